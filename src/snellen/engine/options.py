@@ -11,6 +11,7 @@ from typing import Any
 from snellen.core.call import Method
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import LETTERS
+from snellen.core.result import STATUSES
 
 DEFAULT_STORE = Path("snellen-runs")
 
@@ -96,6 +97,8 @@ class Execution:
     """The batch size of a local model (default: found by itself)."""
     fresh: bool = False
     """Ask again, even where a reply is on record."""
+    ask_again: tuple[str, ...] = ()
+    """Ask again for only the items of this status, such as refused. May be repeated."""
     budget: float | None = None
     """Stop before this command spends more than this many US dollars."""
     batch: bool = False
@@ -112,6 +115,9 @@ class Execution:
     def __post_init__(self) -> None:
         _at_least(self, 1, "concurrency", "batch_size", "workers")
         _at_least(self, 0, "budget", kind=float)
+        for status in self.ask_again:
+            if status not in STATUSES:
+                raise unknown_name("status for --ask-again:", str(status), STATUSES)
         if self.share[1] > 1 and self.batch:
             raise InputError("--batch sends all requests from one process: leave out --shard")
 
@@ -144,13 +150,18 @@ def from_keywords(keywords: dict[str, Any]) -> tuple[Options, Execution]:
     return Options(**given[Options]), Execution(**given[Execution])
 
 
+def _one_or_many(names: Any) -> tuple[Any, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
 _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "store": Path,
     "data": Path,
     "prompt": os.fspath,
     "rubric": os.fspath,
-    "treatment": lambda names: (names,) if isinstance(names, str) else tuple(names),
-    "absent": lambda names: (names,) if isinstance(names, str) else tuple(names),
+    "treatment": _one_or_many,
+    "absent": _one_or_many,
+    "ask_again": _one_or_many,
     "protocol": os.fspath,
 }
 
