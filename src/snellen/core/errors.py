@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from snellen.core.call import Usage
 
 
 class InputError(Exception):
@@ -9,7 +13,10 @@ class InputError(Exception):
 
 
 class CallFailed(Exception):
-    """One request got no reply. Its item is `failed`, and other items go on."""
+    """One request got no reply. Its item is `failed`, and other items go on.
+
+    `usage` is what this one try was billed for, if the server said so.
+    """
 
     def __init__(
         self,
@@ -18,11 +25,13 @@ class CallFailed(Exception):
         retry: bool = False,
         retry_after: float | None = None,
         rate_limited: bool = False,
+        usage: "Usage | None" = None,
     ) -> None:
         super().__init__(message)
         self.retry = retry
         self.retry_after = retry_after
         self.rate_limited = rate_limited
+        self.usage = usage
 
 
 class BadImage(CallFailed):
@@ -30,7 +39,14 @@ class BadImage(CallFailed):
 
 
 class ModelStopped(Exception):
-    """No further request to this model can succeed: a bad key, spent credit, a dead server."""
+    """No further request to this model can succeed: a bad key, spent credit, a dead server.
+
+    `usage` is what the try that showed this was billed for, if the server said so.
+    """
+
+    def __init__(self, *args: object, usage: "Usage | None" = None) -> None:
+        super().__init__(*args)
+        self.usage = usage
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:

@@ -62,7 +62,7 @@ class AnthropicModel(HostedModel):
         super().__init__(
             spec,
             options,
-            Endpoint(ANTHROPIC, options, base_url_of(ANTHROPIC, options), headers),
+            Endpoint(ANTHROPIC, options, base_url_of(ANTHROPIC, options), headers, _usage),
             image_limits=IMAGE_LIMITS,
             priced_as="anthropic",
             takes_temperature=options.api_version < VERSION
@@ -100,7 +100,7 @@ class AnthropicModel(HostedModel):
         # A gateway may answer in one piece all the same.
         return self.read(decode(events) if events.startswith(b"{") else _gathered(events), sent)
 
-    def read(self, response: Json, sent: Json) -> Reply:
+    def reply_in(self, response: Json, sent: Json) -> Reply:
         if response.get("error"):
             raise self.endpoint.fault(response, sent)
         blocks = response["content"] or ()
@@ -108,7 +108,6 @@ class AnthropicModel(HostedModel):
             text="".join(block["text"] for block in blocks if block["type"] == "text"),
             reasoning="\n".join(b["thinking"] for b in blocks if b["type"] == "thinking"),
             finish=_FINISH.get(response.get("stop_reason", ""), "stop"),
-            usage=_usage(response["usage"]) if response.get("usage") else None,
             served_by=str(response.get("model") or ""),
         )
 
@@ -141,7 +140,7 @@ def _gathered(events: bytes) -> Json:
         event = decode(line[5:]) if line.startswith(b"data:") else {}
         match event.get("type"):
             case "error":
-                return dict(event)
+                return {**event, "usage": message.get("usage")}
             case "message_start":
                 message = event["message"]
             case "content_block_start":
@@ -154,10 +153,12 @@ def _gathered(events: bytes) -> Json:
                 message["usage"] |= without_none(**event["usage"])
             case "message_stop":
                 return message
-    raise CallFailed("the stream ended before the reply did", retry=True)
+    raise CallFailed("the stream ended before the reply did", retry=True, usage=_usage(message))
 
 
-def _usage(usage: Json) -> Usage:
+def _usage(response: Json) -> Usage | None:
+    if not (usage := response.get("usage")):
+        return None
     read = count(usage, "cache_read_input_tokens")
     written = count(usage, "cache_creation_input_tokens")
     return Usage(

@@ -1,14 +1,15 @@
 """One API over HTTP. Each request is tried once, and whatever goes wrong is classified."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 from yarl import URL
 
+from snellen.core.call import Usage
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.models.hosted.access import Access, Vendor, same_origin, shown
 from snellen.models.hosted.faults import classify
@@ -27,8 +28,16 @@ JSON_HEADERS = {"content-type": "application/json"}
 
 
 class Endpoint:
-    def __init__(self, vendor: Vendor, options: Options, base: URL, headers: dict[str, str]):
-        """`headers` are the API's own, and hold no secret."""
+    def __init__(
+        self,
+        vendor: Vendor,
+        options: Options,
+        base: URL,
+        headers: dict[str, str],
+        read_usage: Callable[[Any], Usage | None],
+    ) -> None:
+        """`headers` are the API's own, and hold no secret. `read_usage` takes a whole response."""
+        self._read_usage = read_usage
         self.base = base
         self._vendor, self._options, self._api_headers = vendor, options, headers
         self._connection: Connection | None = None
@@ -88,9 +97,17 @@ class Endpoint:
         headers: Mapping[str, str] = _NOTHING,
     ) -> CallFailed | ModelStopped:
         access = self._access
-        return classify(
+        fault = classify(
             status, error, headers, sent, hide=access.hide, key_advice=access.key_advice
         )
+        fault.usage = self.usage_in(error)
+        return fault
+
+    def usage_in(self, response: Any) -> Usage | None:
+        """The usage that a response states. Returns None if it has none that can be read."""
+        with suppress(CallFailed), expected_form():
+            return self._read_usage(response)
+        return None
 
     async def close(self) -> None:
         connection, self._connection = self._connection, None

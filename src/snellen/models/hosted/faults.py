@@ -76,8 +76,8 @@ class Blocked(CallFailed):
 
     @property
     def reply(self) -> Reply:
-        # An error status isn't billed. With no usage, one block would make a run's cost unknown.
-        return Reply(finish="refused", usage=Usage(), notes=(f"blocked: {self}",))
+        # An error that states no usage is free. With None, a run's cost would be unknown.
+        return Reply(finish="refused", usage=self.usage or Usage(), notes=(f"blocked: {self}",))
 
 
 class TooLarge(CallFailed):

@@ -13,6 +13,7 @@ from snellen.core.model import ModelSpec
 from snellen.imaging.picture import Limits, Picture
 from snellen.models.hosted.access import Vendor, base_url_of
 from snellen.models.hosted.batches.gemini import GeminiBatches
+from snellen.models.hosted.billing import add_usage
 from snellen.models.hosted.endpoint import Endpoint
 from snellen.models.hosted.fitting import ImageLimits
 from snellen.models.hosted.model import (
@@ -57,7 +58,7 @@ class GeminiModel(HostedModel):
         super().__init__(
             spec,
             options,
-            Endpoint(GEMINI, options, base_url_of(GEMINI, options), {}),
+            Endpoint(GEMINI, options, base_url_of(GEMINI, options), {}, _usage),
             image_limits=IMAGE_LIMITS,
             priced_as="google",
         )
@@ -108,9 +109,11 @@ class GeminiModel(HostedModel):
                     self._url, {**body, **more}, sent, seconds_for(request)
                 )
                 pieces.append(self.read(response, sent))
-            except CallFailed as failure:
-                if pieces and failure.retry:
+            except (CallFailed, ModelStopped) as failure:
+                if pieces and isinstance(failure, CallFailed) and failure.retry:
                     self._unfinished[request.key("")] = pieces, token
+                else:
+                    add_usage(failure, [piece.usage for piece in pieces])
                 raise
             token, usage = _continuation(response), total([piece.usage for piece in pieces])
             spent = usage and usage.output_tokens >= (request.max_tokens or math.inf)
@@ -119,7 +122,7 @@ class GeminiModel(HostedModel):
                 reasoning = "".join(piece.reasoning for piece in pieces)
                 return replace(pieces[-1], text=text, reasoning=reasoning, usage=usage)
 
-    def read(self, response: Json, sent: Json) -> Reply:
+    def reply_in(self, response: Json, sent: Json) -> Reply:
         if response.get("error"):
             raise self.endpoint.fault(response, sent)
         block = (response.get("promptFeedback") or {}).get("blockReason")
@@ -141,7 +144,6 @@ class GeminiModel(HostedModel):
             text="".join(part.get("text", "") for part in parts if not part.get("thought")),
             reasoning="".join(part.get("text", "") for part in parts if part.get("thought")),
             finish="refused" if block else _FINISH.get(reason, "stop"),
-            usage=_usage(usage) if usage else None,
             served_by=str(response.get("modelVersion") or ""),
             notes=(f"blocked: {block}",) if block else odd,
         )
@@ -175,7 +177,9 @@ def _continuation(response: Json) -> str:
     return str(candidate.get("continuationToken") or "") if unfinished else ""
 
 
-def _usage(usage: Json) -> Usage:
+def _usage(response: Json) -> Usage | None:
+    if not (usage := response.get("usageMetadata")):
+        return None
     thoughts = count(usage, "thoughtsTokenCount")
     return Usage(
         input_tokens=count(usage, "promptTokenCount"),

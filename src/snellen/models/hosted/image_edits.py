@@ -8,8 +8,9 @@ from snellen.core.model import ModelCard, ModelSpec
 from snellen.core.pace import Pace
 from snellen.imaging.picture import Limits, Picture
 from snellen.models.hosted.access import base_url_of, shown
+from snellen.models.hosted.billing import billed
 from snellen.models.hosted.endpoint import Endpoint, decode, expected_form
-from snellen.models.hosted.model import count
+from snellen.models.hosted.model import Json, count
 from snellen.models.hosted.multipart import form
 from snellen.models.hosted.openai import OPENAI
 from snellen.models.hosted.options import Options, read_options
@@ -28,7 +29,7 @@ class ImageEdits:
             )
         options = read_options(spec, Options)
         base = base_url_of(OPENAI, options)
-        self.endpoint = Endpoint(OPENAI, options, base, {})
+        self.endpoint = Endpoint(OPENAI, options, base, {}, _usage)
         self.pace = Pace(rpm=options.rpm, tpm=options.tpm, retries=options.retries)
         self.limits = Limits(
             max_bytes=options.max_image_bytes or _MOST_BYTES,
@@ -53,14 +54,19 @@ class ImageEdits:
         body, headers = form(fields, "image", name, picture.mime, [picture.data])
         url = self.endpoint.url("images/edits")
         payload, _ = await self.endpoint.exchange(url, body, headers, self._parameters)
-        with expected_form():
-            response = decode(payload)
+        response = decode(payload)
+        usage = self.endpoint.usage_in(response)
+        with billed(usage), expected_form():
             if response.get("error"):
                 raise self.endpoint.fault(response, self._parameters)
             if not (encoded := response["data"][0].get("b64_json")):
                 raise CallFailed("the reply holds no image as b64_json")
-            used = response.get("usage")
-            usage = Usage(
-                input_tokens=count(used, "input_tokens"), output_tokens=count(used, "output_tokens")
-            )
-            return base64.b64decode(encoded), usage if used else None
+            return base64.b64decode(encoded), usage
+
+
+def _usage(response: Json) -> Usage | None:
+    if not (used := response.get("usage")):
+        return None
+    return Usage(
+        input_tokens=count(used, "input_tokens"), output_tokens=count(used, "output_tokens")
+    )

@@ -17,6 +17,7 @@ from snellen.core.pace import Pace
 from snellen.imaging.opening import open_header
 from snellen.imaging.picture import Picture
 from snellen.models.hosted.access import shown
+from snellen.models.hosted.billing import add_usage, billed
 from snellen.models.hosted.endpoint import Endpoint, expected_form
 from snellen.models.hosted.faults import Blocked, TooLarge
 from snellen.models.hosted.fitting import Fitter, ImageLimits
@@ -85,12 +86,18 @@ class HostedModel(ABC):
         """Send `body`, whose parameters are `sent`."""
 
     @abstractmethod
-    def read(self, response: Json, sent: Json) -> Reply:
-        """Raises where a response that came as a success holds an error."""
+    def reply_in(self, response: Json, sent: Json) -> Reply:
+        """The reply, without its usage. Raises if the response holds an error."""
 
     @abstractmethod
     def image_tokens(self, width: int, height: int) -> int:
         """No fewer than the provider will count."""
+
+    def read(self, response: Json, sent: Json) -> Reply:
+        """The reply in a response that came as a success. A failure carries its usage."""
+        usage = self.endpoint.usage_in(response)
+        with billed(usage), expected_form():
+            return replace(self.reply_in(response, sent), usage=usage)
 
     async def answer(self, request: Request) -> Reply:
         if request.method not in self.card.methods:
@@ -99,6 +106,7 @@ class HostedModel(ABC):
             )
         if request.schema is None:
             return await self._answer(request)
+        spent = None
         if self._takes_schema:
             try:
                 return await self._answer(request)
@@ -107,11 +115,13 @@ class HostedModel(ABC):
                 passing = isinstance(error, CallFailed) and error.retry
                 if passing and not _OF_SCHEMAS.search(str(error)):
                     raise
-        reply = await self._answer(replace(request, schema=None))
+                spent = error.usage
+        reply = await self._answer(replace(request, schema=None), spent)
         self._takes_schema = False
         return replace(reply, notes=(*reply.notes, "no structured output: the server rejects it"))
 
-    async def _answer(self, request: Request) -> Reply:
+    async def _answer(self, request: Request, spent: Usage | None = None) -> Reply:
+        """`spent` is the usage of earlier tries. It is added to the reply, or to the failure."""
         images = request.images
         pictures, notes = self._fitter.fit(images)
         while True:
@@ -121,12 +131,17 @@ class HostedModel(ABC):
                     reply = await self.ask(request, body, sent)
             except Blocked as block:
                 reply = block.reply
-            except TooLarge as fault:
-                if not self._fitter.tighten(images, pictures, fault):
+            except (CallFailed, ModelStopped) as fault:
+                add_usage(fault, [spent])
+                spent = fault.usage
+                if not (
+                    isinstance(fault, TooLarge) and self._fitter.tighten(images, pictures, fault)
+                ):
                     raise
                 pictures, notes = await asyncio.to_thread(self._fitter.fit, images)
                 continue
-            return replace(reply, sent=sent, notes=notes + reply.notes)
+            usage = reply.usage and total_usage((reply.usage, spent))
+            return replace(reply, usage=usage, sent=sent, notes=notes + reply.notes)
 
     def compose(self, request: Request) -> tuple[Json, Json, tuple[str, ...]]:
         """The body, its parameters alone, and a note for each change to the request."""

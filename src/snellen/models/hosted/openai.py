@@ -8,13 +8,14 @@ import msgspec
 from msgspec.structs import replace
 
 from snellen.core.call import Finish, Method, Reply, Request, Usage
-from snellen.core.errors import CallFailed
+from snellen.core.errors import CallFailed, ModelStopped
 from snellen.core.model import ModelSpec
 from snellen.imaging.picture import Limits, Picture
 from snellen.models.hosted import logprobs
 from snellen.models.hosted.access import Vendor, base_url_of
 from snellen.models.hosted.batches.openai import OpenAIBatches
-from snellen.models.hosted.endpoint import Endpoint
+from snellen.models.hosted.billing import add_usage, billed
+from snellen.models.hosted.endpoint import Endpoint, expected_form
 from snellen.models.hosted.fitting import ImageLimits
 from snellen.models.hosted.model import HostedModel, Json, Turn, count, seconds_for, without_none
 from snellen.models.hosted.options import Options, read_options
@@ -76,7 +77,7 @@ class OpenAIModel(HostedModel):
         super().__init__(
             spec,
             options,
-            Endpoint(vendor, options, base, {}),
+            Endpoint(vendor, options, base, {}, _usage),
             image_limits=IMAGE_LIMITS if at_openai or gateway else ImageLimits(),
             priced_as="openai" if gateway else seller,
             takes_temperature=not reasons,
@@ -119,17 +120,21 @@ class OpenAIModel(HostedModel):
         if request.method == "rank":
             scored = self._half_ranked.pop(request.key(""), {}) if self._half_ranked else {}
             try:
-                return await logprobs.rank(complete, body, request.continuations, scored)
-            except CallFailed as failure:
-                if scored and failure.retry:
+                with expected_form():
+                    return await logprobs.rank(complete, body, request.continuations, scored)
+            except (CallFailed, ModelStopped) as failure:
+                if scored and isinstance(failure, CallFailed) and failure.retry:
                     self._half_ranked[request.key("")] = scored
+                else:
+                    add_usage(failure, [reply.usage for reply, _ in scored.values()])
                 raise
         reply, response = await complete(body)
         if request.method == "letter-probs":
-            return logprobs.with_letters(reply, response, request.continuations)
+            with billed(reply.usage), expected_form():
+                return logprobs.with_letters(reply, response, request.continuations)
         return reply
 
-    def read(self, response: Json, sent: Json) -> Reply:
+    def reply_in(self, response: Json, sent: Json) -> Reply:
         if response.get("error") or response.get("object") == "error":
             raise self.endpoint.fault(response, sent)
         choice = response["choices"][0]
@@ -142,7 +147,6 @@ class OpenAIModel(HostedModel):
             text=text or refusal,
             reasoning=_text(message.get("reasoning") or message.get("reasoning_content")),
             finish="refused" if refusal else _FINISH.get(reason, "stop"),
-            usage=_usage(response.get("usage")),
             served_by=str(response.get("model") or ""),
         )
 
@@ -192,7 +196,8 @@ def _text(content: Any) -> str:
     return "".join(part["text"] for part in content or () if part.get("type") == "text")
 
 
-def _usage(usage: Json | None) -> Usage | None:
+def _usage(response: Json) -> Usage | None:
+    usage = response.get("usage")
     prompt, completion = count(usage, "prompt_tokens"), count(usage, "completion_tokens")
     if not usage or not prompt + completion:
         return None
