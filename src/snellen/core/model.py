@@ -35,6 +35,8 @@ class ModelCard(Struct, frozen=True, kw_only=True):
     """How many requests it is best handed at once, unless the user says otherwise."""
     versions: dict[str, str] = {}
     """Of the libraries that run it."""
+    outdated: dict[str, str] = {}
+    """By method, a fault in replies that an earlier release recorded. Those have no `sent`."""
 
     @property
     def id(self) -> str:
