@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from snellen.benchmarks.catalogue import benchmark_names, find_benchmark
-from snellen.core.protocol import Protocol
+from snellen.core.protocol import Protocol, where_text
 from snellen.core.result import LEFT_OUT, Status
 from snellen.core.wording import count, number, span
 from snellen.engine.run import Run, head_of, results_of
@@ -20,6 +20,7 @@ def methods(run: Run) -> str:
     cited = run.benchmark in benchmark_names() and find_benchmark(run.benchmark).citation
     about = [cited] if cited else []
     about += [f"{data.split} split"] if data.split else []
+    about += [f"only those with {where_text(protocol)}"] if protocol.where else []
     about += [f"revision {data.revision[:12]}"] if data.revision else []
     sample = f", a seeded sample (seed {protocol.seed})" if protocol.limit else ""
     sentences = [

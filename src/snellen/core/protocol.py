@@ -106,6 +106,8 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     name: str = "standard"
     benchmark: str = ""
     data: Data = Data()
+    where: dict[str, tuple[str, ...]] = {}
+    """Only items that have one of these values in each of these groups. It precedes `limit`."""
     limit: int | None = None
     seed: int = 0
     skip_bad: bool = False
@@ -203,6 +205,11 @@ def spelled_out(value: Any) -> Any:
     return [spelled_out(each) for each in value] if isinstance(value, tuple) else value
 
 
+def where_text(protocol: Protocol) -> str:
+    """As in `family=bar,pie and size=3`."""
+    return " and ".join(f"{column}={','.join(each)}" for column, each in protocol.where.items())
+
+
 def traits(protocol: Protocol) -> list[str]:
     """What most often sets a protocol apart, in a few words."""
     parser = protocol.parser.partition("@")[0]
@@ -213,6 +220,7 @@ def traits(protocol: Protocol) -> list[str]:
         "" if protocol.prompt.name in ("", protocol.name) else f"prompt {protocol.prompt.name}",
         f"{protocol.shots}-shot" if protocol.shots else "",
         "" if parser in ("shared", "rank-sum", protocol.name) else f"parser {parser}",
+        f"where {where_text(protocol)}" if protocol.where else "",
         *protocol.treatments,
         "circular" if protocol.circular else "",
         f"grid {protocol.grid}" if protocol.grid else "",

@@ -36,6 +36,8 @@ def to_protocol(where: object, fields: dict[str, Any]) -> Protocol:
         if value is not None and not (least <= value <= most and value < inf):
             wanted = f"{least} or more" if most == inf else f"from {least} to {most}"
             raise InputError(f"{where}: `{name}` must be {wanted}, not {value}")
+    if empty := [column for column, values in protocol.where.items() if not values]:
+        raise InputError(f"{where}: `where.{empty[0]}` needs one value or more")
     ranges = [(metric.bounds[1] - metric.bounds[0], metric.scale) for metric in protocol.metrics]
     if not ranges or not all(0 < span < inf and 0 < scale < inf for span, scale in ranges):
         raise InputError(

@@ -3,7 +3,7 @@
 import os
 import re
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,8 @@ class Options:
     """What the judge is asked (see `snellen list rubrics`), or a rubric file."""
     judge_repeats: int | None = None
     """Have each reply judged this many times."""
+    where: tuple[str, ...] = ()
+    """COLUMN=VALUE[,VALUE]: keep only the items of these groups. May be repeated."""
     limit: int | None = None
     """Take a seeded, stratified sample of this many items."""
     seed: int | None = None
@@ -154,12 +156,24 @@ def _one_or_many(names: Any) -> tuple[Any, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
+def _where_flags(given: Any) -> tuple[str, ...]:
+    """From the flag's text, a list of those, or a dict of each column's value or values."""
+    if not isinstance(given, Mapping):
+        return tuple(map(str, _one_or_many(given)))
+    flags = []
+    for column, values in given.items():
+        several = isinstance(values, Iterable) and not isinstance(values, str)
+        flags += [f"{column}={value}" for value in (values if several else [values])] or [column]
+    return tuple(flags)
+
+
 _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "store": Path,
     "data": Path,
     "prompt": os.fspath,
     "rubric": os.fspath,
     "treatment": _one_or_many,
+    "where": _where_flags,
     "absent": _one_or_many,
     "ask_again": _one_or_many,
     "protocol": os.fspath,

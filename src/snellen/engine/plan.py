@@ -16,14 +16,19 @@ from snellen.core.errors import InputError, unknown_name
 from snellen.core.hashing import digest
 from snellen.core.item import Case, Dataset
 from snellen.core.model import Model
-from snellen.core.protocol import Data, Metric, Protocol
+from snellen.core.protocol import Data, Metric, Protocol, where_text
+from snellen.core.wording import count
 from snellen.datasets.absent import with_absent
+from snellen.engine.examples import Questions, choose_examples
 from snellen.engine.options import Options
 from snellen.engine.resolve import resolve
 from snellen.engine.vetting import vetted
+from snellen.engine.where import kept_by, matches, read_where
 from snellen.parsing.conventions import find_convention
 from snellen.scoring.scorers import Score
 from snellen.scoring.verdicts import covers
+
+_FIRST_DRAW = 2000
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -45,6 +50,13 @@ class Plan(Struct, frozen=True, kw_only=True):
         return replace(self, protocol=replace(self.protocol, data=data), cases=tuple(cases))
 
 
+class Chosen(Struct, frozen=True):
+    cases: list[Case]
+    """To score, in the order of the data."""
+    examples: list[Case]
+    warnings: tuple[str, ...]
+
+
 class Planner:
     """Makes the plans of one benchmark, and reads its data once for all of them."""
 
@@ -63,11 +75,11 @@ class Planner:
         protocol = replace(protocol, treatments=with_versions(protocol.treatments))
         wanted = self.wanted(protocol, options)
         dataset, warnings = self._load(wanted, protocol.skip_bad)
-        cases, examples = self._choose(dataset, wanted, protocol)
-        if examples and not cases:
-            raise InputError(f"--shots {protocol.shots}: the examples leave no item to score")
-        if len(cases) < min(protocol.limit or len(dataset.cases), len(dataset.cases)):
-            warnings += (f"{len(examples)} items serve as examples and aren't scored",)
+        if options.where or protocol.where:
+            known = self._all_items(wanted, protocol).cases
+            protocol = replace(protocol, where=read_where(options.where, protocol.where, known))
+        chosen = self._choose(wanted, protocol)
+        cases, examples, warnings = chosen.cases, chosen.examples, warnings + chosen.warnings
         askable = [case for case in cases if can_ask(case.item, protocol)]
         if not askable:
             raise InputError(
@@ -103,8 +115,8 @@ class Planner:
 
     def cases_again(self, protocol: Protocol, data: Path | None) -> tuple[list[Case], list[Case]]:
         """The cases, before any rotation, and the examples that a stored protocol chose."""
-        wanted = self.wanted(protocol, Options(data=data))
-        return self._choose(self._load(wanted, protocol.skip_bad)[0], wanted, protocol)
+        chosen = self._choose(self.wanted(protocol, Options(data=data)), protocol)
+        return chosen.cases, chosen.examples
 
     def wanted(self, protocol: Protocol, options: Options) -> Wanted:
         splits = self.benchmark.splits
@@ -115,7 +127,7 @@ class Planner:
             split=split,
             data=_existing(options.data),
             seed=protocol.seed,
-            count=protocol.limit,
+            count=None if options.where or protocol.where else protocol.limit,
             protocol=protocol.name,
             fetch_urls=options.fetch_urls,
         )
@@ -126,34 +138,70 @@ class Planner:
             self._loaded[wanted, skip_bad] = dataset, tuple(warnings)
         return self._loaded[wanted, skip_bad]
 
-    def _choose(
+    def _choose(self, wanted: Wanted, protocol: Protocol) -> Chosen:
+        """Examples are chosen from all the data, so that `where` and `limit` don't change them."""
+        dataset = self._all_items(wanted, protocol)
+        kept = kept_by(protocol.where, dataset.cases)
+        if dataset.drawn and protocol.where and protocol.limit:
+            kept = self._drawn_where(wanted, protocol)
+        if not kept:
+            raise InputError(f"--where: no item has all of {where_text(protocol)}")
+        examples, shown = self._examples(dataset, wanted, protocol)
+        units = units_of(kept)
+        if protocol.limit and not dataset.drawn:
+            # Examples are dropped after the ordering, so that they don't change the sample.
+            units = seeded_order(units, protocol.seed)
+        free = (unit for unit in units if not any(case in shown for case in unit))
+        limit = None if dataset.drawn and not protocol.where else protocol.limit
+        taken = {case.item.id for case in take(free, limit)}
+        cases = [case for case in kept if case.item.id in taken]
+        if not cases:
+            raise InputError(f"--shots {protocol.shots}: the examples leave no item to score")
+        warnings = []
+        if len(cases) < min(protocol.limit or len(kept), len(kept)):
+            lost = count(len(kept) - len(cases), "item")
+            warnings.append(f"not scored, since they serve as examples or repeat one: {lost}")
+        if beside := sum(not matches(case, protocol.where) for case in cases):
+            warnings.append(
+                f"--where also keeps {count(beside, 'item')} of other groups, "
+                "since items that are scored together stay together"
+            )
+        return Chosen(cases, examples, tuple(warnings))
+
+    def _all_items(self, wanted: Wanted, protocol: Protocol) -> Dataset:
+        return with_absent(self._load(wanted, protocol.skip_bad)[0], protocol.absent)
+
+    def _drawn_where(self, wanted: Wanted, protocol: Protocol) -> list[Case]:
+        """Draw on until `limit` items match, or until a far larger draw adds none."""
+        kept: list[Case] = []
+        size = max(_FIRST_DRAW, protocol.limit or 0)
+        while len(kept) < (protocol.limit or 0):
+            drawn = self._all_items(replace(wanted, count=size), protocol).cases
+            before, kept = kept, kept_by(protocol.where, drawn)
+            if len(kept) == len(before) and size > _FIRST_DRAW:
+                break
+            size *= 4
+        return kept
+
+    def _examples(
         self, dataset: Dataset, wanted: Wanted, protocol: Protocol
-    ) -> tuple[list[Case], list[Case]]:
-        """The cases to score, in the order of the data, and examples from outside them."""
-        dataset = with_absent(dataset, protocol.absent)
-        cases = list(dataset.cases)
-        examples: list[Case] = []
-        if protocol.shots:
-            other = None
-            if dataset.drawn:
-                other = replace(wanted, seed=-1 - wanted.seed, count=protocol.shots)
-            elif self.benchmark.example_split not in (None, wanted.split):
-                other = replace(wanted, split=self.benchmark.example_split)
-            pool = self._load(other, protocol.skip_bad)[0].cases if other else cases
-            if not dataset.drawn and [c.where for c in pool] == [c.where for c in cases]:
-                other = None  # A copy that is one file stands for every split.
-            examples = _examples(pool, protocol)
-            if other is None:
-                used = {example.item.unit or example.item.id for example in examples}
-                cases = [case for case in cases if (case.item.unit or case.item.id) not in used]
-        if protocol.limit is None or dataset.drawn:
-            return cases, examples
-        # The order is that of all the data, so that examples don't change the sample.
-        free = {case.item.id for case in cases}
-        order = seeded_order(units_of(dataset.cases), protocol.seed)
-        taken = take((unit for unit in order if unit[0].item.id in free), protocol.limit)
-        chosen = {case.item.id for case in taken}
-        return [case for case in cases if case.item.id in chosen], examples
+    ) -> tuple[list[Case], Questions]:
+        """The examples, and those of them that come from the scored data and must be left out."""
+        if not protocol.shots:
+            return [], Questions(())
+        if dataset.drawn:
+            other = replace(wanted, seed=-1 - wanted.seed, count=protocol.shots)
+            pool = self._load(other, protocol.skip_bad)[0].cases
+            return choose_examples(pool, protocol), Questions(())
+        pool = dataset.cases
+        if self.benchmark.example_split not in (None, wanted.split):
+            other = replace(wanted, split=self.benchmark.example_split)
+            pool = self._load(other, protocol.skip_bad)[0].cases
+        # A copy that is one file stands for every split.
+        if [case.where for case in pool] != [case.where for case in dataset.cases]:
+            return choose_examples(pool, protocol, dataset.cases), Questions(())
+        examples = choose_examples(pool, protocol)
+        return examples, Questions(examples)
 
 
 def fingerprint(cases: Sequence[Case], drawn: bool = False) -> str:
@@ -194,17 +242,6 @@ def circular_metrics(metrics: Sequence[Metric]) -> tuple[Metric, ...]:
     """Boxes among the questions aren't rotated, and keep their own figures."""
     rotated = (replace(metrics[0], name=each.name, units=each.units) for each in CIRCULAR)
     return (*rotated, *(each for each in metrics if each.over in ("present", "absent")))
-
-
-def _examples(pool: Sequence[Case], protocol: Protocol) -> list[Case]:
-    """From the far end of the seeded order, which a sample reaches last."""
-    order = seeded_order(units_of(pool), protocol.seed)
-    usable = [
-        unit[0] for unit in reversed(order) if unit[0].gold and can_ask(unit[0].item, protocol)
-    ]
-    if len(usable) < protocol.shots:
-        raise InputError(f"--shots {protocol.shots}: only {len(usable)} items can be examples")
-    return usable[: protocol.shots]
 
 
 def _with_rotations(protocol: Protocol, cases: list[Case]) -> tuple[Protocol, list[Case]]:

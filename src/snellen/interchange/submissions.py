@@ -34,7 +34,7 @@ def submission(run: Run) -> Content:
     protocol, results = run.protocol, results_of(run)
     if protocol.circular:
         raise InputError(f"run {run.id} rotated the options: a submission needs no --circular")
-    if protocol.limit is not None or protocol.until_decided or protocol.skip_bad:
+    if protocol.limit or protocol.where or protocol.until_decided or protocol.skip_bad:
         log.warning("run %s may not have asked every item, and a server wants them all", run.id)
     if protocol.repeats > 1:
         log.warning("of each item's %d replies, the first is written", protocol.repeats)

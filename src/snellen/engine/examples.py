@@ -1,0 +1,55 @@
+"""Choosing few-shot examples that give away no scored item's answer."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from snellen.asking.requests import can_ask
+from snellen.asking.sample import seeded_order, units_of
+from snellen.core.errors import InputError
+from snellen.core.item import LETTERS, Case
+from snellen.core.protocol import Protocol
+
+
+class Questions:
+    """Some cases' questions, to look copies up in. Images are read only where the text agrees."""
+
+    def __init__(self, cases: Iterable[Case]) -> None:
+        self._by_text: dict[str, list[Case]] = defaultdict(list)
+        for case in cases:
+            self._by_text[_text(case)].append(case)
+
+    def __contains__(self, case: Case) -> bool:
+        return any(_same_question(case, other) for other in self._by_text.get(_text(case), ()))
+
+
+def choose_examples(
+    pool: Sequence[Case], protocol: Protocol, scored: Iterable[Case] = ()
+) -> list[Case]:
+    """From the far end of the seeded order, which a sample reaches last. None is in `scored`."""
+    taken = Questions(scored)
+    firsts = (unit[0] for unit in reversed(seeded_order(units_of(pool), protocol.seed)))
+    usable = (c for c in firsts if c.gold and can_ask(c.item, protocol) and c not in taken)
+    examples = list(islice(usable, protocol.shots))
+    if len(examples) < protocol.shots:
+        raise InputError(f"--shots {protocol.shots}: only {len(examples)} items can be examples")
+    return examples
+
+
+def _text(case: Case) -> str:
+    return " ".join(case.item.question.casefold().split())
+
+
+def _same_question(a: Case, b: Case) -> bool:
+    """Of two cases with one text. Other options or hints make it new only if the answer is too."""
+    alike = sorted(a.item.options) == sorted(b.item.options) and a.item.slots == b.item.slots
+    return (alike or not _answers(a).isdisjoint(_answers(b))) and _pictures(a) == _pictures(b)
+
+
+def _answers(case: Case) -> set[str]:
+    options = dict(zip(LETTERS, case.item.options, strict=False))
+    return {options.get(gold, gold).casefold() for gold in case.gold}
+
+
+def _pictures(case: Case) -> list[str]:
+    return [image.digest for image in case.item.images]
