@@ -68,3 +68,5 @@ class Dataset(Struct, frozen=True, kw_only=True):
     """A picture's name and an object, for those that are known to be there but have no case."""
     drawn: bool = False
     """Made from a seed: every prefix is a balanced sample, and images count by their names."""
+    reading: str = ""
+    """For the user's own data: one line on what each column was read as."""

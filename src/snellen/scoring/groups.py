@@ -1,0 +1,28 @@
+"""Which group columns get a breakdown of the score."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from snellen.core.item import Case
+
+_ALWAYS = 500
+_MOST = 10_000
+
+
+def has_breakdown(values: int, items: int) -> bool:
+    """False for a column with so many values that it names items rather than groups them."""
+    return values <= max(_ALWAYS, min(items // 2, _MOST))
+
+
+def group_warnings(cases: Sequence[Case]) -> tuple[str, ...]:
+    """One warning for each column that gets no breakdown."""
+    columns: dict[str, set[str]] = defaultdict(set)
+    for case in cases:
+        for column, values in case.item.groups.items():
+            columns[column].update(values)
+    return tuple(
+        f'the group "{column}" has {len(values):,} values among {len(cases):,} items, too many '
+        "for a breakdown. `snellen export` gives each item's value and score."
+        for column, values in columns.items()
+        if not has_breakdown(len(values), len(cases))
+    )
