@@ -61,8 +61,10 @@ class Metric(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     """The range of a score, before scaling."""
     over: Literal["all", "questions", "present", "absent"] = "all"
     """Every item; those that ask for no box; or objects that are in their picture, or are not."""
-    lacking: Literal["zero", "left-out"] = "zero"
-    """What becomes of an attempt that has no such score."""
+    lacking: Literal["zero", "left-out", "zero-if-unanswered"] = "zero"
+    """What becomes of an attempt that has no such score. With `zero-if-unanswered`, one that
+    has no scores at all counts as 0, and one that has only other scores is left out.
+    """
     between: tuple[float, float] | None = None
     """Count whether the score is at least the first and less than the second."""
     median: bool = False
@@ -100,6 +102,8 @@ class Data(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown
     split: str | None = None
     source: str = ""
     revision: str | None = None
+    mapping: str = ""
+    """The path of the TOML mapping that declared the benchmark, if one did."""
 
 
 class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
