@@ -170,6 +170,9 @@ def _call_lines(run: Run, summary: dict[str, Any]) -> Iterator[str]:
                 line += f", median {latency['median']:.2f} s a call"
             line += f", cost {dollars(run.cost)}"
         yield line
+    if failed := summary.get("failed_tries"):
+        tries = count(failed["count"], "failed try", "failed tries")
+        yield f"the cost includes {dollars(failed['cost'])} for {tries}"
     if run.protocol.judge and run.protocol.rubric:
         cost = summary["judge_cost"]
         rubric = "unknown" if "rubric" in run.protocol.unknown else run.protocol.rubric.name

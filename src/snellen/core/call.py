@@ -110,6 +110,17 @@ class InnerCall(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cost: float | None = None
 
 
+class FailedTry(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A try that brought no reply and was billed."""
+
+    key: str
+    at: float
+    error: str
+    usage: Usage
+    cost: float | None = None
+    batched: bool = False
+
+
 class Call(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A request's outcome as it is recorded: a reply, or an error."""
 
@@ -124,3 +135,5 @@ class Call(Struct, frozen=True, kw_only=True, omit_defaults=True):
     batched: bool = False
     inner: tuple[InnerCall, ...] = ()
     """The calls that a team's call is made of."""
+    failed_tries: tuple[FailedTry, ...] = ()
+    """The request's billed failures. Their cost is not part of `cost`."""
