@@ -3,7 +3,6 @@
 import gc
 import io
 import logging
-import os
 import sys
 from collections.abc import Callable, Sequence
 
@@ -21,6 +20,7 @@ from snellen.cli import (
     viewing,
 )
 from snellen.cli.arguments import BAD_INPUT, INTERRUPTED
+from snellen.cli.streams import outlive_readers
 from snellen.core.errors import InputError
 from snellen.core.printable import printable
 
@@ -77,6 +77,7 @@ class _Warnings(logging.Handler):
 def command() -> int:
     """The process's entry. Its many small records hold no cycles, so collect garbage less often."""
     gc.set_threshold(50_000)
+    outlive_readers()
     status = main()
     gc.freeze()  # Or Python would search them all once more on its way out.
     return status
@@ -100,10 +101,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Interrupted. The replies so far are kept for the next run.", file=sys.stderr)
         return INTERRUPTED
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         print(printable(f"error: {where}{error.strerror or error}"), file=sys.stderr)

@@ -44,6 +44,18 @@ class Expired(CallFailed):
         super().__init__(message, retry=True)
 
 
+class QueueFull(CallFailed):
+    """The account has no room for a job of this many tokens. It cost nothing."""
+
+    def __init__(self, message: str, limit: int | None) -> None:
+        super().__init__(message, retry=True)
+        self.limit = limit
+
+
+class Gone(CallFailed):
+    """The provider no longer has the job, or its results. They were probably paid for."""
+
+
 class Undecided(CallFailed):
     """A running job may be the submission's. Only its end will tell, however long that takes."""
 
@@ -61,7 +73,10 @@ class Batches(typing.Protocol):
         """Makes no call. Only `generate` requests can be batched."""
 
     async def submit(self, submission: Submission, data: Sequence[bytes]) -> str:
-        """The job's id. After a failure the job may exist all the same: `find` it first."""
+        """The job's id. After a failure the job may exist all the same: `find` it first.
+
+        Raises `QueueFull` if a smaller job may pass. `fetch` may give that as an outcome too.
+        """
 
     async def find(self, submission: Submission, known: Collection[str]) -> str | None:
         """The submission's job, or None if there is none. `known` are other submissions' jobs.
@@ -70,7 +85,8 @@ class Batches(typing.Protocol):
         ended this raises `Undecided`.
         """
 
-    async def poll(self, job: str) -> JobState: ...
+    async def poll(self, job: str) -> JobState:
+        """Raises `Gone` if there is no such job."""
 
     async def fetch(self, job: str, ids: Collection[str]) -> dict[str, Reply | CallFailed]:
         """An outcome for each id of a job that has ended. Those with `retry` may be sent again."""

@@ -99,6 +99,8 @@ class RunHead(Struct, frozen=True, kw_only=True):
     """The model's, if it was asked for boxes. It tells runs apart, but is no part of a protocol."""
     fresh_since: float | None = None
     """Replies older than this don't count for the run."""
+    to_ask_again: dict[str, float] = {}
+    """By key, the calls that `--ask-again` has yet to replace. Older replies don't count."""
     made: int = 0
     reused: int = 0
     oldest_reused: float | None = None

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import secrets
 import time
 from collections import Counter
@@ -10,12 +11,14 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from snellen.core.batch import Batched, Entry, Submission, Undecided
-from snellen.core.call import Request
+from snellen.core.batch import Batched, Entry, Gone, QueueFull, Submission, Undecided
+from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed, InputError, ModelStopped
+from snellen.core.model import Priced
 from snellen.core.wording import count
 from snellen.engine.caller import Caller
 from snellen.store.batches import Journal, Ticket
+from snellen.store.lines import StoreError
 
 log = logging.getLogger("snellen")
 
@@ -32,7 +35,8 @@ _LONGEST_PAUSE = 60.0
 def check_batching(caller: Caller, journal: Journal, needed: Needed, wanted: bool) -> None:
     if wanted and needed and not isinstance(caller.model, Batched):
         raise InputError(f"--batch: {caller.card.label} has no batch API")
-    if not wanted and (waiting := len(_submitted(journal) & needed.keys())):
+    submitted = {key for ticket in journal.open if not ticket.gone for key in _ids(ticket)}
+    if not wanted and (waiting := len(submitted & needed.keys())):
         raise InputError(
             f"{count(waiting, 'request')} to {caller.card.label} are in a batch job already. Pass "
             f"--batch to pick it up, or delete {journal.folder} to give it up and pay again."
@@ -49,6 +53,9 @@ class Batcher:
         self._sends: Counter[str] = Counter()
         self._held: set[str] = set()
         """The tickets that hold a part of the budget."""
+        self._most_tokens = math.inf
+        """Set once the account's queue has refused a job. Jobs then go one at a time."""
+        self._refusals: list[tuple[QueueFull, tuple[str, ...]]] = []
 
     async def run(self) -> None:
         """Every outcome goes to the caller's log, where the jobs then find it."""
@@ -59,8 +66,13 @@ class Batcher:
             while self._needed:
                 await self._submit_all()
                 await self._collect_all()
-        except ModelStopped as stop:
+                self._shrink()
+        except (ModelStopped, StoreError) as stop:
             self._caller.stopped = str(stop)
+        finally:
+            # A job that is left open will cost its share, and no other model must wait for it.
+            for ticket in [self._journal.tickets[tag] for tag in self._held]:
+                self._release(ticket, ticket.most)
 
     def _open(self) -> list[Ticket]:
         return [t for t in self._journal.open if not self._needed.keys().isdisjoint(_ids(t))]
@@ -81,6 +93,9 @@ class Batcher:
             self._sends.update(submission.ids)
             try:
                 job = await self._batches.submit(submission, [e.data for e in entries.values()])
+            except QueueFull as full:
+                self._refused(ticket, full)
+                break
             except CallFailed as failure:
                 # The job may exist all the same.
                 if not await self._locate(ticket):
@@ -95,6 +110,33 @@ class Batcher:
                     *(self._caller.card.label, count(len(entries), "request"), job),
                 )
 
+    def _refused(self, ticket: Ticket, full: QueueFull) -> None:
+        self._refusals.append((full, _ids(ticket)))
+        self._sends.subtract(key for key in _ids(ticket) if self._sends[key])
+        self._close(ticket, 0.0)
+
+    def _shrink(self) -> None:
+        """Makes the next jobs smaller than those that the account's queue had no room for."""
+        refusals, self._refusals = self._refusals, []
+        if not refusals:
+            return
+        full, ids = max(refusals, key=lambda refusal: len(refusal[1]))
+        if len(ids) == 1 and self._most_tokens < math.inf:
+            raise ModelStopped(
+                f"the account's batch queue has no room for even one request ({full}). "
+                "Run the same command again when its other jobs have ended."
+            )
+        tokens = sum(self._tokens(self._needed[key]()) for key in ids if key in self._needed)
+        self._most_tokens = full.limit if full.limit and full.limit < tokens else tokens // 2
+        log.info(
+            "%s: the account's batch queue is full, so jobs of up to %s go one at a time",
+            *(self._caller.card.label, count(int(self._most_tokens), "token")),
+        )
+
+    def _tokens(self, request: Request) -> int:
+        model = self._caller.model
+        return model.estimate(request).input_tokens if isinstance(model, Priced) else 1
+
     async def _after_refusal(self, submission: Submission, failure: CallFailed) -> None:
         if not failure.retry or self._sends[submission.ids[0]] > _SENDS:
             raise ModelStopped(f"the batch could not be submitted: {failure}")
@@ -103,23 +145,29 @@ class Batcher:
     def _chunks(self) -> Iterator[tuple[dict[str, Entry], float]]:
         """What is still to send, within the provider's limits and the budget."""
         entries: dict[str, Entry] = {}
-        size, most, budget = 0, 0.0, self._caller.budget
+        size, tokens, most, account = 0, 0, 0.0, self._caller.account
         submitted = _submitted(self._journal)
         for key in [key for key in self._needed if key not in submitted]:
             request = self._needed[key]()
             try:
                 entry = self._batches.encode(key, request)
-                price = self._caller.most_in_a_batch(request)
+                price = account.most_in_a_batch(request) if account else 0.0
             except CallFailed as failure:
                 self._caller.collect(self._needed.pop(key)(), key, failure)
                 continue
-            if budget and not budget.has_room(most + price):
+            if account and not account.budget.has_room(most + price):
                 if entries or self._held:
                     break
-                raise budget.spent(price)
+                raise account.spent(price)
+            if self._most_tokens < math.inf:
+                tokens += self._tokens(request)
+                if entries and tokens > self._most_tokens:
+                    break
             full = len(entries) == self._batches.max_requests
             if entries and (full or size + len(entry.data) > self._batches.max_bytes):
                 yield entries, most
+                if self._most_tokens < math.inf:
+                    return
                 entries, size, most = {}, 0, 0.0
             changes = tuple(note for image in request.images for note in image.notes)
             entries[key] = replace(entry, notes=changes + entry.notes)
@@ -154,33 +202,67 @@ class Batcher:
     async def _look_at(self, ticket: Ticket) -> str | None:
         """Takes in the results of a job that has ended. Of any other, says how it is doing."""
         job_id, ids = ticket.job or "", _ids(ticket)
-        job = await _patiently(lambda: self._batches.poll(job_id))
-        if not job.ended:
-            return f"{job_id} is {job.state}, {job.done:,} of {len(ids):,} done"
-        cost = 0.0
-        for key, outcome in (await _patiently(lambda: self._batches.fetch(job_id, ids))).items():
-            if not isinstance(outcome, CallFailed):
-                notes = ticket.notes.get(key, ()) + outcome.notes
-                outcome = replace(outcome, sent=ticket.sent[key], notes=notes)
-            elif key not in self._needed or (outcome.retry and self._sends[key] < _SENDS):
-                continue
-            request = self._needed.pop(key, None)
-            call = self._caller.collect(request() if request else None, key, outcome)
-            if call.reply:
-                cost += ticket.most / len(ids) if call.cost is None else call.cost
-        self._close(ticket, cost)
+        try:
+            job = await _patiently(lambda: self._batches.poll(job_id))
+            if not job.ended:
+                return f"{job_id} is {job.state}, {job.done:,} of {len(ids):,} done"
+            outcomes = await _patiently(lambda: self._batches.fetch(job_id, ids))
+        except Gone as gone:
+            outcomes = dict.fromkeys(ids, gone)
+        if full := next((each for each in outcomes.values() if isinstance(each, QueueFull)), None):
+            self._refused(ticket, full)
+            return None
+        cost = sum(self._take_in(ticket, key, outcome) for key, outcome in outcomes.items())
+        if self._caller.write_failed:
+            raise ModelStopped(f"the results of {job_id} can't be recorded")  # It stays open.
+        if not any(isinstance(each, Gone) for each in outcomes.values()):
+            self._close(ticket, cost)
+        elif ticket.gone:
+            log.warning("the results of %s are gone: its requests are submitted anew", job_id)
+            self._close(ticket, cost)
+        else:
+            self._journal.note(Ticket(tag=ticket.tag, gone=True))
+            self._release(ticket, cost)
         return None
 
+    def _take_in(self, ticket: Ticket, key: str, outcome: Reply | CallFailed) -> float:
+        """Records an outcome, unless its request is to be sent again. Returns its cost."""
+        caller, share = self._caller, ticket.most / len(_ids(ticket))
+        if caller.account and outcome.usage and key in self._needed:
+            caller.account.learn(self._needed[key](), outcome.usage)
+        if isinstance(outcome, Gone):
+            # The key in use may be another account's, so the user hears before paying again.
+            if not ticket.gone and key in self._needed:
+                said = f"the results of {ticket.job} are gone ({outcome})."
+                failure = CallFailed(f"{said} The next command asks anew, and pays again.")
+                caller.collect(self._needed.pop(key)(), key, failure)
+            return 0.0 if ticket.gone else share
+        if isinstance(outcome, CallFailed):
+            if key in self._needed and not (outcome.retry and self._sends[key] < _SENDS):
+                caller.collect(self._needed.pop(key)(), key, outcome)
+            return caller.record_failed_try(key, outcome, batched=True)
+        request = self._needed.pop(key, None)
+        submitted = ticket.submission.at if ticket.submission else None
+        if request is None and caller.recorded(key, submitted):
+            return 0.0  # An earlier command took it in.
+        notes = ticket.notes.get(key, ()) + outcome.notes
+        reply = replace(outcome, sent=ticket.sent[key], notes=notes)
+        cost = caller.collect(request() if request else None, key, reply).cost
+        return share if cost is None else cost
+
     def _hold(self, ticket: Ticket) -> None:
-        if self._caller.budget:
-            self._caller.budget.hold(ticket.most)
+        if self._caller.account:
+            self._caller.account.budget.hold(ticket.most)
             self._held.add(ticket.tag)
 
     def _close(self, ticket: Ticket, cost: float) -> None:
         self._journal.note(Ticket(tag=ticket.tag, closed=True))
-        if self._caller.budget and ticket.tag in self._held:
+        self._release(ticket, cost)
+
+    def _release(self, ticket: Ticket, cost: float) -> None:
+        if self._caller.account and ticket.tag in self._held:
             self._held.remove(ticket.tag)
-            self._caller.budget.settle(ticket.most, cost)
+            self._caller.account.budget.settle(ticket.most, cost)
 
 
 def _ids(ticket: Ticket) -> tuple[str, ...]:
@@ -196,6 +278,8 @@ async def _patiently(call: Callable[[], Awaitable[T]]) -> T:
     while True:
         try:
             return await call()
+        except Gone:
+            raise
         except CallFailed as failure:
             faults = 0 if isinstance(failure, Undecided) else faults + 1
             waits += 1

@@ -3,20 +3,26 @@
 import asyncio
 import logging
 import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 
 from msgspec.structs import replace
 
-from snellen.core.call import Call, Reply, Request, Usage
+from snellen.core.call import Call, FailedTry, Reply, Request, Usage
 from snellen.core.errors import CallFailed, InputError, ModelStopped
 from snellen.core.model import Model, Priced
-from snellen.engine.budget import Budget, Margin
-from snellen.engine.dispatch import Dispatcher
+from snellen.engine.budget import Account, Budget
+from snellen.engine.dispatch import Dispatcher, Try
 from snellen.engine.memory import Memory
 from snellen.engine.options import Execution
 from snellen.store.calls import CallLog
+from snellen.store.lines import StoreError
 
 log = logging.getLogger("snellen")
+
+_EARLIER_BILLS = 5
+"""How many of the largest bills on record a budget compares with their estimates."""
 
 
 class Caller:
@@ -24,21 +30,23 @@ class Caller:
         self.model = model
         self.card = model.card
         self.model_id = self.card.id
+        self.execution = execution
         self.opened = time.time()
         self.stopped: str | None = None
         """Why the model takes no more requests."""
+        self.write_failed = False
         self.log = CallLog(execution.store, self.card, log.warning)
         self.memory: Memory | None = None
         """Set for a team's member."""
+        self.not_before: Mapping[str, float] = {}
+        """By key, for `--ask-again`: older replies aren't reused."""
         self._dispatcher = Dispatcher(model, execution.concurrency)
         self._priced = model if isinstance(model, Priced) else None
-        self.budget = budget if self._priced else None
-        self._margin = Margin()
-        self._alone = asyncio.Lock()
+        self.account = Account(budget, self._priced) if budget and self._priced else None
         self._in_flight: dict[str, asyncio.Event] = {}
         self._failed: dict[str, Call] = {}
         self._collected: set[str] = set()
-        if self.budget and self._price(Usage(input_tokens=1)) is None:
+        if self.account and self._price(Usage(input_tokens=1)) is None:
             raise InputError(
                 f"--budget needs the price of {self.card.label}, which is unknown. Add "
                 ",input_price=X,output_price=Y (US dollars per million tokens) to the model."
@@ -54,45 +62,69 @@ class Caller:
         return [self]
 
     def recorded(self, key: str, since: float | None = None) -> Call | None:
-        call = self.log.find(key, since)
-        if call and call.reply and call.cost is None:
-            # The price may have become known since.
-            return replace(call, cost=self._price(call.reply.usage, batch=call.batched))
-        return call
+        call = self.log.find(key, self._since(key, since))
+        return call and self._priced_anew(call)
 
     async def ask(self, request: Request, key: str, since: float | None) -> tuple[Call, bool]:
         """The call, and whether it was made now. A request is sent once, however many want it."""
         while key in self._in_flight:
             await self._in_flight[key].wait()
-        if call := self.recorded(key, since) or self._failed.get(key):
-            made = key in self._collected
-            self._collected.discard(key)
+        since, made = self._since(key, since), key in self._collected
+        self._collected.discard(key)
+        if call := self.recorded(key, since):
             return call, made
-        if self.stopped:
-            raise ModelStopped(self.stopped)
-        self._in_flight[key] = asyncio.Event()
-        try:
-            return self._record(await self._make(request, key, since), request), True
-        except ModelStopped as stop:
-            self.stopped = self.stopped or str(stop)
-            raise
-        finally:
-            self._in_flight.pop(key).set()
+        if key not in self._failed:
+            if self.stopped:
+                raise ModelStopped(self.stopped)
+            self._in_flight[key] = asyncio.Event()
+            try:
+                call, made = self._record(await self._make(request, key, since), request), True
+            except (ModelStopped, StoreError) as stop:
+                self.stopped = self.stopped or str(stop)
+                raise ModelStopped(str(stop)) from None
+            finally:
+                self._in_flight.pop(key).set()
+        return self._priced_anew(self.log.with_failed_tries(call or self._failed[key], since)), made
 
     def collect(self, request: Request | None, key: str, outcome: Reply | CallFailed) -> Call:
         """Record what a batch job brought. It counts as made for the first who asks."""
         self._collected.add(key)
         if isinstance(outcome, CallFailed):
             return self._record(failed_call(key, outcome), request)
-        cost = self._price(outcome.usage, batch=True)
+        cost = self._price(_billed(outcome), batch=True)
         call = Call(key=key, at=time.time(), reply=outcome, cost=cost, batched=True)
         return self._record(call, request)
 
-    def most_in_a_batch(self, request: Request) -> float:
-        """What the request can cost the budget at most."""
-        if not (self.budget and self._priced):
+    def record_failed_try(
+        self, key: str, failure: CallFailed | ModelStopped, *, batched: bool = False
+    ) -> float:
+        """Records what the failure was billed, if anything, and returns that cost."""
+        if not (usage := failure.usage) or usage == Usage():
             return 0.0
-        return self._price(self._priced.estimate(request), batch=True) or 0.0
+        cost = self._price(usage, batch=batched)
+        billed = FailedTry(
+            key=key, at=time.time(), error=str(failure), usage=usage, cost=cost, batched=batched
+        )
+        with self.writing():
+            self.log.append_failed_try(billed)
+        return cost or 0.0
+
+    def learn_from_record(self, requests: Mapping[str, Callable[[], Request]]) -> None:
+        """Tells the budget what these requests were billed before, so that it is surprised once."""
+        if self.account:
+            for key, usage in self.log.largest_bills(requests, _EARLIER_BILLS):
+                self.account.learn(requests[key](), usage)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A failed write stops the model. The calls in flight still end: they are paid for."""
+        try:
+            yield
+        except StoreError as error:
+            if not self.write_failed:
+                log.warning("%s", error)
+            self.write_failed = True
+            self.stopped = self.stopped or "its calls can't be recorded"
 
     async def close(self) -> None:
         self.log.close()
@@ -100,46 +132,59 @@ class Caller:
             self.memory.forget(self.model)
         await self.model.close()
 
+    def _since(self, key: str, since: float | None) -> float | None:
+        return max(since or 0, self.not_before[key]) if key in self.not_before else since
+
+    def _priced_anew(self, call: Call) -> Call:
+        """The price may have become known since the call was made."""
+        if call.reply and call.cost is None:
+            call = replace(call, cost=self._price(_billed(call.reply), batch=call.batched))
+        if any(each.cost is None for each in call.failed_tries):
+            tries = (replace(t, cost=self._price(t.usage, batch=t.batched)) for t in call.failed_tries)
+            call = replace(call, failed_tries=tuple(tries))
+        return call
+
     def _record(self, call: Call, request: Request | None) -> Call:
         if call.reply is None:
             self._failed[call.key] = call
-        self.log.append(call, request)
+        with self.writing():
+            self.log.append(call, request)
         return call
 
     async def _make(self, request: Request, key: str, since: float | None) -> Call:
-        send = partial(self._send, request)
+        send = partial(self._dispatcher.send, request, partial(self._paid_try, request, key))
         try:
             reply, seconds = await (self.memory.use(self.model, send) if self.memory else send())
         except CallFailed as failure:
             return failed_call(key, failure)
+        except ModelStopped as stop:
+            if not (billed := self.log.failed_tries(key, self.opened)):
+                raise
+            # A pending item would hide what its tries have cost.
+            self.stopped = self.stopped or str(stop)
+            return failed_call(key, CallFailed(billed[-1].error))
         if changes := tuple(note for image in request.images for note in image.notes):
             reply = replace(reply, notes=changes + reply.notes)
-        cost = self._price(reply.usage)
+        cost = self._price(_billed(reply))
         return Call(key=key, at=time.time(), reply=reply, seconds=round(seconds, 3), cost=cost)
 
-    async def _send(self, request: Request) -> tuple[Reply, float]:
-        if self.budget is None:
-            return await self._dispatcher.send(request)
-        if not self._margin.measured:
-            # Were the estimate too low, many calls at once would overrun the budget as many times.
-            async with self._alone:
-                if not self._margin.measured:
-                    return await self._send_within(self.budget, request)
-        return await self._send_within(self.budget, request)
-
-    async def _send_within(self, budget: Budget, request: Request) -> tuple[Reply, float]:
-        assert self._priced is not None
-        estimate = self._priced.estimate(request)
-        most, cost = self._price(self._margin.added_to(estimate)) or 0.0, 0.0
-        await budget.reserve(most)
+    async def _paid_try(self, request: Request, key: str, send: Try) -> Reply:
+        """Every try is held against the budget and counted, whatever it brings."""
+        reservation = await self.account.reserve(request) if self.account else None
+        billed: Usage | None = Usage()
         try:
-            reply, seconds = await self._dispatcher.send(request)
-            self._margin.measure(estimate, reply.usage)
-            known = self._price(reply.usage)
-            cost = most if known is None else known
-            return reply, seconds
+            if self.stopped:
+                raise ModelStopped(self.stopped)
+            reply = await send()
+            billed = _billed(reply)
+            return reply
+        except (CallFailed, ModelStopped) as failure:
+            billed = failure.usage or Usage()
+            self.record_failed_try(key, failure)
+            raise
         finally:
-            budget.settle(most, cost)
+            if self.account and reservation:
+                self.account.settle(reservation, billed)
 
     def _price(self, usage: Usage | None, *, batch: bool = False) -> float | None:
         return self._priced.price(usage, batch=batch) if self._priced and usage else None
@@ -147,3 +192,8 @@ class Caller:
 
 def failed_call(key: str, failure: CallFailed) -> Call:
     return Call(key=key, at=time.time(), error=str(failure) or "no reply")
+
+
+def _billed(reply: Reply) -> Usage | None:
+    """None if unknown. A server that writes a reply and counts no token doesn't count."""
+    return None if reply.text and reply.usage == Usage() else reply.usage

@@ -17,11 +17,14 @@ class Callers:
         self.began = time.time()
         self._budget = None if execution.budget is None else Budget(execution.budget)
         self.memory = Memory()
+        self.not_before: dict[str, float] = {}
+        """By key, for `--ask-again`: older replies aren't reused."""
         self._by_id: dict[str, Caller] = {}
 
     def of(self, model: Model) -> Caller:
         if (model_id := model.card.id) not in self._by_id:
             self._by_id[model_id] = self._new(model)
+            self._by_id[model_id].not_before = self.not_before
         return self._by_id[model_id]
 
     async def close(self) -> None:

@@ -3,10 +3,11 @@
 import asyncio
 import math
 import random
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from snellen.core.call import Reply, Request
+from snellen.core.call import Reply, Request, Usage
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.core.model import Model, Priced
 from snellen.core.pace import Pace, Paced
@@ -17,6 +18,12 @@ LONGEST_WAIT = 600
 """Seconds. A server that asks for more has a daily quota: better to stop and resume."""
 OUTAGE = 8
 """When this many requests fail with no reply between, the fault is the server's, not theirs."""
+BILLED_TRIES = 3
+"""How often a request is tried whose failures cost money."""
+BILLED_OUTAGE = 32
+"""When this many requests are given up so, with no reply between, the model is stopped."""
+
+Try = Callable[[], Awaitable[Reply]]
 
 
 def _backoff(failures: int, longest: float = 2.0) -> float:
@@ -27,7 +34,10 @@ def _backoff(failures: int, longest: float = 2.0) -> float:
 class _Tries:
     """How one request has fared."""
 
+    began: float = 0.0
+    """When its latest try was sent."""
     has_failed: bool = False
+    billed_faults: int = 0
     faults: int = 0
     """Those that count against `retries`."""
     faulty_seconds: float = 0.0
@@ -42,6 +52,7 @@ class _Silence:
     since: float
     requests: int = 0
     """Only those that began to fail in it: a bad item that failed earlier is no evidence."""
+    billed_requests: int = 0
 
 
 class Dispatcher:
@@ -66,30 +77,27 @@ class Dispatcher:
         self._stopped = asyncio.Event()
         self._why_stopped = ""
 
-    async def send(self, request: Request) -> tuple[Reply, float]:
-        """The reply and the seconds of the try that got it, or `CallFailed` or `ModelStopped`."""
+    async def send(
+        self, request: Request, each_try: Callable[[Try], Awaitable[Reply]] = lambda send: send()
+    ) -> tuple[Reply, float]:
+        """The reply and the seconds of the try that got it, or `CallFailed` or `ModelStopped`.
+
+        `each_try` is put around every try, once the request has its place in the window.
+        """
         clock = asyncio.get_running_loop().time
         tries = _Tries()
         await self._window.enter()
         try:
             while True:
-                tokens = await self._wait_for_allowance(request)
                 self._raise_if_stopped()
-                began = clock()
-                self._throttle.trying(began)
                 try:
-                    reply = await self._try(request)
+                    reply = await each_try(lambda: self._try(request, tries))
                 except CallFailed as failure:
-                    if self._tokens:
-                        self._tokens.spend(-tokens, clock())
-                    await self._sleep(self._wait_after(failure, tries, began, clock()))
+                    await self._sleep(self._wait_after(failure, tries, tries.began, clock()))
                     continue
-                seconds = clock() - began
+                seconds = clock() - tries.began
                 self._silence, self._refused_since = None, math.inf
                 self._window.replied(seconds, held_back=self._held_back)
-                if self._tokens and reply.usage:
-                    used = reply.usage.input_tokens + reply.usage.output_tokens
-                    self._tokens.spend(used - tokens, clock())
                 return reply, seconds
         except ModelStopped as stop:
             self._why_stopped = self._why_stopped or str(stop)
@@ -98,17 +106,32 @@ class Dispatcher:
         finally:
             self._window.leave()
 
-    async def _try(self, request: Request) -> Reply:
+    async def _try(self, request: Request, tries: _Tries) -> Reply:
+        clock = asyncio.get_running_loop().time
+        tokens = await self._wait_for_allowance(request)
+        self._raise_if_stopped()
+        tries.began = clock()
+        self._throttle.trying(tries.began)
         self._in_flight += 1
+        used = None
         try:
-            return await self._model.answer(request)
+            reply = await self._model.answer(request)
+            used = reply.usage
+            return reply
+        except CallFailed as failure:
+            used = failure.usage or Usage()
+            raise
         finally:
             self._in_flight -= 1
+            if self._tokens and used:
+                self._tokens.spend(used.input_tokens + used.output_tokens - tokens, clock())
 
     def _wait_after(self, failure: CallFailed, tries: _Tries, began: float, now: float) -> float:
         """Seconds until the next try. Raises if there should be none."""
         if not failure.retry:
             raise failure
+        if failure.usage and failure.usage != Usage():
+            self._count_billed(failure, tries, began)
         asked = failure.retry_after or 0.0
         if asked > LONGEST_WAIT:
             raise ModelStopped(
@@ -120,6 +143,20 @@ class Dispatcher:
         else:
             wait = self._wait_after_fault(failure, tries, began, now)
         return asked * random.uniform(1.01, 1.2) if asked else wait * random.uniform(0.5, 1)
+
+    def _count_billed(self, failure: CallFailed, tries: _Tries, began: float) -> None:
+        """Raises if the request, or the model, has been paid enough for nothing."""
+        tries.billed_faults += 1
+        if tries.billed_faults < min(BILLED_TRIES, self._retries + 1):
+            return
+        silence = self._silence = self._silence or _Silence(began)
+        silence.billed_requests += 1
+        if silence.billed_requests < BILLED_OUTAGE:
+            raise failure
+        raise ModelStopped(
+            f"{BILLED_OUTAGE} requests in a row have failed and were billed ({failure}). "
+            "Check the server, then run the same command again."
+        )
 
     def _wait_after_refusal(self, failure: CallFailed, tries: _Tries, now: float) -> float:
         self._throttle.refused()

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import takewhile
 
@@ -15,6 +15,7 @@ from snellen.core.team import Team
 from snellen.engine.batching import Batcher, check_batching
 from snellen.engine.caller import Caller
 from snellen.engine.callers import Callers
+from snellen.engine.claiming import claimed, is_served, verdict_key
 from snellen.engine.fresh import resume_fresh
 from snellen.engine.job import Job
 from snellen.engine.judge import warn_if_contestant
@@ -24,6 +25,7 @@ from snellen.engine.progress import Meter, progress_bars
 from snellen.engine.run import Run
 from snellen.engine.shard import fill_only, own_pending
 from snellen.engine.tasks import block_on, together, work_through
+from snellen.engine.team_caller import first_calls
 from snellen.store.batches import Journal
 from snellen.store.lines import StoreError
 
@@ -59,9 +61,60 @@ def distinct(models: Iterable[Model], plans: Sequence[Plan]) -> list[Model]:
 def execute(jobs: Sequence[Job]) -> list[Run]:
     """Every job is saved before its first call and after its last, however the work ends."""
     resume_fresh(jobs)
-    unfinished = [job for job in jobs if any(own_pending(job))]
-    batchers = batchers_for(unfinished)
+    with preparing_calls(jobs) as batchers:
+        return _execute(jobs, batchers)
+
+
+@contextmanager
+def preparing_calls(jobs: Sequence[Job]) -> Iterator[dict[Caller, Batcher | None]]:
+    """Checks that the calls can be made, and waits for any other command that is making them."""
+    unfinished = _unfinished(jobs)
+    batchers_for(unfinished)
     check_access(unfinished)
+    fill_only(jobs)
+    if not unfinished:
+        yield {}
+        return
+    involved = [caller for job in unfinished for caller in job.involved]
+    with claimed(_paid_keys(unfinished), involved) as recorded_more:
+        if recorded_more:
+            for job in jobs:
+                job.look_up()
+        for caller, own in by_caller(jobs).items():
+            if caller.account:
+                caller.learn_from_record(_all_requests(own))
+        # Again, since that command may have left batch jobs behind.
+        yield batchers_for(_unfinished(jobs))
+
+
+def _unfinished(jobs: Sequence[Job]) -> list[Job]:
+    return [job for job in jobs if any(own_pending(job))]
+
+
+def _paid_keys(jobs: Sequence[Job]) -> Iterator[str]:
+    for job in jobs:
+        served, judge = is_served(job.caller), job.judge and job.judge.caller
+        for index, repeat in own_pending(job):
+            attempt = job.attempts[index][repeat]
+            if served and attempt.call is None:
+                calls = first_calls(job.caller, attempt.key, partial(_request, job, index, repeat))
+                yield attempt.key
+                yield from (key for party, key, _ in calls if is_served(party))
+            if judge and is_served(judge):
+                yield verdict_key(judge, attempt.key)
+
+
+def _all_requests(jobs: Sequence[Job]) -> dict[str, Callable[[], Request]]:
+    return {
+        attempt.key: partial(_request, job, index, repeat)
+        for job in jobs
+        for index, attempts in enumerate(job.attempts)
+        for repeat, attempt in enumerate(attempts)
+    }
+
+
+def _execute(jobs: Sequence[Job], batchers: dict[Caller, Batcher | None]) -> list[Run]:
+    unfinished = _unfinished(jobs)
     if fill_only(jobs):
         if unfinished:
             block_on(_ask_all(unfinished, batchers))

@@ -1,9 +1,7 @@
 """What a command would ask and cost, found without a call."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from copy import copy
-from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -17,7 +15,7 @@ from snellen.engine.caller import Caller
 from snellen.engine.execute import by_caller, calls_needed
 from snellen.engine.fresh import resume_fresh
 from snellen.engine.job import Job
-from snellen.engine.team_caller import TeamCaller
+from snellen.engine.team_caller import TeamCaller, first_calls
 from snellen.scoring.verdicts import covers
 
 SHORT_REPLY = 10
@@ -79,7 +77,7 @@ def _forecast(caller: Caller, jobs: Sequence[Job], counted: set[str]) -> Forecas
     later = len(needed) * caller.team.most_later_calls if isinstance(caller, TeamCaller) else 0
     by_party: dict[Caller, list[Callable[[], Request]]] = {party: [] for party in caller.parties}
     for outer_key, outer in needed.items():
-        for party, key, request in _first_calls(caller, outer_key, outer):
+        for party, key, request in first_calls(caller, outer_key, outer):
             if key in counted or party.recorded(key, jobs[0].tally.since):
                 reused += 1
             else:
@@ -108,18 +106,6 @@ def _forecast(caller: Caller, jobs: Sequence[Job], counted: set[str]) -> Forecas
         cost=cost,
         cost_at_most=None if later else most,
     )
-
-
-def _first_calls(
-    caller: Caller, key: str, request: Callable[[], Request]
-) -> Iterator[tuple[Caller, str, Callable[[], Request]]]:
-    """The call itself or, for a team, those of its members' that depend on no reply."""
-    if not isinstance(caller, TeamCaller):
-        yield caller, key, request
-        return
-    for member, inner in caller.team.first_calls(request()):
-        asked = caller.members[member.name]
-        yield from _first_calls(asked, inner.key(asked.model_id), partial(copy, inner))
 
 
 def _estimate(

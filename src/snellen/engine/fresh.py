@@ -1,9 +1,10 @@
-"""A `--fresh` command that was cut short goes on as a whole."""
+"""A `--fresh` or `--ask-again` command that was cut short goes on as a whole."""
 
 import logging
 import time
 from collections.abc import Sequence
 
+from snellen.engine.again import announce, set_aside
 from snellen.engine.job import Job
 
 
@@ -14,14 +15,16 @@ def keep_finished(jobs: Sequence[Job]) -> None:
         since = job.earlier.fresh_since if job.earlier else None
         if since and since in began and since != job.tally.since:
             job.reuse_since(since)
+    set_aside(jobs)
 
 
 def resume_fresh(jobs: Sequence[Job]) -> None:
     """It warns, since an item that always fails keeps `--fresh` from ever asking again."""
-    unfinished = {job.id: since for job in jobs if (since := job.cut_short)}
-    if not unfinished:
-        return
     keep_finished(jobs)
+    if jobs:
+        announce(jobs)
+    if not (unfinished := {job.id: since for job in jobs if (since := job.cut_short)}):
+        return
     logging.getLogger("snellen").warning(
         "going on with the unfinished --fresh run of %s, whose replies are reused. "
         "To start anew, delete %s from %s.",

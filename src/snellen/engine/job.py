@@ -64,8 +64,12 @@ class Job:
         return self.earlier.fresh_since if self.earlier and self.earlier.unfinished else None
 
     def reuse_since(self, since: float) -> None:
-        tally = self.tally
-        tally.since, tally.reused, tally.oldest_reused = since, 0, None
+        self.tally.since = since
+        self.look_up()
+
+    def look_up(self) -> None:
+        """Takes the attempts from the record anew. For use before the first call."""
+        self.tally.reused, self.tally.oldest_reused = 0, None
         self.attempts = [self._from_record(index) for index in range(len(self.attempts))]
 
     def requests(self, index: int) -> list[Request]:
@@ -118,6 +122,7 @@ class Job:
             self.tally.onto(self._head),
             protocol=self.plan.protocol,
             unfinished=unfinished,
+            to_ask_again=self._to_ask_again(),
             stopped=stopped if unfinished else None,
             warnings=self.plan.warnings,
         )
@@ -130,6 +135,11 @@ class Job:
             head = replace(head, warnings=(*head.warnings, misread.advice(head.id)))
         write_run(self.callers.execution.store, head, results)
         return head, results
+
+    def _to_ask_again(self) -> dict[str, float]:
+        set_aside = self.callers.not_before
+        missing = (a for each in self.attempts for a in each if not (a.call and a.call.reply))
+        return {a.key: set_aside[a.key] for a in missing if a.key in set_aside}
 
     def _from_record(self, index: int) -> list[Attempt]:
         case, attempts = self._cases[index], []

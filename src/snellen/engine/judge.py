@@ -13,6 +13,7 @@ from snellen.core.model import Model, ModelCard
 from snellen.core.protocol import Protocol
 from snellen.core.result import Attempt, Verdict
 from snellen.engine.caller import Caller
+from snellen.engine.claiming import claimed, is_served, verdict_key
 from snellen.engine.progress import Meter, progress_bars
 from snellen.engine.tally import Tally
 from snellen.engine.tasks import block_on, work_through
@@ -99,7 +100,9 @@ class Judge:
             finally:
                 await self.caller.close()
 
-        block_on(ask_each())
+        keys = [verdict_key(self.caller, attempt.key) for attempt in attempts]
+        with claimed(keys if is_served(self.caller) else (), [self.caller]):
+            block_on(ask_each())
         return attempts
 
     def _on_record(self, case: Case, attempt: Attempt, repeat: int) -> Verdict | None:

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -44,7 +44,8 @@ class Meter:
         if self._bars:
             self._bars.update(self._task, completed=self._done, state=self._state(now))
         else:
-            print(f"{self._label}: {self._state(now)}", file=sys.stderr, flush=True)
+            with suppress(OSError):  # The work goes on though nobody reads of it.
+                print(f"{self._label}: {self._state(now)}", file=sys.stderr, flush=True)
 
     def _state(self, now: float) -> str:
         rate = self._done / max(now - self._began, 1e-3)

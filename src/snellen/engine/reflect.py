@@ -25,6 +25,7 @@ from snellen.core.result import LEFT_OUT, Attempt, Result, RunHead
 from snellen.engine.caller import Caller
 from snellen.engine.callers import Callers
 from snellen.engine.config import read_config
+from snellen.engine.claiming import claimed, is_served
 from snellen.engine.conversations import conversations
 from snellen.engine.judge import Judge, warn_if_contestant
 from snellen.engine.lineup import to_judge, to_model
@@ -80,7 +81,9 @@ def reflect(run: Run, model: str | None, options: Options, execution: Execution)
     errata = [_Erratum(*each, request, run.protocol, limit) for each, request in asked]
     earlier = reflections_of(execution.store, run.id)
     try:
-        block_on(_ask_all(errata, caller, sorter, tally, callers))
+        keys = [each.request.key(caller.model_id) for each in errata if is_served(caller)]
+        with claimed(keys, [caller, sorter.caller] if sorter else [caller]):
+            block_on(_ask_all(errata, caller, sorter, tally, callers))
     finally:
         found = {each: each.reflection(earlier, sorter) for each in errata if each.call}
         new = [(e.result, said) for e, said in found.items() if said != earlier.get(said.item)]

@@ -34,10 +34,11 @@ def _caught_up(store: Path, head: RunHead, results: list[Result]) -> tuple[RunHe
 
     def latest(result: Result, attempt: Attempt) -> Attempt:
         nonlocal made
+        since = head.to_ask_again.get(attempt.key, head.fresh_since)
         if (
             attempt.status in MISSING
             and not (attempt.call and attempt.call.reply)
-            and (call := calls.find(attempt.key, head.fresh_since))
+            and (call := calls.find(attempt.key, since))
         ):
             made += 1
             return assessor.assess(result.case, attempt.key, call)

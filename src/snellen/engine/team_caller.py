@@ -2,7 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -12,7 +14,7 @@ from snellen.core.team import Assignment, Team
 from snellen.engine.caller import Caller, failed_call
 from snellen.engine.memory import Memory
 from snellen.engine.options import Execution
-from snellen.scoring.spending import total_cost
+from snellen.scoring.spending import bills, total_cost
 
 ITEMS_A_TURN = 4096
 """How many items a team has under way when its members take turns in memory."""
@@ -41,21 +43,22 @@ class TeamCaller(Caller):
     def parties(self) -> list[Caller]:
         return list(dict.fromkeys(p for member in self.members.values() for p in member.parties))
 
-    def recorded(self, key: str, since: float | None = None) -> Call | None:
-        call = self.log.find(key, since)
-        if call and call.cost is None:
-            inner = tuple(map(self._priced_anew, call.inner))
-            return replace(call, inner=inner, cost=total_cost(inner))
-        return call
-
     async def close(self) -> None:
         self.log.close()
         for member in self.members.values():
             await member.close()
 
-    def _priced_anew(self, inner: InnerCall) -> InnerCall:
-        found = (call.cost for party in self.parties if (call := party.recorded(inner.key)))
-        return replace(inner, cost=next(found, None)) if inner.cost is None else inner
+    def _priced_anew(self, call: Call) -> Call:
+        if call.reply is None or call.cost is not None:
+            return call
+        inner = tuple(map(self._inner_priced_anew, call.inner))
+        return replace(call, inner=inner, cost=total_cost(inner))
+
+    def _inner_priced_anew(self, inner: InnerCall) -> InnerCall:
+        found = (call for party in self.parties if (call := party.recorded(inner.key)))
+        if inner.cost is None and (call := next(found, None)):
+            return replace(inner, cost=total_cost(bills([call])))
+        return inner
 
     async def _make(self, request: Request, key: str, since: float | None) -> Call:
         async with self._places:
@@ -83,6 +86,11 @@ class TeamCaller(Caller):
             reply = await self.team.confer(request, ask)
         except CallFailed as failure:
             return replace(failed_call(key, failure), inner=tuple(inner.values()))
+        except ModelStopped as stop:
+            if not any(each.made and each.cost for each in inner.values()):
+                raise
+            # A pending item would hide what its members have cost.
+            return replace(failed_call(key, CallFailed(str(stop))), inner=tuple(inner.values()))
         notes = (n for step in steps for call in step if call.reply for n in call.reply.notes)
         reply = replace(
             reply,
@@ -109,8 +117,9 @@ class TeamCaller(Caller):
         except ModelStopped as stop:
             self.stopped = self.stopped or f"{name}: {stop}"
             raise ModelStopped(self.stopped) from None
-        usage = call.reply.usage if call.reply else None
-        cost = 0.0 if caller.card.local else call.cost
+        billed = bills([call])
+        usage = total_usage(each.usage for each in billed)
+        cost = 0.0 if caller.card.local else total_cost(billed)
         own = InnerCall(member=name, key=call.key, at=call.at, made=made, usage=usage, cost=cost)
         for each in call.inner or (own,):
             if each.key not in inner or (made and each.made):
@@ -118,3 +127,15 @@ class TeamCaller(Caller):
         if call.reply is None:
             raise CallFailed(f"{name}: {call.error}")
         return call
+
+
+def first_calls(
+    caller: Caller, key: str, request: Callable[[], Request]
+) -> Iterator[tuple[Caller, str, Callable[[], Request]]]:
+    """The call itself or, for a team, those of its members' that depend on no reply."""
+    if not isinstance(caller, TeamCaller):
+        yield caller, key, request
+        return
+    for member, inner in caller.team.first_calls(request()):
+        asked = caller.members[member.name]
+        yield from first_calls(asked, inner.key(asked.model_id), partial(copy, inner))

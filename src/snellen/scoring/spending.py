@@ -1,13 +1,13 @@
 """What a run's calls took, and what was changed on the way."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from statistics import median
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from snellen.core.call import Call, InnerCall, total_usage
+from snellen.core.call import Call, FailedTry, InnerCall, Usage, total_usage
 from snellen.core.result import Result
 
 
@@ -15,6 +15,8 @@ class Spending(Struct, frozen=True, kw_only=True):
     usage: dict[str, int] | None
     cost: float | None
     judge_cost: float | None
+    failed_tries: dict[str, float | None] | None
+    """The `count` and `cost` of the model's billed tries that brought no reply. Part of `cost`."""
     latency: dict[str, float] | None
     """Seconds a call: `median` and `p95`."""
     served_by: list[str]
@@ -22,19 +24,27 @@ class Spending(Struct, frozen=True, kw_only=True):
     """How many calls had each kind of change or fallback."""
 
 
+class Bill(Struct, frozen=True):
+    usage: Usage | None
+    cost: float | None
+
+
 def spending(results: Sequence[Result]) -> Spending:
-    calls = {a.key: a.call for r in results for a in r.attempts if a.call and a.call.reply}.values()
+    asked = {a.key: a.call for r in results for a in r.attempts if a.call}.values()
+    calls = [call for call in asked if call.reply]
     replies = [call.reply for call in calls if call.reply]
-    inner = inner_calls(results)
-    usage = total_usage(each.usage for each in inner or replies)
+    billed = inner_calls(results) or bills(asked)
+    usage = total_usage(each.usage for each in billed)
     verdicts = (verdict for r in results for a in r.attempts for verdict in a.verdicts)
-    judged = {call.key: call for verdict in verdicts for call in verdict.calls if call.reply}
+    judged = {call.key: call for verdict in verdicts for call in verdict.calls}
+    failed = [each for call in asked for each in call.failed_tries]
     seconds = sorted(call.seconds for call in calls if call.seconds is not None)
     kinds = ({note.partition(":")[0] for note in reply.notes} for reply in replies)
     return Spending(
         usage=asdict(usage) if usage else None,
-        cost=total_cost(inner or calls),
-        judge_cost=total_cost(judged.values()),
+        cost=total_cost(billed),
+        judge_cost=total_cost(bills(judged.values())),
+        failed_tries={"count": len(failed), "cost": total_cost(failed)} if failed else None,
         latency={"median": median(seconds), "p95": seconds[len(seconds) * 95 // 100]}
         if seconds
         else None,
@@ -43,13 +53,24 @@ def spending(results: Sequence[Result]) -> Spending:
     )
 
 
+def bills(calls: Iterable[Call]) -> list[Bill]:
+    """One for each reply, and one for each failed try that was billed."""
+    found = []
+    for call in calls:
+        if call.reply:
+            found.append(Bill(call.reply.usage, call.cost))
+        found += [Bill(each.usage, each.cost) for each in call.failed_tries]
+    return found
+
+
 def inner_calls(results: Sequence[Result]) -> list[InnerCall]:
-    """Those behind a team's replies, each once though several items may share it."""
-    calls = (a.call for r in results for a in r.attempts if a.call and a.call.reply)
-    return list({each.key: each for call in calls for each in call.inner}.values())
+    """Those behind a team's replies, and the billed ones behind its failures. Each comes once."""
+    calls = (a.call for r in results for a in r.attempts if a.call)
+    inner = {each.key: each for call in calls for each in call.inner if call.reply or each.usage}
+    return list(inner.values())
 
 
-def total_cost(calls: Collection[Call | InnerCall]) -> float | None:
+def total_cost(calls: Collection[Bill | FailedTry | InnerCall]) -> float | None:
     """Unknown if any call's is."""
     costs = [call.cost for call in calls if call.cost is not None]
     return sum(costs) if costs and len(costs) == len(calls) else None

@@ -23,6 +23,8 @@ class Ticket(Struct, frozen=True, kw_only=True, omit_defaults=True):
     job: str | None = None
     closed: bool = False
     """Its results are in the call log, or it never reached the provider."""
+    gone: bool = False
+    """A command found its results gone, and said so. The next one looks once more."""
 
 
 _records = decoder(Ticket)
@@ -53,5 +55,6 @@ class Journal:
             record if record.submission else known,
             job=record.job or known.job,
             closed=record.closed or known.closed,
+            gone=record.gone or known.gone,
         )
         return self.tickets[record.tag]

@@ -1,21 +1,24 @@
 """The log of one model's calls: `calls/MODEL_ID/*.jsonl`, a file for each writer."""
 
-from collections.abc import Callable
-from functools import cached_property
+import heapq
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from snellen.core.call import Call, Request
+from snellen.core.call import Call, FailedTry, Request, Usage
 from snellen.core.model import ModelCard
 from snellen.store.lines import Appender, decoder, read_lines
 
 
 class _Record(Struct):
-    """A line holds a call and its request, or, first in each file, the model's card."""
+    """A line holds a call and its request, a failed try, or, first in each file, the card."""
 
     call: Call | None = None
+    failed_try: FailedTry | None = None
 
 
 _records = decoder(_Record)
@@ -26,34 +29,80 @@ class CallLog:
         self._folder = store / "calls" / model.id
         self._appender = Appender(self._folder, {"model": model})
         self._warn = warn
-
-    @cached_property
-    def _calls(self) -> dict[str, Call]:
+        self._calls: dict[str, Call] = {}
         """For each key the newest reply, or if there is none, a failure."""
-        calls: dict[str, Call] = {}
-        for path in sorted(self._folder.glob("*.jsonl")):
-            for record in read_lines(path, _records, self._warn):
-                if record.call:
-                    _keep_best(calls, record.call)
-        return calls
+        self._failed_tries: dict[str, set[FailedTry]] = {}
+        self._sizes: dict[Path, int] = {}
+        """Of the files when they were read."""
+        self._loaded = False
 
     def find(self, key: str, since: float | None = None) -> Call | None:
         """The newest reply to a request. A failed call is never found."""
-        call = self._calls.get(key)
-        return call if call and call.reply and call.at >= (since or 0) else None
+        call = self._load()._calls.get(key)
+        if call and call.reply and call.at >= (since or 0):
+            return self.with_failed_tries(call, since)
+        return None
 
     def has_failed(self, key: str) -> bool:
-        return key in self._calls and self._calls[key].reply is None
+        call = self._load()._calls.get(key)
+        return call is not None and call.reply is None
+
+    def failed_tries(self, key: str, since: float | None) -> list[FailedTry]:
+        tries = (t for t in self._load()._failed_tries.get(key, ()) if t.at >= (since or 0))
+        return sorted(tries, key=lambda each: each.at)
+
+    def with_failed_tries(self, call: Call, since: float | None) -> Call:
+        if call.key not in self._load()._failed_tries:
+            return call
+        return replace(call, failed_tries=tuple(self.failed_tries(call.key, since)))
+
+    def largest_bills(self, keys: Iterable[str], how_many: int) -> list[tuple[str, Usage]]:
+        """Among these keys, the bills with the most input, and those with the most output."""
+        bills = []
+        for key in keys:
+            if (call := self.find(key)) and call.reply and call.reply.usage:
+                bills.append((key, call.reply.usage))
+            bills += [(key, each.usage) for each in self._failed_tries.get(key, ())]
+        return [
+            *heapq.nlargest(how_many, bills, key=lambda bill: bill[1].input_tokens),
+            *heapq.nlargest(how_many, bills, key=lambda bill: bill[1].output_tokens),
+        ]
 
     def append(self, call: Call, request: Request | None) -> None:
-        _keep_best(self._calls, call)
+        self._load()._keep(_Record(call=call))
         self._appender.append({"call": call, "request": request})
+
+    def append_failed_try(self, failed_try: FailedTry) -> None:
+        self._load()._keep(_Record(failed_try=failed_try))
+        self._appender.append({"failed_try": failed_try})
+
+    def catch_up(self) -> bool:
+        """Reads the files that have grown since they were read. Returns whether any has."""
+        return self._loaded and self._read()
 
     def close(self) -> None:
         self._appender.close()
 
+    def _load(self) -> "CallLog":
+        if not self._loaded:
+            self._read()
+            self._loaded = True
+        return self
 
-def _keep_best(calls: dict[str, Call], call: Call) -> None:
-    known = calls.get(call.key, call)
-    if (call.reply is not None, call.at) >= (known.reply is not None, known.at):
-        calls[call.key] = call
+    def _read(self) -> bool:
+        before = dict(self._sizes)
+        for path in sorted(self._folder.glob("*.jsonl")):
+            with suppress(OSError):  # Reading it names the cause.
+                self._sizes[path] = path.stat().st_size
+            if path not in before or before[path] != self._sizes[path]:
+                for record in read_lines(path, _records, self._warn):
+                    self._keep(record)
+        return before != self._sizes
+
+    def _keep(self, record: _Record) -> None:
+        if failed_try := record.failed_try:
+            self._failed_tries.setdefault(failed_try.key, set()).add(failed_try)
+        if call := record.call:
+            known = self._calls.get(call.key, call)
+            if (call.reply is not None, call.at) >= (known.reply is not None, known.at):
+                self._calls[call.key] = call

@@ -9,6 +9,8 @@ from snellen.models.hosted.options import Options
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
 
+_HALVE_BATCHES = ("openai", "anthropic", "google")
+
 
 class Prices:
     def __init__(self, name: str, options: Options, url: str, provider: str | None) -> None:
@@ -32,8 +34,14 @@ class Prices:
             cache_read_tokens=read,
             cache_write_tokens=min(usage.cache_write_tokens, usage.input_tokens - read),
         )
-        context = {"processing": "batch"} if batch else None
+        full = float(listed.model.calc_price(counts, listed.provider).total_price)
+        if not batch:
+            return full
+        context = {"processing": "batch"}
         cost = listed.model.calc_price(counts, listed.provider, price_context=context)
+        # The list lacks many models' batch prices, and then gives the full ones.
+        if float(cost.total_price) == full and listed.provider.id in _HALVE_BATCHES:
+            return full / 2
         return float(cost.total_price)
 
     @cached_property

@@ -1,9 +1,10 @@
 """Anthropic's message batches. They take no tag, so a lost one is known by its results."""
 
 from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import suppress
 from datetime import datetime
 
-from snellen.core.batch import Entry, Expired, JobState, Submission, Undecided
+from snellen.core.batch import Entry, Expired, Gone, JobState, Submission, Undecided
 from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed
 from snellen.models.hosted.batches import lines
@@ -41,8 +42,10 @@ class AnthropicBatches:
                     continue
                 if batch["processing_status"] != "ended":
                     running = batch["id"]
-                elif (await self._results(batch["id"])).keys() == set(submission.ids):
-                    return str(batch["id"])
+                    continue
+                with suppress(Gone):
+                    if (await self._results(batch["id"])).keys() == set(submission.ids):
+                        return str(batch["id"])
         if running:
             raise Undecided(f"batch {running} may hold these requests, which its results will show")
         return None
@@ -60,7 +63,7 @@ class AnthropicBatches:
             query["after_id"] = page["data"][-1]["id"]
 
     async def poll(self, job: str) -> JobState:
-        with expected_form():
+        with expected_form(), lines.gone_if(404, 410):
             batch = await self._api.json(self._api.url(f"{_ROUTE}/{job}"))
             state, counts = batch["processing_status"], batch["request_counts"]
             done = sum(counts.values()) - counts["processing"]

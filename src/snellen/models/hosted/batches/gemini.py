@@ -28,7 +28,7 @@ class GeminiBatches:
         return lines.entry(self._model, request, lambda body: {"key": id, "request": body})
 
     async def submit(self, submission: Submission, data: Sequence[bytes]) -> str:
-        with expected_form():
+        with lines.submitting():
             file = await self._upload(submission.tag, b"".join(data))
             batch = {"displayName": submission.tag, "inputConfig": {"fileName": file}}
             url = self._url(f"{self._resource}:batchGenerateContent")
@@ -67,7 +67,7 @@ class GeminiBatches:
                 query["pageToken"] = page["nextPageToken"]
 
     async def poll(self, job: str) -> JobState:
-        with expected_form():
+        with expected_form(), lines.gone_if(404, 410):
             batch = await self._api.json(self._url(job))
             state, stats = _state(batch), batch["metadata"].get("batchStats")
             done = count(stats, "successfulRequestCount") + count(stats, "failedRequestCount")
@@ -93,7 +93,8 @@ class GeminiBatches:
         if _state(batch) in _UNRUN:
             return Expired(f"the batch was {_state(batch)} before this request ran")
         if batch.get("error"):
-            return CallFailed(f"the batch failed: {self._api.fault(batch['error'])}")
+            failure = CallFailed(f"the batch failed: {self._api.fault(batch['error'])}")
+            return lines.queue_full(failure) or failure
         return CallFailed("the batch has no result for this request", retry=True)
 
     def _url(self, path: str, **query: str) -> URL:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from snellen.core.batch import Entry, Expired, JobState, Submission
+from snellen.core.batch import Entry, Expired, Gone, JobState, Submission
 from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed
 from snellen.models.hosted.batches import lines
@@ -10,7 +10,6 @@ from snellen.models.hosted.endpoint import decode, expected_form
 from snellen.models.hosted.model import HostedModel, Json, count
 from snellen.models.hosted.multipart import form
 
-_ROUTE = "/v1/chat/completions"
 _UNRUN = ("expired", "cancelled")
 
 
@@ -18,18 +17,18 @@ class OpenAIBatches:
     max_requests = 50_000
     max_bytes = 195_000_000
 
-    def __init__(self, model: HostedModel) -> None:
-        self._model, self._api = model, model.endpoint
+    def __init__(self, model: HostedModel, route: str = "/v1/chat/completions") -> None:
+        self._model, self._api, self._route = model, model.endpoint, route
 
     def encode(self, id: str, request: Request) -> Entry:
-        head = {"custom_id": id, "method": "POST", "url": _ROUTE}
+        head = {"custom_id": id, "method": "POST", "url": self._route}
         return lines.entry(self._model, request, lambda body: {**head, "body": body})
 
     async def submit(self, submission: Submission, data: Sequence[bytes]) -> str:
-        with expected_form():
+        with lines.submitting():
             batch = {
                 "input_file_id": await self._upload(f"{submission.tag}.jsonl", data),
-                "endpoint": _ROUTE,
+                "endpoint": self._route,
                 "completion_window": "24h",
                 "metadata": {"snellen": submission.tag},
             }
@@ -55,7 +54,7 @@ class OpenAIBatches:
                 query["after"] = page["data"][-1]["id"]
 
     async def poll(self, job: str) -> JobState:
-        with expected_form():
+        with expected_form(), lines.gone_if(404, 410):
             batch = await self._api.json(self._api.url(f"batches/{job}"))
             state, counts = batch["status"], batch.get("request_counts")
             done = count(counts, "completed") + count(counts, "failed")
@@ -65,10 +64,16 @@ class OpenAIBatches:
         with expected_form():
             batch = await self._api.json(self._api.url(f"batches/{job}"))
             results: dict[str, Json] = {}
+            missing = self._missing(batch)
             for file in filter(None, (batch.get("error_file_id"), batch.get("output_file_id"))):
-                found = await lines.download(self._model, self._api.url(f"files/{file}/content"))
-                results |= {line["custom_id"]: line for line in found}
-            return lines.outcomes(ids, results, self._read, self._missing(batch))
+                url = self._api.url(f"files/{file}/content")
+                try:
+                    found = await lines.download(self._model, url)
+                except Gone as gone:
+                    missing = gone  # The other file may still be there.
+                else:
+                    results |= {line["custom_id"]: line for line in found}
+            return lines.outcomes(ids, results, self._read, missing)
 
     def _read(self, line: Json) -> Reply:
         if not (response := line.get("response")):
@@ -83,5 +88,6 @@ class OpenAIBatches:
         if batch["status"] in _UNRUN:
             return Expired(f"the batch was {batch['status']} before this request ran")
         if errors := (batch.get("errors") or {}).get("data"):
-            return CallFailed(f"the batch failed: {self._api.fault(errors[0], status=400)}")
+            failure = CallFailed(f"the batch failed: {self._api.fault(errors[0], status=400)}")
+            return lines.queue_full(failure, errors[0].get("code")) or failure
         return CallFailed("the batch has no result for this request", retry=True)
