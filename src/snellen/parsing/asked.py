@@ -16,6 +16,8 @@ class Asked(Struct, frozen=True, kw_only=True):
     """The form of reply that the prompt demanded."""
     cut_off: bool = False
     """The token limit ended the reply."""
+    keep_tags: bool = False
+    """The prompt asked for answer tags, and the parser or the scorer looks for them."""
 
     @property
     def letters(self) -> str:

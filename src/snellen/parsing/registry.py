@@ -12,6 +12,7 @@ from snellen.parsing import literal, shared
 from snellen.parsing.asked import Asked
 from snellen.parsing.likelihood import likeliest
 from snellen.parsing.peers import PEERS
+from snellen.parsing.thinking import visible
 from snellen.parsing.whole import whole
 
 
@@ -22,12 +23,22 @@ class Parser(Struct, frozen=True):
     """Reads likelihoods, not text."""
 
 
-def _of_text(read: Callable[[str, Asked], Reading], version: int = 1) -> Parser:
-    return Parser(lambda reply, asked: read(reply.text, asked), version)
+def _of_text(
+    read: Callable[[str, Asked], Reading], version: int = 2, *, knows_tags: bool = False
+) -> Parser:
+    """A parser of a reply's visible text. One that doesn't know answer tags gets their content."""
+
+    def read_visible(reply: Reply, asked: Asked) -> Reading:
+        shown = visible(reply)
+        if not (knows_tags or asked.keep_tags):
+            shown = shown.untagged()
+        return shown.read_by(lambda text: read(text, asked))
+
+    return Parser(read_visible, version)
 
 
 def _shared(reply: str, asked: Asked) -> Reading:
-    return shared.read(
+    return shared.read_visible(
         reply,
         asked.kind,
         asked.options,
@@ -42,11 +53,11 @@ def _ranked(reply: Reply, asked: Asked, *, per_token: bool) -> Reading:
 
 
 PARSERS = {
-    "shared": _of_text(_shared, shared.VERSION),
+    "shared": _of_text(_shared, shared.VERSION, knows_tags=True),
     "strict": _of_text(literal.strict),
     "single-chars": _of_text(literal.single_chars),
     "raw": _of_text(literal.raw),
-    "whole": _of_text(whole),
+    "whole": _of_text(whole, knows_tags=True),
     "rank-sum": Parser(partial(_ranked, per_token=False), ranks=True),
     "rank-mean": Parser(partial(_ranked, per_token=True), ranks=True),
     **{name: _of_text(read) for name, read in PEERS.items()},

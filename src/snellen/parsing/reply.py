@@ -13,10 +13,7 @@ _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
     ord(wide): ord(plain)
     for wide, plain in zip("\u3000\xa0\u202f\t\r“”‘’−–", "     \"\"''--", strict=True)
 }
-_THINKING = r"(?:think|thinking|thought|reasoning)"
-_THINKING_OPENS = regex(rf"<{_THINKING}>|◁think▷|\[THINK\]|<\|begin_of_thought\|>", re.I)
-_THINKING_CLOSES = regex(rf"</{_THINKING}>|◁/think▷|\[/THINK\]|<\|end_of_thought\|>", re.I)
-_END_TOKEN = regex(
+_SPECIAL_TOKEN = regex(
     r"</?s>|<eo[aest]>|<\|(?!\w{3,5}_of_box)\w{1,20}\|>|<end_of_(?:turn|utterance)>|<pad>"
 )
 _MARKUP = regex(
@@ -40,7 +37,7 @@ LONGEST_SENTENCE = 600
 
 
 class Reply(Struct, frozen=True):
-    """Two views of one reply, of the same length and without its thinking."""
+    """Two views of one reply, of the same length."""
 
     marked: str
     """With its markdown and LaTeX."""
@@ -52,31 +49,12 @@ class Reply(Struct, frozen=True):
 
 
 def prepare(reply: str) -> Reply:
-    marked = blank(_END_TOKEN, _without_thinking(reply.translate(_NARROW)))
+    marked = blank(_SPECIAL_TOKEN, reply.translate(_NARROW))
     return Reply(marked, blank(_MARKUP, marked))
 
 
 def blank(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(lambda match: " " * len(match[0]), text)
-
-
-def has_thinking(reply: str) -> bool:
-    return bool(_THINKING_OPENS.search(reply) or _THINKING_CLOSES.search(reply))
-
-
-def _without_thinking(text: str) -> str:
-    # Many chat templates write the opening tag themselves, so it may be absent.
-    closings = [closing.end() for closing in _THINKING_CLOSES.finditer(text)]
-    last_word = len(text.rstrip())
-    end = max((closing for closing in closings if closing < last_word), default=0)
-    text = " " * end + text[end:]
-    if closings and not end and not _THINKING_OPENS.search(text):
-        return " " * len(text)
-    if opening := _THINKING_OPENS.search(text):
-        answer = text.find("<answer>", opening.end())
-        end = answer if answer >= 0 else len(text)
-        text = text[: opening.start()] + " " * (end - opening.start()) + text[end:]
-    return blank(_THINKING_CLOSES, text)
 
 
 def new_question(text: str) -> int | None:

@@ -11,11 +11,12 @@ from snellen.parsing.labels import Labels
 from snellen.parsing.options import Options
 from snellen.parsing.refusals import declines
 from snellen.parsing.regex import regex
-from snellen.parsing.reply import Reply, has_thinking, new_question, prepare
+from snellen.parsing.reply import Reply, new_question, prepare
 from snellen.parsing.short_text import read_text
+from snellen.parsing.thinking import visible
 from snellen.parsing.yes_no import read_yes_no
 
-VERSION = 1
+VERSION = 2
 """Part of the protocol: raise it with any change that can alter a reading."""
 
 _ONE_LETTER = regex(r"\s{0,4}\(?([A-Z])[).]{0,2}\s{0,4}")
@@ -32,7 +33,24 @@ def read(
     digits: bool = False,
     question: str = "",
 ) -> Reading:
-    """The answer that a reply commits to, or the reason why it commits to none.
+    """`read_visible` for a whole reply, which may hold thinking."""
+    return visible(reply).read_by(
+        lambda text: read_visible(
+            text, kind, options, cut_off=cut_off, digits=digits, question=question
+        )
+    )
+
+
+def read_visible(
+    reply: str,
+    kind: Kind,
+    options: Sequence[str] = (),
+    *,
+    cut_off: bool = False,
+    digits: bool = False,
+    question: str = "",
+) -> Reading:
+    """The answer that a reply's visible text commits to, or the reason why it commits to none.
 
     >>> read("It has whiskers, so the answer is **B**.", "choice", ["dog", "cat"]).answer
     'B'
@@ -47,7 +65,7 @@ def read(
         return Reading(letter[1], "leading", letter.span(1))
     prepared = prepare(reply)
     if not prepared.marked.strip():
-        return Reading(None, "only_thinking" if has_thinking(reply) else "empty")
+        return Reading(None, "empty")
 
     def read_part(part: Reply, cut_off: bool) -> Reading:
         if kind == "choice":

@@ -9,6 +9,7 @@ from snellen.parsing.refusals import declines
 from snellen.parsing.regex import regex
 from snellen.parsing.reply import LONGEST_SENTENCE, Reply, Span, lead_in, line_end, trim
 from snellen.parsing.stance import is_conditional, is_unsure
+from snellen.parsing.thinking import ANSWER_TAGS
 
 MOST_STATEMENTS = 40
 """Of each form. A model that is caught in a loop makes thousands."""
@@ -33,8 +34,8 @@ _CUE = regex(
     r"|(?:故|所以|因此|本题|应该?)[, ]?选择?(?!项)|答:",
     re.I | re.M,
 )
-_TAG = regex(r"<answer>|<\|begin_of_box\|>", re.I)
-_TAG_END = regex(r"</answer>|<\|end_of_box\|>", re.I)
+_TAG = regex("|".join(re.escape(opening) for opening, _ in ANSWER_TAGS), re.I)
+_TAG_END = regex("|".join(re.escape(closing) for _, closing in ANSWER_TAGS), re.I)
 _BOX = regex(r"(?:boxed|\\fbox) ?\{")
 _BRACE = regex(r"[{}]")
 _UNREAL = regex(r"\b[Ii]f\b.{0,60}\b(?:were|was|had|\w{2,12}ed)\b|[Oo]therwise")

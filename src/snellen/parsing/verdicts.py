@@ -12,7 +12,7 @@ from typing import NamedTuple
 from snellen.core.item import LETTERS
 from snellen.core.protocol import Rubric
 from snellen.parsing.regex import regex
-from snellen.parsing.whole import without_thinking
+from snellen.parsing.thinking import visible
 
 NO_OPTION = "none"
 
@@ -70,7 +70,7 @@ def read_verdict(
     >>> read_verdict('It says "Score: 1", but names 2 of 5. Score: 4/10', Rubric(template=""))
     0.4
     """
-    text = without_thinking(text)
+    text = visible(text).text
     for letter, option in zip(LETTERS, options if rubric.verdict == "option" else (), strict=False):
         if re.fullmatch(rf"\(?{letter}[.:)] (?i:{re.escape(option)})\.?", text.strip()):
             return letter

@@ -13,6 +13,7 @@ from snellen.core.result import Attempt, Reading, Result, Status, Verdict
 from snellen.parsing.asked import Asked
 from snellen.parsing.matching import kind_of, matches
 from snellen.parsing.registry import find_parser
+from snellen.parsing.thinking import ANSWER_TAGS, visible
 from snellen.scoring.boxes import box_reading, box_scores, with_grades
 from snellen.scoring.scorers import Score, find_scorer
 from snellen.scoring.verdicts import with_verdicts
@@ -85,14 +86,28 @@ class Assessor:
             labels=prompt.labels,
             form=prompt.answer,
             cut_off=reply.finish == "length",
+            keep_tags=self._wants_tags(case),
         )
         if asked.options and asked.labels == "none" and not self._parser.ranks:
             return self._read_hidden(reply, asked)
         reading = self._parser.read(reply, asked)
         # "I don't know" is an answer where it is the right one.
-        if reading.refusal and case.kind == "text" and self._scores(reply.text, case).get("score"):
-            return Reading(reply.text.strip(), "whole-reply")
+        if reading.refusal and case.kind == "text":
+            said = visible(reply).untagged().text.strip()
+            if self._scores(said, case).get("score"):
+                return Reading(said, "whole-reply")
         return reading
+
+    def _wants_tags(self, case: Case) -> bool:
+        """`strict` checks the tags of a demanded form, and a user's scorer may look for them."""
+        protocol, prompt = self._protocol, self._protocol.prompt
+        if self._own_scorer:
+            demands = f"{prompt.choice} {prompt.open} {protocol.system} {case.item.question}"
+        elif protocol.parser.partition("@")[0] in ("strict", "single-chars"):
+            demands = prompt.answer
+        else:
+            return False
+        return any(opening in demands.lower() for opening, _ in ANSWER_TAGS)
 
     def _read_hidden(self, reply: Reply, asked: Asked) -> Reading:
         """With the options hidden a letter means nothing: read an open answer, then look it up."""

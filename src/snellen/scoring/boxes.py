@@ -12,6 +12,7 @@ from snellen.core.result import MISSING, Attempt, Reading
 from snellen.imaging.sizes import sent_size, upright_size
 from snellen.parsing.boxes import read_box
 from snellen.parsing.conventions import find_convention
+from snellen.parsing.thinking import visible
 
 
 def convention_of(case: Case, protocol: Protocol) -> Convention:
@@ -35,7 +36,8 @@ def box_reading(case: Case, reply: Reply, protocol: Protocol) -> Reading:
         frame = Frame(convention, None if convention.scale else size_as_sent(case, reply))
     except BadImage as error:
         raise InputError(f"boxes in pixels need the picture's size: {error}") from None
-    return read_box(reply.text, case.item.question, frame, cut_off=reply.finish == "length")
+    question, cut_off = case.item.question, reply.finish == "length"
+    return visible(reply).read_by(lambda text: read_box(text, question, frame, cut_off=cut_off))
 
 
 def with_grades(attempt: Attempt, case: Case, protocol: Protocol) -> Attempt:

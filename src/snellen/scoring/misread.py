@@ -15,6 +15,7 @@ from snellen.parsing.boxes import chosen_in, is_empty, placed
 from snellen.parsing.conventions import PLAIN, families, find_convention
 from snellen.parsing.coordinates import Written
 from snellen.parsing.reply import prepare
+from snellen.parsing.thinking import visible
 from snellen.scoring.boxes import convention_of, size_as_sent
 
 _FEWEST_BOXES = 3
@@ -69,7 +70,7 @@ def _claim(result: Result, used: Convention) -> tuple[Written, Size | None, Box]
     if not (gold and call and call.reply):
         return None
     reply, size = call.reply, None
-    written = chosen_in(prepare(reply.text).text, used, cut_off=reply.finish == "length")
+    written = chosen_in(prepare(visible(reply).text).text, used, cut_off=reply.finish == "length")
     if written is None or is_empty(written):
         return None
     with suppress(BadImage):

@@ -11,7 +11,7 @@ from snellen.core.protocol import Rubric
 from snellen.core.result import Attempt
 from snellen.datasets.settings import to_struct
 from snellen.datasets.text import read_text, read_toml
-from snellen.parsing.whole import without_thinking
+from snellen.parsing.thinking import visible
 
 _FOLDER = Path(__file__).with_name("rubrics")
 _SLOT = re.compile(r"\{(question|options|reference|reply)\}")
@@ -83,7 +83,7 @@ def judged_text(rubric: Rubric, attempt: Attempt) -> str:
         return ""
     if rubric.items == "described":
         return attempt.reading.description if attempt.reading else ""
-    return without_thinking(reply.text).strip()
+    return visible(reply).text.strip()
 
 
 def _quoted(text: str) -> str:

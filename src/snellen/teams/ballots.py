@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from snellen.core.call import Reply, Request
 from snellen.core.item import IMAGE_MARKER, LETTERS, Kind
 from snellen.parsing.matching import kind_of, matches
-from snellen.parsing.shared import read
+from snellen.parsing.shared import read_visible
+from snellen.parsing.thinking import visible
 
 _OPENS_WITH_YES_OR_NO = re.compile(r"\W*(yes|no)\s*[,.!;:]", re.IGNORECASE)
 
@@ -70,4 +71,5 @@ def _read(
 ) -> str | None:
     if reply.finish == "refused":
         return None
-    return read(reply.text, kind, options, cut_off=reply.finish == "length", digits=digits).answer
+    text = visible(reply).text
+    return read_visible(text, kind, options, cut_off=reply.finish == "length", digits=digits).answer

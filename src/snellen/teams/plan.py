@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from snellen.core.call import Reply
 from snellen.parsing.reply import prepare
+from snellen.parsing.thinking import visible
 
 _SCHEMA = Path(__file__).with_name("plan.schema.json").read_text(encoding="utf-8")
 _OBJECT = re.compile(r'\{\s*"')
@@ -41,7 +42,7 @@ def schema(members: Sequence[str]) -> dict[str, Any]:
 
 def spoken(reply: Reply) -> str:
     """The text without the thinking before it."""
-    return prepare(reply.text).marked.strip()
+    return prepare(visible(reply).text).marked.strip()
 
 
 def read_plan(reply: Reply, members: Sequence[str], images: int, most: int) -> list[Subtask]:
