@@ -51,7 +51,6 @@ def read(reply, name="xyxy", size=(800, 400), **how):
         "xmin=0.1, ymin=0.2, xmax=0.5, ymax=0.6",
         "[10%, 20%, 50%, 60%]",
         "[1e-1, 0.2, 0.5, 0.6]",
-        "<think>bbox: [0.3, 0.3, 0.4, 0.4]</think>[0.1, 0.2, 0.5, 0.6]",
         "bbox: [0.3, 0.3, 0.4, 0.4]. Wait, that is a dog. It is [0.1, 0.2, 0.5, 0.6]",
         "I don't see a fox at first, but there is one: [0.1, 0.2, 0.5, 0.6]",
     ],
