@@ -35,8 +35,6 @@ def likelihood(model, processor, request, reply, **settings):
     start = inputs_of(processor, request, **settings)["input_ids"].shape[1]
     inputs = inputs_of(processor, request, reply, **settings)
     tokens = inputs["input_ids"][0, start:]
-    if "token_type_ids" in inputs and model.config.model_type == "paligemma":
-        inputs["token_type_ids"][0, start:] = 1
     logprobs = model(**inputs).logits[0, start - 1 : -1].log_softmax(-1)
     return logprobs.gather(1, tokens[:, None]).sum().item(), len(tokens)
 

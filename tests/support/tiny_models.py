@@ -82,7 +82,7 @@ def llava():
         vision_config=tf.CLIPVisionConfig(**VISION),
         image_token_index=IMAGE,
     )
-    images = tf.CLIPImageProcessorPil(
+    images = tf.CLIPImageProcessor(
         size={"shortest_edge": 32}, crop_size={"height": 32, "width": 32}
     )
     processor = tf.LlavaProcessor(
@@ -109,7 +109,7 @@ def gemma3():
     )
     names = {"image_token": "<image>", "boi_token": "<boi>", "eoi_token": "<eoi>"}
     processor = tf.Gemma3Processor(
-        tf.Gemma3ImageProcessorPil(size={"height": 32, "width": 32}),
+        tf.Gemma3ImageProcessor(size={"height": 32, "width": 32}),
         tokenizer(extra_special_tokens=names),
         chat_template=template("<boi>"),
         image_seq_length=4,
@@ -126,30 +126,12 @@ def paligemma():
         projection_dim=32,
         hidden_size=32,
     )
-    images = tf.SiglipImageProcessorPil(size={"height": 32, "width": 32})
-    processor = _PrefixProcessor(images, tokenizer(), patch_size=8, chat_template=template())
+    images = tf.SiglipImageProcessor(size={"height": 32, "width": 32}, image_seq_length=16)
+    processor = tf.PaliGemmaProcessor(images, tokenizer())
     return tf.PaliGemmaForConditionalGeneration(config), processor
 
 
-class _PrefixProcessor(tf.LlavaProcessor):
-    """Marks every token as prompt, as PaliGemma's does, but takes a chat."""
-
-    def __call__(self, *args, **kwargs):
-        inputs = super().__call__(*args, **kwargs)
-        inputs["token_type_ids"] = torch.zeros_like(inputs["input_ids"])
-        return inputs
-
-
-class _QwenProcessor(tf.Qwen2VLProcessor):
-    """Without the video processor, which needs torchvision."""
-
-    def __init__(self, image_processor, tokenizer, chat_template=None):
-        self.image_token, self.image_token_id = "<image>", IMAGE
-        self.video_token, self.video_token_id = "<video>", VIDEO
-        tf.ProcessorMixin.__init__(self, image_processor, tokenizer, chat_template=chat_template)
-
-
-def _qwen(config_class, model_class, vision):
+def _qwen(config_class, model_class, processor_class, video_class, vision):
     rope = {"rope_type": "default", "rope_theta": 100.0, "mrope_section": [2, 3, 3]}
     config = config_class(
         text_config={**TEXT, "head_dim": 16, "rope_parameters": rope},
@@ -159,19 +141,23 @@ def _qwen(config_class, model_class, vision):
         vision_start_token_id=BOI,
         vision_end_token_id=EOI,
     )
-    images = tf.Qwen2VLImageProcessorPil(patch_size=4, min_pixels=64, max_pixels=1600)
-    return model_class(config), _QwenProcessor(images, tokenizer(), template("<boi><image><eoi>"))
+    images = tf.Qwen2VLImageProcessor(patch_size=4, min_pixels=64, max_pixels=1600)
+    words = tokenizer(extra_special_tokens={"image_token": "<image>", "video_token": "<video>"})
+    processor = processor_class(images, words, video_class(), template("<boi><image><eoi>"))
+    return model_class(config), processor
 
 
 def qwen2_vl():
     """Multimodal positions, and a number of image tokens that follows the image's shape."""
-    return _qwen(tf.Qwen2VLConfig, tf.Qwen2VLForConditionalGeneration, {"embed_dim": 16})
+    classes = (tf.Qwen2VLConfig, tf.Qwen2VLForConditionalGeneration, tf.Qwen2VLProcessor)
+    return _qwen(*classes, tf.Qwen2VLVideoProcessor, {"embed_dim": 16})
 
 
 def qwen3_vl():
     """As Qwen2-VL, with image features that enter several layers."""
     vision = {"out_hidden_size": 32, "intermediate_size": 48, "deepstack_visual_indexes": [0]}
-    return _qwen(tf.Qwen3VLConfig, tf.Qwen3VLForConditionalGeneration, vision)
+    classes = (tf.Qwen3VLConfig, tf.Qwen3VLForConditionalGeneration, tf.Qwen3VLProcessor)
+    return _qwen(*classes, tf.Qwen3VLVideoProcessor, vision)
 
 
 def build(architecture, seed=0):

@@ -81,8 +81,8 @@ def test_a_template_from_a_file_takes_its_variables(tmp_path):
 
 
 def test_special_tokens_stay_in_the_reply_but_the_end_token():
-    _, reply = exchange(tiny.llama, asking("?"), writes="a</think><boi>B<end>")
-    assert (reply.text, reply.finish) == ("a</think><boi>B", "stop")
+    _, reply = exchange(tiny.llama, asking("?"), writes="a<eoi><boi>B<end>")
+    assert (reply.text, reply.finish) == ("a<eoi><boi>B", "stop")
     assert reply.usage.output_tokens == 5
 
 
@@ -99,10 +99,10 @@ def test_a_reply_without_a_limit_ends_with_the_context():
     assert reply.usage.input_tokens + reply.usage.output_tokens == tiny.CONTEXT
 
 
-def test_thinking_that_the_template_opened_keeps_its_tag():
+def test_thinking_that_the_template_opened_is_no_answer():
     template = tiny.template() + "{{ '<think>\n' }}"
     _, reply = exchange(tiny.llama, asking("?", max_tokens=3), template, writes="A, or")
-    assert reply.text == "<think>\nA, "
+    assert (reply.text, reply.reasoning, reply.finish) == ("", "A,", "length")
 
 
 def test_a_text_only_model_refuses_an_image():

@@ -14,9 +14,12 @@ from snellen.core.model import Model, ModelCard, ModelSpec
 from snellen.models.hf.batching import LocalModel
 from snellen.models.hf.checkpoint import Checkpoint
 from snellen.models.hf.options import LOADING, Options
+from snellen.models.hf.outdated import outdated
 
 if TYPE_CHECKING:
     from snellen.models.hf.runner import Runner
+
+_INSTALL = '`pip install ".[local]"` in a clone of Snellen'
 
 
 def from_spec(spec: ModelSpec) -> Model:
@@ -26,9 +29,15 @@ def from_spec(spec: ModelSpec) -> Model:
     if options.adapter:
         _require("peft")
     checkpoint = Checkpoint.find(spec.name, options.revision)
-    adapter = Checkpoint.find_adapter(options.adapter) if options.adapter else None
+    adapter = Checkpoint.find_adapter(options.adapter, checkpoint) if options.adapter else None
     options = options.resolved(checkpoint.config)
+    if options.quantization:
+        if checkpoint.config.get("quantization_config"):
+            raise InputError(f"{spec.name} is quantised already. Remove the load_in_ option.")
+        _require("bitsandbytes", install="`pip install bitsandbytes`")
     if not checkpoint.sees:
+        if options.image_backend:
+            raise InputError(f"{spec.name} reads text only. Remove image_backend.")
         options.check_image_settings(())
     elif not options.image_settings.keys() <= checkpoint.image_settings():
         from snellen.models.hf.loading import load_chat
@@ -39,6 +48,7 @@ def from_spec(spec: ModelSpec) -> Model:
     if adapter:
         identity["adapter"] = adapter.identity
     card = _card(spec.name, spec.options, options, identity, sees=checkpoint.sees)
+    card = msgspec.structs.replace(card, outdated=outdated(checkpoint, options))
     return LocalModel(
         card, partial(_load, checkpoint, adapter, options), options, owns_weights=True
     )
@@ -61,7 +71,7 @@ def from_loaded(
     identity = {"weights": borrowed.fingerprint(network, chat), "dtype": str(network.dtype)}
     name = name or network.name_or_path or type(network).__name__
     card = _card(name, typed, parsed, identity, sees=chat.sees)
-    return LocalModel(card, partial(Runner, network, chat), parsed, owns_weights=False)
+    return LocalModel(card, partial(Runner, network, chat, parsed.decoding), parsed, owns_weights=False)
 
 
 def _load(checkpoint: Checkpoint, adapter: Checkpoint | None, options: Options) -> "Runner":
@@ -70,12 +80,11 @@ def _load(checkpoint: Checkpoint, adapter: Checkpoint | None, options: Options) 
     return load(checkpoint, adapter, options)
 
 
-def _require(*packages: str) -> None:
+def _require(*packages: str, install: str = _INSTALL) -> None:
     for package in packages:
         if util.find_spec(package) is None:
             raise InputError(
-                f"hf: models need {package}, which isn't installed. Install it with "
-                '`pip install ".[local]"` in a clone of Snellen.'
+                f"hf: models need {package}, which isn't installed. Install it with {install}."
             )
 
 
@@ -87,6 +96,11 @@ def _card(
         for key, value in typed.items()
         if key not in ("batch_size", "device", "device_map", "trust_remote_code")
     ]
+    packages = ["torch", "transformers"]
+    if sees:
+        packages += ["pillow", "torchvision"]
+    if options.quantization:
+        packages.append("bitsandbytes")
     return ModelCard(
         label=",".join([f"hf:{name}", *shown]),
         identity={"provider": "hf", **identity, **options.identity},
@@ -94,5 +108,12 @@ def _card(
         sees=sees,
         local=True,
         concurrency=2 * options.batch,  # one batch is prepared while another is computed
-        versions={package: metadata.version(package) for package in ("torch", "transformers")},
+        versions={package: found for package in packages if (found := _version(package))},
     )
+
+
+def _version(package: str) -> str:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return ""

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from importlib import resources
 from typing import Any
 
 import jinja2
@@ -11,31 +10,35 @@ import msgspec
 import PIL.Image
 import torch
 
-from snellen.core.call import Message, Method, Request
+from snellen.core.call import Message, Method, Reply, Request
 from snellen.core.errors import CallFailed, InputError
 from snellen.core.hashing import digest, digest_bytes
 from snellen.core.image import Image
+from snellen.models.hf.framing import framing
 from snellen.models.hf.options import Options
-from snellen.models.hf.pictures import Pictures, image_settings
+from snellen.models.hf.pictures import Pictures, image_backend, image_settings
 from snellen.models.hf.prompt import Prompt, common_length
+from snellen.models.hf.thoughts import find_thoughts
 
 Turns = list[dict[str, Any]]
 
 
 class Chat:
-    """Not for two threads at once, except `text`."""
+    """Not for two threads at once, except `reply`."""
 
     def __init__(self, processor: Any, options: Options) -> None:
         self.tokenizer = getattr(processor, "tokenizer", processor)
         if not hasattr(self.tokenizer, "apply_chat_template"):
             raise InputError(f"{type(processor).__name__} is not a processor or a tokenizer")
         self.sees = hasattr(processor, "image_processor")
+        self.image_backend = image_backend(processor.image_processor) if self.sees else ""
         self._original = processor
         self._pictures = Pictures()
         self._processor = self._pictures.remembering(processor) if self.sees else self.tokenizer
         self._settings = image_settings(getattr(processor, "image_processor", None), options)
         self._choose_template(options)
         self._takes_system = self._renders_system()
+        self._thoughts = find_thoughts(self._template, self.tokenizer, self._after_question)
         self._controls = self._control_tokens()
         if self._settings:
             self._try_image_settings()
@@ -43,7 +46,7 @@ class Chat:
     def prompt(self, request: Request) -> Prompt:
         if request.images and not self.sees:
             raise CallFailed("this model reads text only, and the request has an image")
-        notes = ["no chat template: plain User and Assistant lines"] if self._plain else []
+        notes = [self._framing.note] if self._framing else []
         messages = request.messages
         if len(messages) > 1 and messages[0].role == "system" and not self._takes_system:
             first = Message(messages[1].role, (*messages[0].content, "\n\n", *messages[1].content))
@@ -65,15 +68,14 @@ class Chat:
             notes=tuple(notes),
         )
 
-    def text(self, prompt: Prompt, tokens: Sequence[int]) -> tuple[str, bool]:
-        """The reply, and whether it ran on into a turn of the user's, which is left out."""
+    def reply(self, tokens: Sequence[int], *, ended: bool) -> Reply:
+        """Decode what the model wrote. A turn of the user's that it ran on into is left out."""
         text = self._decode(tokens)
-        # Some templates open the thinking themselves; without its tag it would read as an answer.
-        if opened := re.search(r"<think>\s*$", self._decode(prompt.tokens[-10:])):
-            text = opened[0] + text
-        if self._plain and "\nUser:" in text:
-            return text.partition("\nUser:")[0], True
-        return text, False
+        if self._bare:  # Florence-2 repeats its start token
+            text = re.sub(f"^({re.escape(self.tokenizer.bos_token or '')})+", "", text)
+        elif self._framing and "\nUser:" in text:
+            text, ended = text.partition("\nUser:")[0], True
+        return self._thoughts.separate(Reply(text=text, finish="stop" if ended else "length"))
 
     def fingerprint(self) -> str:
         backend = getattr(self.tokenizer, "backend_tokenizer", None)
@@ -102,12 +104,19 @@ class Chat:
     def _with_continuations(self, turns: Turns, texts: list[str], method: Method) -> Prompt:
         """Each continuation's tokens as the template renders it, and the prompt that they share."""
         prompt = self._encode(turns)
-        opened = self._encode(turns, reply="x")
-        lead = opened.tokens[len(prompt.tokens) : -1]
-        if opened.tokens[: len(prompt.tokens)] != prompt.tokens or self._decode(lead).strip():
-            # More than white space comes before a reply, such as an empty block of thinking.
-            prompt = opened.cut(len(opened.tokens) - 1)
-        wholes = [self._encode(turns, reply=text).tokens if text.strip() else () for text in texts]
+        if self._bare:
+            wholes = [prompt.tokens + self._tokens(text) for text in texts]
+        elif self._thoughts.empty:
+            # A finished turn lacks the block, so the template can't place the reply after it.
+            wholes = [prompt.tokens + self._after(self._thoughts.empty, text) for text in texts]
+        else:
+            opened = self._encode(turns, reply="x")
+            lead = opened.tokens[len(prompt.tokens) : -1]
+            if opened.tokens[: len(prompt.tokens)] != prompt.tokens or self._decode(lead).strip():
+                # More than white space comes before a reply, such as an empty block of thinking.
+                prompt = opened.cut(len(opened.tokens) - 1)
+            wholes = [self._encode(turns, reply=t).tokens if t.strip() else () for t in texts]
+        wholes = [whole if text.strip() else () for whole, text in zip(wholes, texts, strict=True)]
         start = min(
             (min(common_length(prompt.tokens, whole), len(whole) - 1) for whole in wholes if whole),
             default=len(prompt.tokens),
@@ -140,10 +149,19 @@ class Chat:
             **self._variables,
         )
         ids = inputs.pop("input_ids")
-        inputs.pop("attention_mask", None)
+        for unused in ("attention_mask", "labels"):
+            inputs.pop(unused, None)
         marks = {name: value for name, value in inputs.items() if _is_mark(name, value, ids)}
         pixels = {name: value for name, value in inputs.items() if name not in marks}
         return Prompt(tokens=tuple(ids[0].tolist()), marks=marks, pixels=pixels)
+
+    def _tokens(self, text: str) -> tuple[int, ...]:
+        return tuple(self.tokenizer.encode(text, add_special_tokens=False))
+
+    def _after(self, before: str, text: str) -> tuple[int, ...]:
+        """Return the tokens of `text` where it follows `before`, unless one token spans both."""
+        start, whole = self._tokens(before), self._tokens(before + text)
+        return whole[len(start) :] if whole[: len(start)] == start else self._tokens(text)
 
     def _decode(self, tokens: Sequence[int]) -> str:
         # Special tokens stay: thinking and boxes are marked with them.
@@ -188,19 +206,15 @@ class Chat:
     def _choose_template(self, options: Options) -> None:
         own = getattr(self._original, "chat_template", None) or self.tokenizer.chat_template
         template = options.chat_template or (own.get("default") if isinstance(own, dict) else own)
-        self._plain = not template
-        self._template = (
-            template or resources.files(__package__).joinpath("plain.jinja").read_text()
-        )
+        self._framing = None if template else framing(self._original, self.tokenizer)
+        self._bare = bool(self._framing and self._framing.bare)
+        self._template = self._framing.template if self._framing else str(template)
         self._variables = dict(options.chat_template_kwargs)
         for name in self._variables:
             if name not in re.findall(r"\w+", self._template):
                 raise InputError(f'the chat template has no variable "{name}"')
-        if self._plain:
-            bos = self.tokenizer.bos_token_id
-            start = self.tokenizer.bos_token if self.tokenizer.encode("x")[0] == bos else ""
-            picture = str(getattr(self._original, "image_token", ""))
-            self._variables |= {"start": start, "picture": picture}
+        if self._framing:
+            self._variables |= self._framing.variables
         try:
             self._render([self._turn("user", ["x"])])
         except (jinja2.TemplateError, TypeError) as error:
@@ -214,9 +228,16 @@ class Chat:
             return False
         return "SYSTEM TEXT" in rendered and "'SYSTEM TEXT'" not in rendered
 
-    def _render(self, turns: Turns) -> str:
+    def _after_question(self, fields: dict[str, str] | None) -> str:
+        turns = [self._turn("user", ["USER TEXT"])]
+        if fields:
+            turns.append(fields | self._turn("assistant", [fields["content"]]))
+        return self._render(turns, add_generation_prompt=not fields).rpartition("USER TEXT")[2]
+
+    def _render(self, turns: Turns, **settings: bool) -> str:
+        settings |= {"tokenize": False, **self._variables}
         render = self._processor.apply_chat_template
-        return str(render(turns, chat_template=self._template, tokenize=False, **self._variables))
+        return str(render(turns, chat_template=self._template, **settings))
 
     def _try_image_settings(self) -> None:
         try:

@@ -27,6 +27,8 @@ class Checkpoint(Struct, frozen=True):
     commit: str | None
     identity: dict[str, str]
     config: dict[str, Any]
+    subfolder: str = ""
+    """Of the Hub's repository, for an adapter that is kept in one."""
 
     @classmethod
     def find(cls, name: str, revision: str = "", config_file: str = "config.json") -> Self:
@@ -45,8 +47,17 @@ class Checkpoint(Struct, frozen=True):
         return cls(name, path.parent, commit, {"name": name, "commit": commit}, _read_config(path))
 
     @classmethod
-    def find_adapter(cls, name: str) -> Self:
-        return cls.find(name, config_file="adapter_config.json")
+    def find_adapter(cls, name: str, base: "Checkpoint") -> Self:
+        """`OWNER/NAME/FOLDER` is a folder on the Hub; in the base's repository, at its commit."""
+        parts = name.split("/", 2)
+        if len(parts) < 3 or name.startswith((".", "~", "/")) or Path(parts[0]).exists():
+            return cls.find(name, config_file="adapter_config.json")
+        source, subfolder = "/".join(parts[:2]), parts[2].strip("/")
+        revision = (base.commit or "") if source == base.source else ""
+        path = _hub_config(source, revision, f"{subfolder}/adapter_config.json")
+        commit = path.parents[subfolder.count("/") + 1].name
+        identity = {"name": name, "commit": commit}
+        return cls(source, path.parent, commit, identity, _read_config(path), subfolder)
 
     @property
     def sees(self) -> bool:
@@ -59,6 +70,11 @@ class Checkpoint(Struct, frozen=True):
         # Qwen-VL's processors save these two as `size`.
         pixels = {"min_pixels", "max_pixels"} if "merge_size" in saved else set()
         return {key for key in saved if not key.endswith(("_type", "_class"))} | pixels
+
+    def chat_template(self) -> str:
+        """The text of its template file, if that has been downloaded."""
+        path = self.folder / "chat_template.jinja"
+        return path.read_text(errors="replace") if path.is_file() else ""
 
     def check_unchanged(self) -> None:
         if self.commit is None and _fingerprint(self.folder) != self.identity["files"]:

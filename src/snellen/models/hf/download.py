@@ -17,7 +17,7 @@ def download(spec: ModelSpec) -> str:
     options = Options.parse(spec.options)
     checkpoints = [Checkpoint.find(spec.name, options.revision)]
     if options.adapter:
-        checkpoints.append(Checkpoint.find_adapter(options.adapter))
+        checkpoints.append(Checkpoint.find_adapter(options.adapter, checkpoints[0]))
     for checkpoint in (each for each in checkpoints if each.commit):
         _snapshot(checkpoint, _UNUSED + _OLDER_WEIGHTS)
         if not any(checkpoint.folder.glob("*.safetensors")):

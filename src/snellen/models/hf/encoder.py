@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from snellen.models.hf.memo import Memo
+from snellen.models.hf.precision import rounds_coarsely
 from snellen.models.hf.prompt import Prompt
 
 _PIXELS = {"pixel_values", "pixel_values_images", "image_patches"}
@@ -48,7 +49,7 @@ class Encoder:
         whole = self._features(prompt)
         try:
             joined = join([self._features(single) for single in prompt.singles])
-            rounding = 1e-4 if self._network.dtype.itemsize >= 4 else 0.05
+            rounding = 0.05 if rounds_coarsely(self._network) else 1e-4
             torch.testing.assert_close(dict(joined), dict(whole), rtol=rounding, atol=rounding)
         except (AssertionError, LookupError, TypeError, ValueError, RuntimeError):
             return False

@@ -10,10 +10,11 @@ import torch
 import transformers
 
 from snellen.core.errors import InputError
-from snellen.models.hf.borrowed import unwrap
 from snellen.models.hf.chat import Chat
 from snellen.models.hf.checkpoint import Checkpoint
+from snellen.models.hf.families import native_copy_advice
 from snellen.models.hf.options import Options
+from snellen.models.hf.pictures import image_backend
 from snellen.models.hf.runner import Runner
 
 
@@ -22,9 +23,11 @@ def load(checkpoint: Checkpoint, adapter: Checkpoint | None, options: Options) -
     with _loading(checkpoint, options) as (source, where):
         network = _load_network(source, where, options, sees=checkpoint.sees)
     if adapter:
+        from snellen.models.hf.adapters import with_adapter
+
         with _loading(adapter, options) as (source, where):
-            network = _adapt(network, source, where)
-    return Runner(network, chat)
+            network = with_adapter(network, source, where)
+    return Runner(network, chat, options.decoding)
 
 
 def load_chat(checkpoint: Checkpoint, options: Options) -> Chat:
@@ -33,13 +36,14 @@ def load_chat(checkpoint: Checkpoint, options: Options) -> Chat:
         processor = auto.from_pretrained(
             source, trust_remote_code=options.trust_remote_code, **where
         )
-    chat = Chat(processor, options)
-    if checkpoint.sees and not chat.sees:
-        raise InputError(
-            f"{checkpoint.source} has no image processor. "
-            "Save the processor beside the weights, with `processor.save_pretrained`."
-        )
-    return chat
+        if checkpoint.sees and not hasattr(processor, "image_processor"):
+            raise InputError(
+                f"{checkpoint.source} has no image processor. "
+                "Save the processor beside the weights, with `processor.save_pretrained`."
+            )
+        if options.image_backend:
+            _with_backend(processor, source, where, options)
+    return Chat(processor, options)
 
 
 def _load_network(source: str, where: dict[str, Any], options: Options, *, sees: bool) -> Any:
@@ -49,6 +53,10 @@ def _load_network(source: str, where: dict[str, Any], options: Options, *, sees:
     known = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
     if not (sees and (known or auto.__name__ in getattr(config, "auto_map", {}))):
         auto = transformers.AutoModelForCausalLM
+    if options.attn_implementation:
+        where["attn_implementation"] = options.attn_implementation
+    if options.quantization:
+        where["quantization_config"] = _quantization(options)
     network, report = auto.from_pretrained(
         source,
         dtype=getattr(torch, options.dtype),
@@ -59,21 +67,28 @@ def _load_network(source: str, where: dict[str, Any], options: Options, *, sees:
     if missing := sorted(report["missing_keys"]):
         raise InputError(
             f"{source} lacks {len(missing)} of the weights of "
-            f"{type(network).__name__}, such as {missing[0]}, and would answer at random"
+            f"{type(network).__name__}, such as {missing[0]}, and would answer at random."
         )
     return network
 
 
-def _adapt(network: Any, source: str, where: dict[str, Any]) -> Any:
-    import peft
+def _quantization(options: Options) -> Any:
+    if options.load_in_8bit:
+        return transformers.BitsAndBytesConfig(load_in_8bit=True)
+    return transformers.BitsAndBytesConfig(
+        load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=options.dtype
+    )
 
-    adapted = peft.PeftModel.from_pretrained(network, source, **where)
-    # peft only warns of weights that it couldn't place, and leaves them without effect.
-    saved = peft.load_peft_weights(source, device="cpu", **where)
-    needed = peft.get_peft_model_state_dict(adapted, save_embedding_layers=False)
-    if missing := sorted(needed.keys() - saved.keys()):
-        raise InputError(f"{source} is not an adapter for this model: no {missing[0]}")
-    return unwrap(adapted)
+
+def _with_backend(processor: Any, source: str, where: dict[str, Any], options: Options) -> None:
+    """Replace the image processor. transformers would fall back to the other back end."""
+    processor.image_processor = transformers.AutoImageProcessor.from_pretrained(
+        source, backend=options.image_backend, trust_remote_code=options.trust_remote_code, **where
+    )
+    if image_backend(processor.image_processor) != options.image_backend:
+        raise InputError(
+            f"this model has no {options.image_backend} image processor here. Remove image_backend."
+        )
 
 
 @contextmanager
@@ -85,16 +100,18 @@ def _loading(checkpoint: Checkpoint, options: Options) -> Iterator[tuple[str, di
         transformers.logging.disable_progress_bar()
     try:
         if online:
-            yield checkpoint.source, {"revision": checkpoint.commit}
+            inside = {"subfolder": checkpoint.subfolder} if checkpoint.subfolder else {}
+            yield checkpoint.source, {"revision": checkpoint.commit, **inside}
         else:
             yield str(checkpoint.folder), {}
-    except InputError:
-        raise
+    except InputError as error:
+        raise InputError(f"{error}{native_copy_advice(checkpoint.config)}") from None
     except Exception as error:
         cause = " ".join(str(error).split())[:500]
         if "trust_remote_code" in str(error) and not options.trust_remote_code:
             cause = "it brings its own code. If you trust that, add trust_remote_code=true."
-        raise InputError(f"{checkpoint.source} can't be loaded: {cause}") from error
+        advice = native_copy_advice(checkpoint.config)
+        raise InputError(f"{checkpoint.source} can't be loaded: {cause}{advice}") from error
     finally:
         if hide_bars:
             transformers.logging.enable_progress_bar()

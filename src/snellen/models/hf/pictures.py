@@ -44,6 +44,11 @@ class Pictures:
         return twin
 
 
+def image_backend(image_processor: Any) -> str:
+    """Return the library that resizes its images, or its class's name if it doesn't say."""
+    return str(getattr(image_processor, "backend", None) or type(image_processor).__name__)
+
+
 def image_settings(image_processor: Any, options: Options) -> dict[str, Any]:
     """The user's settings as the processor takes them. It would ignore an unknown one."""
     declared = getattr(image_processor, "valid_kwargs", None)

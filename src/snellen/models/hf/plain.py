@@ -54,8 +54,10 @@ def _collate(network: Any, encoder: Encoder, pad: int, prompts: list[Prompt]) ->
     width = max(len(prompt.tokens) for prompt in prompts)
 
     def padded(value: Any, fill: int = 0) -> Any:
-        left = value.new_full((1, width - value.shape[1], *value.shape[2:]), fill)
-        return torch.cat([left, value], dim=1).to(network.device)
+        padding = value.new_full((1, width - value.shape[1], *value.shape[2:]), fill)
+        # An encoder may number positions from the row's start, whatever the mask says.
+        parts = [value, padding] if network.config.is_encoder_decoder else [padding, value]
+        return torch.cat(parts, dim=1).to(network.device)
 
     rows = [
         {
@@ -66,4 +68,7 @@ def _collate(network: Any, encoder: Encoder, pad: int, prompts: list[Prompt]) ->
         }
         for prompt in prompts
     ]
-    return rows[0] if len(rows) == 1 else dict(join(rows))
+    inputs = rows[0] if len(rows) == 1 else dict(join(rows))
+    if start := prompts[0].decoder_start:
+        inputs["decoder_input_ids"] = torch.tensor([start] * len(rows), device=network.device)
+    return inputs

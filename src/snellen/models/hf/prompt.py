@@ -18,6 +18,8 @@ class Prompt(Struct, frozen=True, kw_only=True):
     singles: tuple["Prompt", ...] = ()
     """With several images, each by itself, if `pixels` are theirs put together."""
     continuations: tuple[tuple[int, ...], ...] = ()
+    decoder_start: tuple[int, ...] = ()
+    """For an encoder-decoder, the tokens that its decoder reads before the reply."""
     notes: tuple[str, ...] = ()
 
     def cut(self, length: int) -> "Prompt":

@@ -14,7 +14,10 @@ from snellen.core.errors import CallFailed
 from snellen.models.hf import plain
 from snellen.models.hf.borrowed import evaluating
 from snellen.models.hf.chat import Chat
+from snellen.models.hf.decoding import Decoding
 from snellen.models.hf.encoder import Encoder
+from snellen.models.hf.families import note_without_adapter
+from snellen.models.hf.precision import float32_logits, output_layers, rounds_coarsely
 from snellen.models.hf.prompt import Prompt
 from snellen.models.hf.shared import SharedPath
 from snellen.models.hf.writers import Forced, Free, Writer
@@ -32,19 +35,25 @@ class Job(Struct, frozen=True):
 class Runner:
     """`prepare` and `answer` may run at once, each in a thread of its own."""
 
-    def __init__(self, network: Any, chat: Chat) -> None:
+    def __init__(self, network: Any, chat: Chat, decoding: Decoding) -> None:
         self._network = network
         self._chat = chat
+        self._decoding = decoding
         config = network.config.get_text_config(decoder=True)
         self._context = getattr(config, "max_position_embeddings", None) or _UNKNOWN_CONTEXT
         ends = network.generation_config.eos_token_id
         self._ends = {*(ends if isinstance(ends, list) else [ends]), chat.tokenizer.eos_token_id}
         self._pad = chat.tokenizer.pad_token_id or chat.tokenizer.eos_token_id or 0
-        tested = network.config.model_type in TESTED
+        self._decoder_start = _decoder_start(network)
+        self._attention = str(config._attn_implementation)
+        family = network.config.model_type
+        self._adapter_note = "" if hasattr(network, "peft_config") else note_without_adapter(family)
+        tested = family in TESTED and self._attention in ("eager", "sdpa")
         self._encoder = Encoder(network, tested=tested)
-        self._shared = SharedPath(network, self._encoder, self._pad)
+        self._shared = SharedPath(network, self._encoder, self._pad, self._context)
         self._obstacle = _obstacle(network)
-        self._alone = _stretches_positions(config)
+        # These rotary embeddings follow the batch's longest row, which would sway the others.
+        self._alone = _has_rope(config, "dynamic") or _has_rope(config, "longrope")
         self._checked = {True, False} if tested else set()
 
     def prepare(self, request: Request) -> Job:
@@ -54,31 +63,29 @@ class Runner:
             raise CallFailed(
                 f"the request needs {needed} tokens, and the model's context holds {self._context}"
             )
-        return Job(request, prompt)
+        return Job(request, msgspec.structs.replace(prompt, decoder_start=self._decoder_start))
 
     def answer(self, jobs: Sequence[Job], abandoned: Callable[[], bool]) -> list[Reply]:
         def stop_if_abandoned() -> None:
             if abandoned():
                 raise CancelledError
 
+        writing = {row: job for row, job in enumerate(jobs) if job.request.method == "generate"}
+        ranking = {row: job for row, job in enumerate(jobs) if row not in writing}
+        writers = [self._writer(job) for job in writing.values()]
         with evaluating(self._network, stop_if_abandoned):
             for job in jobs:
                 if not self._obstacle and bool(job.prompt.images) not in self._checked:
                     self._obstacle = self._compare_paths(job.prompt)
                     self._checked.add(bool(job.prompt.images))
-            writers = {
-                row: self._writer(job)
-                for row, job in enumerate(jobs)
-                if job.request.method == "generate"
-            }
             run = self._run_plain if self._obstacle else self._run_shared
-            scores = run([job.prompt for job in jobs], writers)
-        return [
-            self._written(job.prompt, writers[row])
-            if row in writers
-            else self._ranked(job.prompt, scores[row])
-            for row, job in enumerate(jobs)
-        ]
+            # Text is written from the network's own logits, as `generate` writes it.
+            run([job.prompt for job in writing.values()], dict(enumerate(writers)))
+            with float32_logits(self._network):
+                scores = run([job.prompt for job in ranking.values()], {})
+        replies = dict(zip(writing, map(self._written, writing.values(), writers), strict=True))
+        replies.update(zip(ranking, map(self._ranked, ranking.values(), scores), strict=True))
+        return [replies[row] for row in range(len(jobs))]
 
     def free_memory(self) -> None:
         self._encoder.memo.clear()
@@ -128,38 +135,55 @@ class Runner:
             return f"the shared one fails on this architecture ({type(error).__name__})"
         found = [score for (score,) in scores] + [writer.logprob for writer in writers.values()]
         gap = max(abs(a - b) for a, b in zip(found, expected * 2, strict=True))
-        rounding = 1e-3 if self._network.dtype.itemsize >= 4 else 0.5
+        rounding = 0.5 if rounds_coarsely(self._network) else 1e-3
         return f"the shared one differs by {gap:.2g} in log-likelihood" if gap > rounding else ""
 
     def _writer(self, job: Job) -> Free:
-        room = self._context - len(job.prompt.tokens)
-        limit = min(job.request.max_tokens or room, room)
-        seed = int(job.request.key("")[:15], 16)
-        return Free(limit, self._ends, job.request.temperature, seed)
+        request, prompt = job.request, job.prompt
+        room = self._context - len(prompt.tokens)
+        limit = min(request.max_tokens or room, room)
+        seed = int(request.key("")[:15], 16)
+        before = prompt.decoder_start or prompt.tokens
+        return Free(limit, self._ends, request.temperature, seed, self._decoding, before)
 
-    def _written(self, prompt: Prompt, writer: Free) -> Reply:
-        text, ran_on = self._chat.text(prompt, writer.tokens)
+    def _written(self, job: Job, writer: Free) -> Reply:
         written = len(writer.tokens) + writer.ended
-        return Reply(
-            text=text,
-            finish="stop" if writer.ended or ran_on else "length",
-            usage=Usage(input_tokens=len(prompt.tokens), output_tokens=written),
-            notes=self._notes(prompt),
+        used, unused = self._decoding.split(job.request.temperature)
+        return msgspec.structs.replace(
+            self._chat.reply(writer.tokens, ended=writer.ended),
+            usage=Usage(input_tokens=len(job.prompt.tokens), output_tokens=written),
+            sent={**self._sent(job.prompt), "temperature": job.request.temperature, **used},
+            notes=(
+                *self._notes(job.prompt),
+                *(f"{name} unused: decoding is greedy without --temperature" for name in unused),
+            ),
         )
 
-    def _ranked(self, prompt: Prompt, scores: list[float]) -> Reply:
-        left = iter(scores)
+    def _ranked(self, job: Job, scores: list[float]) -> Reply:
+        prompt, left = job.prompt, iter(scores)
         likelihoods = tuple(
             Likelihood(next(left) if tokens else None, len(tokens))
             for tokens in prompt.continuations
         )
+        notes = self._notes(prompt)
+        if self._decoding != Decoding():
+            notes += ("decoding settings unused: likelihoods are the model's own",)
+        if self._network.dtype.itemsize < 4 and not output_layers(self._network):
+            notes += ("16-bit logits: the output layer is quantised or offloaded",)
         read = len(prompt.tokens) + sum(map(len, prompt.continuations))
-        return Reply(
-            likelihoods=likelihoods, usage=Usage(input_tokens=read), notes=self._notes(prompt)
-        )
+        usage = Usage(input_tokens=read)
+        return Reply(likelihoods=likelihoods, usage=usage, sent=self._sent(prompt), notes=notes)
+
+    def _sent(self, prompt: Prompt) -> dict[str, Any]:
+        """What ran, of the things that can differ under one identity."""
+        backend = {"image_backend": self._chat.image_backend} if prompt.images else {}
+        return {"attn_implementation": self._attention, **backend}
 
     def _notes(self, prompt: Prompt) -> tuple[str, ...]:
-        return (*prompt.notes, f"plain path: {self._obstacle}") if self._obstacle else prompt.notes
+        notes = prompt.notes
+        if prompt.images and self._adapter_note:
+            notes += (self._adapter_note,)
+        return (*notes, f"plain path: {self._obstacle}") if self._obstacle else notes
 
 
 def out_of_memory(error: BaseException) -> bool:
@@ -189,10 +213,19 @@ def _obstacle(network: Any) -> str:
         return "the model is an encoder-decoder"
     if others := layers - {"full_attention", "sliding_attention"}:
         return f"the model has {min(others)} layers"
-    return "the model scales positions by length" if _stretches_positions(config) else ""
+    # `dynamic` embeddings change only beyond the context, which the shared path never reaches.
+    return "the model scales positions by length" if _has_rope(config, "longrope") else ""
 
 
-def _stretches_positions(config: Any) -> bool:
-    """These rotary embeddings follow the batch's longest row, which would sway the others."""
-    rope = str(getattr(config, "rope_parameters", ""))
-    return "'dynamic'" in rope or "'longrope'" in rope
+def _has_rope(config: Any, kind: str) -> bool:
+    return repr(kind) in str(getattr(config, "rope_parameters", ""))
+
+
+def _decoder_start(network: Any) -> tuple[int, ...]:
+    """Return an encoder-decoder's start token, and the token that it must write first, if any."""
+    if not network.config.is_encoder_decoder:
+        return ()
+    saved = network.generation_config
+    start = saved.decoder_start_token_id
+    tokens = (saved.bos_token_id if start is None else start, saved.forced_bos_token_id)
+    return tuple(token for token in tokens if token is not None)

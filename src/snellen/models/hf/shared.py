@@ -33,11 +33,12 @@ class Context(Struct, frozen=True):
 
 
 class SharedPath:
-    def __init__(self, network: Any, encoder: Encoder, pad: int) -> None:
+    def __init__(self, network: Any, encoder: Encoder, pad: int, context: int) -> None:
         self.heads = Memo(megabytes=512)
         self._network = network
         self._encoder = encoder
         self._pad = pad
+        self._last_position = context - 1
         self._image_token = getattr(network.config, "image_token_id", None)
 
     def read(self, prompts: Sequence[Prompt]) -> list[Context]:
@@ -129,10 +130,12 @@ class SharedPath:
 
     def _step(self, ids: Any, first: Any, cache: Any, mask: Any, keep: Any = 0) -> Any:
         """The logits of text that follows `cache` and starts at the positions `first`."""
+        positions = first + torch.arange(ids.shape[1], device=first.device)
         return self._network(
             input_ids=ids,
             attention_mask=pad_tensor(mask, (0, ids.shape[1]), value=1),
-            position_ids=first + torch.arange(ids.shape[1], device=first.device),
+            # Padding beyond the context would rescale every row's dynamic rotary embedding.
+            position_ids=positions.clamp(max=self._last_position),
             cache=cache,
             use_cache=True,
             logits_to_keep=keep,

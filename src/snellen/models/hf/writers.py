@@ -2,12 +2,25 @@
 
 import math
 import typing
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
+import transformers
 
 from snellen.core.errors import CallFailed
+from snellen.models.hf.decoding import Decoding
+
+# In the order of transformers' `generate`, which divides by the temperature between the two.
+_PENALTIES: dict[str, Any] = {
+    "repetition_penalty": transformers.RepetitionPenaltyLogitsProcessor,
+    "no_repeat_ngram_size": transformers.NoRepeatNGramLogitsProcessor,
+}
+_FILTERS: dict[str, Any] = {
+    "top_k": transformers.TopKLogitsWarper,
+    "top_p": transformers.TopPLogitsWarper,
+    "min_p": transformers.MinPLogitsWarper,
+}
 
 
 class Writer(typing.Protocol):
@@ -21,29 +34,56 @@ class Writer(typing.Protocol):
 class Free:
     """The likeliest token, or a draw from a generator that no other request shares."""
 
-    def __init__(self, limit: int, ends: Collection[int], temperature: float, seed: int) -> None:
+    def __init__(
+        self,
+        limit: int,
+        ends: Collection[int],
+        temperature: float,
+        seed: int,
+        decoding: Decoding,
+        before: Sequence[int],
+    ) -> None:
+        """`before` holds the tokens that the decoder has read, which count as repeated."""
         self.tokens: list[int] = []
         self.ended = False
         self._limit = limit
         self._ends = ends
         self._temperature = temperature
         self._generator = torch.Generator().manual_seed(seed)
+        self._before = before
+        self._presence = decoding.presence_penalty
+        given, _ = decoding.split(temperature)
+        self._penalties = [make(given[name]) for name, make in _PENALTIES.items() if name in given]
+        self._filters = [make(given[name]) for name, make in _FILTERS.items() if name in given]
 
     @property
     def done(self) -> bool:
         return self.ended or len(self.tokens) >= self._limit
 
     def take(self, logits: Any) -> int:
+        if self._penalties or self._presence:
+            logits = self._penalised(logits)
         best, token = logits.max(-1)
         _finite(float(best))
         if self._temperature > 0:
-            chances = ((logits - best).cpu().double() / self._temperature).softmax(-1)
-            token = torch.multinomial(chances, 1, generator=self._generator)
+            scaled = (logits - best).cpu().double() / self._temperature
+            for keep_likeliest in self._filters:
+                scaled = keep_likeliest(None, scaled[None])[0]
+            token = torch.multinomial(scaled.softmax(-1), 1, generator=self._generator)
         if int(token) in self._ends:
             self.ended = True
         else:
             self.tokens.append(int(token))
         return int(token)
+
+    def _penalised(self, logits: Any) -> Any:
+        scores = logits[None].to(torch.float32, copy=True)
+        # Some models number their image tokens beyond the tokens that they can write.
+        ids = torch.tensor([[t for t in (*self._before, *self.tokens) if t < len(logits)]])
+        for penalty in self._penalties:
+            scores = penalty(ids.to(scores.device), scores)
+        scores[0, sorted(set(self.tokens))] -= self._presence
+        return scores[0]
 
 
 class Forced:
