@@ -78,6 +78,9 @@ class Benchmark(Struct, frozen=True, kw_only=True):
 
     def fetch(self, split: str | None = None) -> Dataset:
         """Downloads a split and the one that has the examples, so that a run needs no network."""
-        if self.example_split:
-            self.load(Wanted(split=self.example_split))
-        return self.load(Wanted(split=split or next(iter(self.splits), None)))
+        from snellen.datasets.hub import whole_splits
+
+        with whole_splits():
+            if self.example_split:
+                self.load(Wanted(split=self.example_split))
+            return self.load(Wanted(split=split or next(iter(self.splits), None)))

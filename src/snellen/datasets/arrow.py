@@ -2,17 +2,19 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from msgspec import Struct
 
 from snellen.core.errors import InputError
-from snellen.datasets.cells import HEAVY, BadRow, lighten
+from snellen.datasets.cells import HEAVY, BadRow, Blob, lighten
 from snellen.datasets.row import Row, Table, refuse_large
 
 MAX_TEXT = 2**29
@@ -25,15 +27,56 @@ _PRESENT = b""
 _reading = threading.Lock()
 
 
+class ParquetSource(Protocol):
+    """A Parquet file, on disk or elsewhere. Equal sources hold the same bytes."""
+
+    def __hash__(self) -> int: ...
+
+    def open(self) -> Any:
+        """A `pyarrow.parquet.ParquetFile`."""
+
+    def require(self, group: int) -> None:
+        """Called before the pictures of a row group are read."""
+
+
+class LocalParquet(Struct, frozen=True):
+    path: Path
+    modified: int
+
+    @classmethod
+    def at(cls, path: Path) -> "LocalParquet":
+        return cls(path, path.stat().st_mtime_ns)
+
+    def open(self) -> Any:
+        return open_parquet(self.path)
+
+    def require(self, group: int) -> None:
+        pass
+
+
 def read_parquet(path: Path) -> Table:
-    try:
-        with _open(path) as file:
+    # Shards have the same names in every config's folder.
+    origin = path.absolute()
+    name = f"{origin.parent.name}/{path.name}" if "-of-" in path.name else path.name
+    with readable(path):
+        source = LocalParquet.at(origin)
+        with source.open() as file:
             columns = tuple(file.schema_arrow.names)
             refuse_large(path, len(columns), file.metadata.num_rows)
-            rows = tuple(_within_limit(path, _parquet_rows(file, path.absolute())))
+        rows = (
+            Row(cells, f"{name}, row {position}", position, origin)
+            for position, cells in enumerate(parquet_cells(source), 1)
+        )
+        return Table(str(path), columns, tuple(_within_limit(path, rows)))
+
+
+@contextmanager
+def readable(name: Path | str) -> Iterator[None]:
+    """Turns the errors of reading a Parquet file into `InputError`."""
+    try:
+        yield
     except (pa.ArrowException, OSError, BadRow, ValueError) as error:
-        raise InputError(f"{path}: it is cut off, or not a Parquet file ({error})") from None
-    return Table(str(path), columns, rows)
+        raise InputError(f"{name}: it is cut off, or not a Parquet file ({error})") from None
 
 
 def from_arrow(table: Any, name: str, origin: Path, revision: str | None = None) -> Table:
@@ -49,8 +92,8 @@ def from_arrow(table: Any, name: str, origin: Path, revision: str | None = None)
     return Table(name, tuple(table.column_names), tuple(rows), revision)
 
 
-def _open(path: Path) -> Any:
-    return pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
+def open_parquet(file: Any, metadata: Any = None) -> Any:
+    return pq.ParquetFile(file, metadata=metadata, buffer_size=2**20, pre_buffer=False)
 
 
 def _within_limit(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
@@ -68,29 +111,84 @@ def _characters(value: Any) -> int:
     return len(value) if isinstance(value, str) else 0
 
 
-def _parquet_rows(file: Any, path: Path) -> Iterator[Row]:
-    position = 0
-    # Shards have the same names in every config's folder.
-    name = f"{path.parent.name}/{path.name}" if "-of-" in path.name else path.name
-    for group in range(file.num_row_groups):
-        facts = file.metadata.row_group(group)
-        leaves = {
-            leaf.path_in_schema: leaf.total_uncompressed_size > HEAVY * facts.num_rows
-            for leaf in map(facts.column, range(facts.num_columns))
-        }
+def parquet_cells(source: ParquetSource) -> Iterator[dict[str, Any]]:
+    """Each row's cells, with a `Blob` for each picture."""
+    with source.open() as file:
+        for group in range(file.num_row_groups):
+            skipped = picture_leaves(file, group)
+            rows = _group_cells(source, file, group, skipped)
+            if skipped:
+                rows = list(rows)
+                if not all(_count_agrees(leaf, rows) for leaf in skipped.values()):
+                    source.require(group)  # Some rows have a path or nothing in place of bytes.
+                    rows = _group_cells(source, file, group, {})
+            yield from rows
+
+
+def picture_leaves(file: Any, group: int) -> dict[str, Any]:
+    """The column chunks of a row group that listing its rows needn't read, by their paths."""
+    facts = file.metadata.row_group(group)
+    leaves = {leaf.path_in_schema: leaf for leaf in map(facts.column, range(facts.num_columns))}
+    binary = {field.name for field in file.schema_arrow if _is_binary(field.type)}
+
+    def is_picture(name: str, leaf: Any) -> bool:
+        if name in binary:
+            return _nulls(leaf) == 0 and len(binary) < len(leaves)
         # An image's `path` shows whether it is there, so its `bytes` needn't be read for that.
-        skipped = {
-            leaf
-            for leaf, heavy in leaves.items()
-            if heavy and leaf.endswith(".bytes") and leaf.removesuffix("bytes") + "path" in leaves
-        }
-        light = [leaf for leaf in leaves if leaf not in skipped]
-        size = _BATCH_ROWS if any(leaves[leaf] for leaf in light) else 256
-        batches = file.iter_batches(size, [group], light, use_threads=False)
-        cell = partial(_parquet_cell, path, path.stat().st_mtime_ns, group)
-        for cells in _light_cells(batches, cell, {leaf.partition(".")[0] for leaf in skipped}):
-            position += 1
-            yield Row(cells, f"{name}, row {position}", position, path)
+        return name.endswith(".bytes") and name.removesuffix("bytes") + "path" in leaves
+
+    return {
+        name: leaf
+        for name, leaf in leaves.items()
+        if _is_heavy(leaf, facts) and is_picture(name, leaf)
+    }
+
+
+def _is_heavy(leaf: Any, facts: Any) -> bool:
+    return bool(leaf.total_uncompressed_size > HEAVY * facts.num_rows)
+
+
+def _is_binary(kind: Any) -> bool:
+    return bool(pa.types.is_binary(kind) or pa.types.is_large_binary(kind))
+
+
+def _nulls(leaf: Any) -> int | None:
+    known = leaf.statistics is not None and leaf.statistics.has_null_count
+    return leaf.statistics.null_count if known else None
+
+
+def _count_agrees(leaf: Any, rows: Iterable[dict[str, Any]]) -> bool:
+    """Whether the rows hold as many pictures as the file's statistics count for a skipped leaf."""
+    if not (nulls := _nulls(leaf)):
+        return True
+    column = leaf.path_in_schema.partition(".")[0]
+    return bool(sum(_blobs(cells.get(column)) for cells in rows) == leaf.num_values - nulls)
+
+
+def _blobs(value: Any) -> int:
+    if isinstance(value, dict | list):
+        return sum(map(_blobs, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Blob)
+
+
+def _group_cells(
+    source: ParquetSource, file: Any, group: int, skipped: Collection[str]
+) -> Iterable[dict[str, Any]]:
+    facts = file.metadata.row_group(group)
+    leaves = map(facts.column, range(facts.num_columns))
+    read = {leaf.path_in_schema: leaf for leaf in leaves if leaf.path_in_schema not in skipped}
+    size = _BATCH_ROWS if any(_is_heavy(leaf, facts) for leaf in read.values()) else 256
+    names = file.schema_arrow.names
+
+    def filled(batch: Any) -> Any:
+        for at, name in enumerate(names):
+            if name in skipped:  # A column of plain bytes.
+                batch = batch.add_column(at, name, pa.array([_PRESENT] * batch.num_rows))
+        return batch
+
+    batches = map(filled, file.iter_batches(size, [group], list(read), use_threads=False))
+    cell = partial(_parquet_cell, source, group)
+    return _light_cells(batches, cell, {leaf.partition(".")[0] for leaf in skipped})
 
 
 def _light_cells(
@@ -111,7 +209,7 @@ def _light_cells(
 def _outline(array: Any, bytes_skipped: bool) -> list[Any]:
     """As `to_pylist`, but without touching binary values."""
     kind = array.type
-    if pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
+    if _is_binary(kind):
         return [_PRESENT if valid else None for valid in array.is_valid().to_pylist()]
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):
         parts = iter(_outline(array.flatten(), bytes_skipped))
@@ -136,8 +234,8 @@ def _outline(array: Any, bytes_skipped: bool) -> list[Any]:
 class _Cursor:
     """Streams one row group, which may be a whole file, and remembers the latest rows."""
 
-    def __init__(self, path: Path, group: int) -> None:
-        self._file, self._group = _open(path), group
+    def __init__(self, source: ParquetSource, group: int) -> None:
+        self._file, self._group = source.open(), group
         self._rewind()
 
     def _rewind(self) -> None:
@@ -162,10 +260,11 @@ class _Cursor:
 
 
 @lru_cache(maxsize=2)
-def _cursor(path: Path, _modified: int, group: int) -> _Cursor:
-    return _Cursor(path, group)
+def _cursor(source: ParquetSource, group: int) -> _Cursor:
+    return _Cursor(source, group)
 
 
-def _parquet_cell(path: Path, modified: int, group: int, index: int, column: str) -> Any:
+def _parquet_cell(source: ParquetSource, group: int, index: int, column: str) -> Any:
+    source.require(group)
     with _reading:
-        return _cursor(path, modified, group).cell(index, column)
+        return _cursor(source, group).cell(index, column)
