@@ -76,7 +76,11 @@ def variants_for(
     only_boxes = all(case.kind == "box" for case in base.cases)
     writes = {} if base.protocol.method == "generate" else {"method": "generate", "parser": None}
     named = ["official"] * official_differs + ["paraphrase-1", "paraphrase-2"]
-    named = [*named[: None if full else 1], "ask-twice", "step-by-step"] + ["digits"] * has_options
+    named = [*named[: None if full else 1], "ask-twice", "step-by-step"]
+    if has_options:
+        named.append("digits")
+    if full or any(case.kind != "box" and not case.item.options for case in base.cases):
+        named += ["spelled-out", "answer-cue"]
     prompts = [Variant(name, "prompt", {**writes, "prompt": name}) for name in named]
     prompts += [Variant(Path(own).stem, "prompt", {**writes, "prompt": own}) for own in own_prompts]
     few_shot = Variant("few-shot", "prompt", {**writes, "shots": EXAMPLES})

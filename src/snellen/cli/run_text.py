@@ -13,6 +13,9 @@ from snellen.core.result import LEFT_OUT, STATUSES
 from snellen.core.wording import count, dollars, number, span
 from snellen.engine.averages import SuiteScore
 from snellen.engine.run import Run, estimate_of, head_of, results_of, why_no_score
+from snellen.scoring.form import form_lines, ignored_form
+from snellen.scoring.label_mass import label_mass, label_mass_lines
+from snellen.scoring.provenance import provenance_lines
 
 _MOST_GROUP_ROWS = 24
 _MOST_ERRORS = 3
@@ -30,6 +33,10 @@ def report_runs(
     """Print the runs, and return the exit status that they call for."""
     warn_of_missing(runs)
     if as_json:
+        for run in runs:
+            for line in _remarks(run):
+                if line.startswith("Warning: "):
+                    logging.getLogger("snellen").warning("%s: %s", run.model, line[9:])
         say_json(
             {
                 "runs": [run.to_dict() | dict(sections_of(run)) for run in runs],
@@ -141,6 +148,7 @@ def _lines(run: Run, summary: dict[str, Any]) -> Iterator[str]:
     imported = bool(run.protocol.unknown)
     if counts["truncated"] and not imported:
         yield "A truncated reply hit the token limit before any answer: raise --max-tokens."
+    yield from _remarks(run)
     if not run.complete:
         ends = [number(end, run.protocol.metrics[0].digits) for end in run.bounds or ()]
         reach = ends and f" the score lies between {' and '.join(ends)}."
@@ -154,6 +162,13 @@ def _lines(run: Run, summary: dict[str, Any]) -> Iterator[str]:
             f"sampling, {noise['item']:.2f} from the items"
         )
     yield from _call_lines(run, summary)
+
+
+def _remarks(run: Run) -> Iterator[str]:
+    results, protocol = results_of(run), run.protocol
+    yield from form_lines(ignored_form(results, protocol), protocol)
+    yield from label_mass_lines(label_mass(results, protocol))
+    yield from provenance_lines(head_of(run), results)
 
 
 def _call_lines(run: Run, summary: dict[str, Any]) -> Iterator[str]:

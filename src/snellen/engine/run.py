@@ -11,6 +11,9 @@ from snellen.core.protocol import Metric, Protocol, spelled_out
 from snellen.core.result import MISSING, STATUSES, Result, RunHead
 from snellen.core.wording import number, span
 from snellen.scoring import figures
+from snellen.scoring.form import ignored_form
+from snellen.scoring.label_mass import label_mass
+from snellen.scoring.provenance import image_backends
 from snellen.scoring.spending import Spending, spending
 from snellen.stats.interval import Estimate
 
@@ -108,6 +111,9 @@ class Run:
             "counts": self.counts,
             "guessed": sum(attempt.guessed for attempt in attempts),
             "noise": figures.noise(self._results, self.protocol),
+            "ignored_form": ignored_form(self._results, self.protocol),
+            "label_mass": label_mass(self._results, self.protocol),
+            "image_backends": image_backends(self._results),
             "calls": self.calls,
             "complete": self.complete,
             "stopped": head.stopped,
