@@ -112,12 +112,17 @@ def parse_list(text: str) -> list[Any] | None:
     # One element at a time, for Python itself would read NumPy's ['a' 'b'] as ['ab'].
     inner, at = text[1:-1].strip(), 0
     elements: list[str | None] = []
+    among_texts = inner.startswith(("'", '"'))
     while at < len(inner):
         found = _ELEMENT.match(inner, at)
         if not found:
             return None
         quoted, bare = found.groups()
-        elements.append(_unquote(quoted) if quoted else bare.strip())
+        if quoted:
+            elements.append(_unquote(quoted))
+        else:  # Among quoted texts, a bare None or nan is how Python writes a missing one.
+            missing = among_texts and bare.strip() in ("None", "nan")
+            elements.append(None if missing else bare.strip())
         at = found.end()
     return elements
 

@@ -1,6 +1,7 @@
 """Which column holds what, and the cases that follow from that."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from msgspec import Struct
@@ -12,7 +13,9 @@ from snellen.core.item import LETTERS, Case, Dataset, Item, Kind
 from snellen.datasets.answers import Convention, Written, gold_letter, meanings
 from snellen.datasets.cases import collect
 from snellen.datasets.cells import as_text, parse_list
-from snellen.datasets.retyped import retyped
+from snellen.datasets.fillers import NAN, nan_is_filler, without_fillers
+from snellen.datasets.media_columns import PICTURE, kind_of_file
+from snellen.datasets.retyped import Answered, retyped
 from snellen.datasets.row import BadRow, Row, Table
 from snellen.datasets.vlmevalkit import rotation_units
 from snellen.parsing.matching import canonical_yes_no, kind_of
@@ -40,15 +43,19 @@ def to_dataset(
     """Without `answer_is`, the table's own convention settles what an answer means."""
     if not table.rows:
         raise InputError(f"{table.source}: it has no rows of data")
-    answered = []
+    read: list[Answered] = []
     for row in table.rows:
         with suppress(BadRow):
-            if answers := _answers(row, columns):
-                answered.append((row.where, answers, _options(row, columns)))
+            read.append((row.where, answers_of(row, columns), options_of(row, columns)))
+    labels = (*filter(None, (columns.hint, columns.cluster)), *columns.groups)
+    filler, doubts = nan_is_filler(
+        table, [each for each in read if each[2]], columns.options, labels
+    )
+    answered = [(where, answers, _shown(each, filler)) for where, answers, each in read if answers]
     convention = Convention(
         meanings(each, options) for _, answers, options in answered if options for each in answers
     )
-    table = replace(table, warnings=(*table.warnings, *retyped(answered)))
+    table = replace(table, warnings=(*table.warnings, *doubts, *retyped(answered)))
     units = rotation_units(table)
 
     def to_letter(answer: str, options: tuple[str, ...]) -> str:
@@ -57,8 +64,8 @@ def to_dataset(
         return convention.letter(answer, options)
 
     def to_case(row: Row) -> Case:
-        item = _item(row, columns, units.get(row.position))
-        answers = _answers(row, columns)
+        item = _item(row, columns, units.get(row.position), filler)
+        answers = answers_of(row, columns)
         if answered and not answers:
             raise BadRow("the answer is missing, though other rows have one")
         if item.options:
@@ -81,7 +88,7 @@ def to_dataset(
     )
 
 
-def _item(row: Row, columns: Columns, unit: str | None) -> Item:
+def _item(row: Row, columns: Columns, unit: str | None, nan_is_filler: bool) -> Item:
     id_ = _text(row, columns.id) if columns.id else str(row.position)
     question, hint = _text(row, columns.question), _text(row, columns.hint)
     if not id_ or not question:
@@ -91,8 +98,8 @@ def _item(row: Row, columns: Columns, unit: str | None) -> Item:
         id=id_,
         question=question,
         images=_images(row, columns),
-        options=_options(row, columns),
-        slots={"hint": hint} if hint not in ("", "nan") else {},
+        options=_shown(options_of(row, columns), nan_is_filler),
+        slots={"hint": hint} if hint not in ("", NAN) else {},
         groups={name: values for name, values in groups.items() if values},
         cluster=_text(row, columns.cluster) or None,
         unit=unit,
@@ -105,29 +112,48 @@ def _text(row: Row, column: str | None) -> str:
 
 def _images(row: Row, columns: Columns) -> tuple[Image, ...]:
     images = row.images(*columns.images)
-    return row.images(columns.spare_image) if columns.spare_image and not images else images
+    if columns.spare_image and not images:
+        images = row.images(columns.spare_image)
+    for image in images:
+        if (kind := kind_of_file(image.name[-300:])) not in (None, PICTURE):
+            raise BadRow(f"{image.name[-300:]} is a {kind} file, and those are not supported yet")
+    return images
 
 
-def _answers(row: Row, columns: Columns) -> tuple[str, ...]:
+def answers_of(row: Row, columns: Columns) -> tuple[str, ...]:
     if columns.answer is None:
         return ()
     cell = row.value(columns.answer)
     if isinstance(cell, dict):
         raise BadRow("the answer is an object. Write text, or a list of accepted answers.")
+    if isinstance(cell, list) and cell and isinstance(cell[0], Image):
+        raise BadRow("the answer is a pasted picture. Write text.")
     # With no quotes, [0, 1] is an interval and [B] a letter.
     one = isinstance(cell, str) and not re.search("['\"]", cell) and cell != "[]"
     answers = (as_text(cell),) if one else row.texts(columns.answer)
     return tuple(filter(None, map(str.strip, answers)))
 
 
-def _options(row: Row, columns: Columns) -> tuple[str, ...]:
+def options_of(row: Row, columns: Columns) -> tuple[str, ...]:
+    """As they are written, without empty ones at the end."""
+    for cell in map(row.value, columns.options):
+        if isinstance(cell, list) and cell and isinstance(cell[0], Image):
+            raise BadRow(
+                "an option is a pasted picture. "
+                "Put such pictures in image_1, image_2, ..., and write <image 1> as the option."
+            )
     if len(columns.options) == 1:
         texts = _listed_options(row, columns.options[0])
     else:
         texts = [row.text(column, "") for column in columns.options]
     options = [text.strip() for text in texts]
-    while options and options[-1] in ("", "nan"):
+    while options and not options[-1]:
         options.pop()
+    return tuple(options)
+
+
+def _shown(options: Sequence[str], nan_is_filler: bool) -> tuple[str, ...]:
+    options = without_fillers(options) if nan_is_filler else options
     # The prompt adds the labels, so "A. cat" would get a second one.
     labelled = [found for option in options if (found := _LABELLED.fullmatch(option))]
     if len(options) > 1 and [found[1] for found in labelled] == list(LETTERS[: len(options)]):

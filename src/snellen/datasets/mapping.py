@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import Dataset
 from snellen.datasets.answers import Written
-from snellen.datasets.box_rows import BoxColumns, with_boxes
-from snellen.datasets.columns import Columns, to_dataset
+from snellen.datasets.box_rows import BoxColumns
+from snellen.datasets.columns import Columns
 from snellen.datasets.hub import Hub, load_rows
-from snellen.datasets.own import find_columns
+from snellen.datasets.own import find_columns, load_columns
 from snellen.datasets.row import Table
 from snellen.datasets.text import read_toml
 
@@ -71,12 +71,10 @@ class Mapping(Struct, frozen=True, kw_only=True):
             role: named.pop(role)[0] for role in BoxColumns.__struct_fields__ if role in named
         }
         columns = _resolve(table, named)
-        if self.columns.box:
-            boxes = BoxColumns(**of_boxes)
-            return with_boxes(
-                table, columns, boxes, answer_is=self.answer_is, fetch_urls=fetch_urls
-            )
-        return to_dataset(table, columns, answer_is=self.answer_is, fetch_urls=fetch_urls)
+        boxes = BoxColumns(**of_boxes) if self.columns.box else None
+        return load_columns(
+            table, columns, boxes, fixed=named, answer_is=self.answer_is, fetch_urls=fetch_urls
+        )
 
 
 def read_mapping(path: Path) -> Mapping:

@@ -1,15 +1,19 @@
 """The user's own data file, whose columns are known by their names."""
 
 import re
+from collections.abc import Collection
 from itertools import takewhile
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
+from snellen.core.image import Image
 from snellen.core.item import LETTERS, Dataset
+from snellen.datasets.answers import Written
 from snellen.datasets.box_rows import BoxColumns, sorts_in, with_boxes
 from snellen.datasets.cells import Blob, is_blank
 from snellen.datasets.columns import Columns, to_dataset
+from snellen.datasets.reading import completed, described
 from snellen.datasets.row import Table, column_key, refuse_large
 from snellen.datasets.tables import read_rows
 from snellen.datasets.vlmevalkit import follow_references
@@ -19,8 +23,6 @@ HEADER = ("question", "answer", "id", "index", "image", "images", "options", "ch
 _BOXES = BoxColumns("box")
 _NUMBERED_IMAGE = re.compile(r"image ?(\d{1,3})")
 _NEVER_A_GROUP = re.compile(r"box|g index|unnamed: \d+|index level \d+")
-_LIKE_AN_ANSWER = re.compile(r"(correct|right|gold|expected|gt|ground truth)( \w+)?|label|target")
-_LIKE_AN_IMAGE = re.compile(r"\.(jpe?g|png|webp|gif|bmp|tiff?|heic)$", re.IGNORECASE)
 _FREE_TEXT_LENGTH = 80
 
 
@@ -37,11 +39,28 @@ def load_table(table: Table, *, fetch_urls: bool = False) -> Dataset:
     boxes = _BOXES.are_used(table)
     if table.rows and not (boxes and table.column(_BOXES.object)):
         table.require(["question"])
-    columns = find_columns(table)
-    table = replace(table, warnings=(*table.warnings, *_overlooked(table, columns)))
+    return load_columns(
+        table, find_columns(table), _BOXES if boxes else None, fetch_urls=fetch_urls
+    )
+
+
+def load_columns(
+    table: Table,
+    columns: Columns,
+    boxes: BoxColumns | None,
+    *,
+    fixed: Collection[str] = (),
+    answer_is: Written | None = None,
+    fetch_urls: bool,
+) -> Dataset:
+    """`fixed` has the roles that a mapping sets: no other column is looked for to fill those."""
+    taken = tuple(filter(None, map(table.column, astuple(boxes)))) if boxes else ()
+    table, columns = completed(table, columns, fixed=fixed, taken=taken)
     if boxes:
-        return with_boxes(table, columns, _BOXES, answer_is=None, fetch_urls=fetch_urls)
-    return to_dataset(table, columns, answer_is=None, fetch_urls=fetch_urls)
+        dataset = with_boxes(table, columns, boxes, answer_is=answer_is, fetch_urls=fetch_urls)
+    else:
+        dataset = to_dataset(table, columns, answer_is=answer_is, fetch_urls=fetch_urls)
+    return replace(dataset, reading=described(table, columns, taken))
 
 
 def find_columns(table: Table) -> Columns:
@@ -93,33 +112,9 @@ def _cells(table: Table, column: str) -> list[object]:
 
 def _holds_labels(table: Table, column: str) -> bool:
     cells = _cells(table, column)
-    if any(isinstance(cell, dict | list | Blob) for cell in cells):
+    if any(isinstance(cell, dict | list | Blob | Image) for cell in cells):
         return False
     texts = [text for row in table.rows if not row.fault for text in row.texts(column)]
     if any(text.startswith(('{"', "{'")) for text in texts):
         return False
     return sum(map(len, texts)) < _FREE_TEXT_LENGTH * len(texts)
-
-
-def _overlooked(table: Table, columns: Columns) -> list[str]:
-    """Columns under other names, without which the run would quietly be blind or unscored."""
-    warnings = []
-    for name in table.columns:
-        key = column_key(name)
-        if not columns.answer and _LIKE_AN_ANSWER.fullmatch(key):
-            warnings.append(f'nothing will be scored. If "{name}" is the answer, name it "answer".')
-        if not columns.options and re.fullmatch(r"(option|choice) ?1|candidates", key):
-            warnings.append(f'"{name}" is not read as an option. Name the columns A, B, ...')
-        if not (columns.images or columns.spare_image) and _holds_images(table, name):
-            warnings.append(f'no image will be sent. If "{name}" holds them, name it "image".')
-    return warnings
-
-
-def _holds_images(table: Table, column: str) -> bool:
-    cells = _cells(table, column)
-    return bool(cells) and all(
-        isinstance(cell, Blob)
-        or (isinstance(cell, dict) and "bytes" in cell)
-        or (isinstance(cell, str) and _LIKE_AN_IMAGE.search(cell))
-        for cell in cells
-    )

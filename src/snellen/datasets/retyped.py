@@ -13,6 +13,7 @@ _LOCAL_NUMBER = re.compile(
     r"-?(?:\d+,(?:\d\d?|\d{4,})|0,\d+|\d{1,3}(?:\.\d{3})+,\d+"
     r"|\d{1,3}(?:[ \xa0\u202f'’]\d{3})+(?:[.,]\d+)?)\s?[%€]?"
 )
+_MISSING = re.compile(r"nan|<NA>|NaT|NULL|\\N")
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _DATE_OR_ERROR = re.compile(
     rf"\d\d?(?:-|\. ){_MONTH}|{_MONTH}-\d\d|#(?:NAME\?|VALUE!|REF!|DIV/0!|NUM!|N/A|#{{3,}})"
@@ -26,6 +27,11 @@ def retyped(rows: Sequence[Answered]) -> Iterator[str]:
         yield (
             f"{found}, will be compared as text. If these are numbers, write them as 1200.5, "
             "with a point and no spaces."
+        )
+    if found := _matching(_MISSING, open_answers):
+        yield (
+            f"{found}, will be scored as the right answer. "
+            "If that is how a program wrote an empty cell, remove those rows."
         )
     cells = [(where, (*answers, *options)) for where, answers, options in rows]
     if found := _matching(_DATE_OR_ERROR, cells):
