@@ -1,25 +1,43 @@
 """A user's function as the scorer."""
 
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from snellen.core.errors import InputError
-from snellen.core.hashing import digest
 from snellen.core.item import Case
+from snellen.core.protocol import Metric
+from snellen.scoring.behaviour import behaviour_of, innermost
 from snellen.scoring.scorers import Score
 
 
-def own_scorer(function: Callable[[str, str], Any]) -> tuple[str, Score]:
-    """Its name in the protocol, which covers its source, and a scorer that checks its results.
+def own_scorer(
+    function: Callable[[str, str], Any], metrics: Sequence[Metric] = ()
+) -> tuple[str, Score]:
+    """Its name in the protocol, which covers its behaviour, and a scorer that checks its results.
 
-    `function(answer, gold)` is asked for each accepted answer, and the best counts.
+    `function(answer, gold)` is asked for each accepted answer, and the best counts. A key that
+    would replace one of `metrics` is renamed to `own_KEY`.
     """
-    name = getattr(function, "__name__", type(function).__name__)
+    named = innermost(function)
+    name = getattr(named, "__name__", type(named).__name__)
+    taken = {m.name for m in metrics if m.score != m.name or m.over in ("present", "absent")}
+    headline: str | None = None
+
+    def checked(returned: Any) -> dict[str, float]:
+        nonlocal headline
+        scores = _as_scores(returned)
+        key = "score" if "score" in scores else next(iter(scores))
+        headline = headline or key
+        if key != headline:
+            raise ValueError(
+                f'its headline was "{headline}" for one item and "{key}" for another. '
+                'Return a "score" for every item'
+            )
+        return {"score": scores[key], **_renamed(scores, taken - {"score"})}
 
     def score(answer: str, case: Case) -> dict[str, float]:
         try:
-            each = [_named(function(answer, gold)) for gold in case.gold]
+            each = [checked(function(answer, gold)) for gold in case.gold]
         except Exception as error:
             raise InputError(
                 f"the scorer {name} failed on item {case.item.id}: "
@@ -27,21 +45,16 @@ def own_scorer(function: Callable[[str, str], Any]) -> tuple[str, Score]:
             ) from error
         return max(each, key=lambda scores: scores["score"])
 
-    return f"py:{name}@{digest(_source(function))[:8]}", score
+    return f"py:{name}@{behaviour_of(function)[:8]}", score
 
 
-def _named(returned: Any) -> dict[str, float]:
+def _as_scores(returned: Any) -> dict[str, float]:
     given = returned if isinstance(returned, Mapping) else {"score": returned}
     scores = {str(name): float(value) for name, value in given.items()}
     if not scores or not all(0 <= value <= 1 for value in scores.values()):
         raise ValueError(f"a score must be from 0 to 1, and it returned {returned!r}")
-    return {"score": next(iter(scores.values())), **scores}
+    return scores
 
 
-def _source(function: Callable[..., Any]) -> str:
-    target = function if inspect.isroutine(function) else type(function)
-    try:
-        return inspect.getsource(target)
-    except (OSError, TypeError):
-        code = getattr(function, "__code__", None)
-        return repr((code.co_code, code.co_names, code.co_consts) if code else function)
+def _renamed(scores: dict[str, float], taken: Collection[str]) -> dict[str, float]:
+    return {f"own_{name}" if name in taken else name: value for name, value in scores.items()}
