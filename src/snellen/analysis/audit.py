@@ -20,6 +20,9 @@ from snellen.engine.job import Job
 from snellen.engine.lineup import to_judge, to_model
 from snellen.engine.options import Execution, Options
 from snellen.engine.plan import Plan, Planner
+from snellen.engine.unused import warn_of_unused, warn_of_unused_in_run
+
+log = logging.getLogger("snellen")
 
 
 class AuditPlan(Struct, frozen=True):
@@ -66,6 +69,10 @@ def plan_audit(
         variants = _usual_variants(planner, options, own_prompts, full)
     elif preset in PRESETS:
         chosen = PRESETS[preset]
+        fixed = {"prompt": options.prompt, "parser": options.parser}
+        for flag, value in (fixed | {"also-prompt": own_prompts, "full": full}).items():
+            if value:
+                log.warning("--%s has no effect: the preset %s has its own variants", flag, preset)
         planner = Planner(to_benchmark(benchmark or chosen.benchmark), judge)
         unset = {k: v for k, v in chosen.defaults.items() if getattr(options, k) is None}
         options, variants = dataclasses.replace(options, **unset), list(chosen.variants)
@@ -82,6 +89,8 @@ def plan_audit(
                 jobs[Job(plan, model, callers)] = variant
             else:
                 skipped[f"{variant.name} for {model.card.label}"] = "the model can't rank"
+    warn_of_unused(dataclasses.replace(options, treatment=styles), list(jobs))
+    warn_of_unused_in_run(execution, list(jobs))
     keep_finished(list(jobs))  # Before the calls are announced.
     return AuditPlan(jobs, skipped)
 
@@ -105,7 +114,7 @@ def _plans(
     """Every variant scores the base's items, and no two are the same protocol."""
     base = planner.plan(variants[0].applied_to(options))
     for warning in base.warnings:
-        logging.getLogger("snellen").warning("%s", warning)
+        log.warning("%s", warning)
     plans = {base.protocol.id: (variants[0], base)}
     skipped = {}
     for variant in variants[1:]:
@@ -116,7 +125,7 @@ def _plans(
             continue
         if variant.factor == "style" and plan.protocol.id not in plans:
             for warning in (each for each in plan.warnings if each not in base.warnings):
-                logging.getLogger("snellen").warning("%s", warning)
+                log.warning("%s", warning)
         same_items = plan.protocol.data.fingerprint == base.protocol.data.fingerprint
         if same_items or variant.factor == "order":
             plans.setdefault(plan.protocol.id, (variant, plan))

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from snellen.benchmarks.catalogue import benchmark_names, find_benchmark
+from snellen.benchmarks.catalogue import built_in_of
 from snellen.core.protocol import Protocol, where_text
 from snellen.core.result import LEFT_OUT, Status
 from snellen.core.wording import count, number, span
 from snellen.engine.run import Run, head_of, results_of
+from snellen.models.function import EARLIER_TURNS_DROPPED
 from snellen.scoring.boxes import convention_of
 from snellen.scoring.spending import spending
 
@@ -17,17 +18,19 @@ def methods(run: Run) -> str:
     """A paragraph for a paper."""
     protocol, head = run.protocol, head_of(run)
     data, notes = protocol.data, spending(results_of(run)).notes
-    cited = run.benchmark in benchmark_names() and find_benchmark(run.benchmark).citation
+    cited = (benchmark := built_in_of(protocol)) and benchmark.citation
     about = [cited] if cited else []
     about += [f"{data.split} split"] if data.split else []
     about += [f"only those with {where_text(protocol)}"] if protocol.where else []
     about += [f"revision {data.revision[:12]}"] if data.revision else []
-    sample = f", a seeded sample (seed {protocol.seed})" if protocol.limit else ""
+    sampled = protocol.limit and protocol.limit <= data.items
+    sample = f", a seeded sample (seed {protocol.seed})" if sampled else ""
+    has_images = any(result.case.item.images for result in results_of(run))
     sentences = [
         f"We evaluated {run.model} on {count(run.counts['items'], 'item')} of {run.benchmark}"
         f"{' (' + '; '.join(about) + ')' if about else ''}{sample}, with Snellen "
         f"{head.versions.get('snellen', '')} under protocol {protocol.id} ({protocol.name}).",
-        *_how_asked(protocol, notes),
+        *_how_asked(protocol, notes, has_images),
         *_how_scored(run),
     ]
     wrong = "Counted as wrong" + ", unless guessed right" * (protocol.guess != "never")
@@ -47,7 +50,7 @@ def methods(run: Run) -> str:
     return " ".join(sentences)
 
 
-def _how_asked(protocol: Protocol, notes: Iterable[str]) -> Iterator[str]:
+def _how_asked(protocol: Protocol, notes: Iterable[str], has_images: bool) -> Iterator[str]:
     if protocol.unknown:
         yield f"The replies were imported; their file doesn't state: {', '.join(protocol.unknown)}."
     elif protocol.method == "generate":
@@ -63,14 +66,17 @@ def _how_asked(protocol: Protocol, notes: Iterable[str]) -> Iterator[str]:
     else:
         ranked = "Options" if protocol.method == "rank" else "The options' letters"
         yield f'{ranked} were ranked by log-likelihood after the prompt "{protocol.prompt.name}".'
-    styles = [each for each in protocol.treatments if each != "blind"]
+    blind = "blind" in protocol.treatments
+    shown = has_images and not blind
+    styles = [each for each in protocol.treatments if shown]
+    earlier_turns = not any(note.startswith(EARLIER_TURNS_DROPPED) for note in notes)
     conditions = {
-        f'the system message "{protocol.system}"': protocol.system,
-        count(protocol.shots, "solved example"): protocol.shots,
+        f'the system message "{protocol.system}"': earlier_turns and protocol.system,
+        count(protocol.shots, "solved example"): earlier_turns and protocol.shots,
         "every rotation of the options": protocol.circular,
-        "its images left out": "blind" in protocol.treatments,
+        "its images left out": has_images and blind,
         f"its images restyled as {', '.join(styles)}": styles,
-        f"images of at most {protocol.max_pixels} pixels": protocol.max_pixels,
+        f"images of at most {protocol.max_pixels} pixels": shown and protocol.max_pixels,
         f"a labelled grid of {protocol.grid} cells a side": protocol.grid,
         f"{protocol.repeats} repeats": protocol.repeats > 1,
     }

@@ -23,6 +23,7 @@ from snellen.engine.job import Job
 from snellen.engine.lineup import to_judge, to_model, to_spec
 from snellen.engine.options import Execution, Options
 from snellen.engine.plan import Plan, Planner
+from snellen.engine.unused import warn_of_unused, warn_of_unused_in_run
 from snellen.scoring.verdicts import covers
 
 ORIGINAL = "original"
@@ -83,6 +84,9 @@ def plan_shift(
         for model in distinct([to_model(m, execution, config) for m in models], [base])
         for setting, plan in plans.items()
     }
+    warn_of_unused(options, list(settings))
+    # An editor has a price, even where the models have none.
+    warn_of_unused_in_run(execution, list(settings), [painter] if painter else [])
     return ShiftPlan(settings, painter)
 
 

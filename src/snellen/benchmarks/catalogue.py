@@ -1,5 +1,6 @@
 """Benchmarks by name or file. Built-in ones register through entry points, as anyone's do."""
 
+import logging
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import entry_points
@@ -28,7 +29,8 @@ def benchmark_names() -> list[str]:
 
 def find_benchmark(name: str | Path, also_known: tuple[str, ...] = ()) -> Benchmark:
     path = Path(name)
-    if not (path.suffix and path.is_file()):
+    # `Path("./mmmu")` loses its dot, but a Path that exists can only mean the user's own data.
+    if not (path.suffix and path.is_file()) and not (isinstance(name, Path) and path.exists()):
         for entry in entry_points(group=_GROUP, name=str(name).lower()):
             benchmark: Benchmark = entry.load()
             return benchmark
@@ -41,6 +43,28 @@ def find_benchmark(name: str | Path, also_known: tuple[str, ...] = ()) -> Benchm
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"{path}: no such file")
     raise unknown_name("benchmark", str(name), [*benchmark_names(), *also_known])
+
+
+def built_in_of(protocol: Protocol) -> Benchmark | None:
+    """The registered benchmark that a stored run is of, or None for the user's own data."""
+    if protocol.data.mapping or protocol.benchmark not in benchmark_names():
+        return None
+    found = find_benchmark(protocol.benchmark)
+    # Older runs of a user's `docvqa.csv` bear the name `docvqa`, but none of its splits.
+    namesake = protocol.data.source and found.splits and protocol.data.split not in found.splits
+    return None if namesake else found
+
+
+def warn_of_namesake(benchmark: Benchmark) -> None:
+    """A registered name wins over a folder or file of that name, which the user may have meant."""
+    here = [each.name for each in Path().glob("*") if each.name.lower() == benchmark.name]
+    if here and benchmark.name in benchmark_names():
+        logging.getLogger("snellen").warning(
+            "the built-in benchmark %s is used, not ./%s. If that is your own data, write it "
+            "with the ./ in front; if it is a copy of the benchmark, pass it with --data.",
+            benchmark.name,
+            here[0],
+        )
 
 
 def file_benchmark(path: Path) -> Benchmark:
@@ -68,9 +92,16 @@ def file_benchmark(path: Path) -> Benchmark:
 def _name_of(path: Path) -> str:
     """Every annotated folder's file has the same name, so it goes by the folder's."""
     if path.name != ANNOTATED:
-        return path.stem
+        return _own_name(path.stem, path)
     folder = path.resolve().parent.name
     return path.stem if folder in ("", *benchmark_names()) else folder
+
+
+def _own_name(name: str, path: Path) -> str:
+    """A registered benchmark's name would bring its scoring, citation and submission along."""
+    if name not in benchmark_names():
+        return name
+    return path.name if path.name != name else f"./{name}"
 
 
 def _protocols(sorts: set[str]) -> dict[str, Protocol]:
@@ -100,8 +131,9 @@ def _from_mapping(path: Path) -> Benchmark:
         prompt = find_prompt(beside if beside.is_file() else name, prompt)
     defaults = msgspec.to_builtins(replace(standard, prompt=prompt))
     protocol = to_protocol(f"{path}, [protocol]", defaults | fields)
+    protocol = replace(protocol, data=replace(protocol.data, mapping=str(path.absolute())))
     return Benchmark(
-        name=mapping.name,
+        name=_own_name(mapping.name, path),
         load=lambda wanted: mapping.load(wanted.data, wanted.split, wanted.fetch_urls),
         protocols={**protocols, "standard": protocol},
     )

@@ -56,6 +56,10 @@ def annotate(
         drafter = Drafter(to_model(draft, execution, read_config()), execution, seed, max_tokens)
     elif budget is not None:
         raise InputError("--budget limits what drafts cost: name a model with --draft")
+    elif seed or max_tokens:
+        logging.getLogger("snellen").warning(
+            "--seed and --max-tokens have no effect without --draft"
+        )
     work, log = Work(folder, output), logging.getLogger("snellen")
     for notice in work.notices:
         log.warning("%s", notice)

@@ -37,7 +37,7 @@ def import_file(
     name
         The model's name (default: what the file says).
     protocol
-        Take this protocol's parser, scorer and metrics (default: standard).
+        Take this protocol's parser, scorer and metrics (default: an export's own, or standard).
     parser
         How replies are read (see `snellen list parsers`).
     split

@@ -1,5 +1,6 @@
 """The commands that work on stored runs."""
 
+import logging
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -96,7 +97,7 @@ def score(
     run
         A run's id or the start of it.
     protocol
-        Take this protocol's parser, scorer and metrics.
+        Take the parser, scorer and metrics of this protocol, protocol file or mapping.
     parser
         How replies are read (see `snellen list parsers`).
     scorer
@@ -195,6 +196,8 @@ def compare(
     from snellen.engine.stored import load_run
     from snellen.interchange.spreadsheets import to_csv
 
+    if json and format not in ("text", "json"):
+        logging.getLogger("snellen").warning("--format has no effect: --json is printed instead")
     comparison = compare.compare([load_run(store, run) for run in runs], vary or ())
     match "json" if json else format:
         case "json":

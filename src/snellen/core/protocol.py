@@ -13,6 +13,9 @@ from msgspec import Struct
 from snellen.core.call import Method
 from snellen.core.hashing import digest
 
+MAX_REPEATS = 1_000_000
+"""For the flag and the protocol file alike, so that every exported file can be read back."""
+
 UNNAMED_JUDGE = "the grades"
 """Opens the `judge_name` of imported grades whose file names no judge."""
 

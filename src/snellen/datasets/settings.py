@@ -8,9 +8,7 @@ import msgspec
 
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import LETTERS
-from snellen.core.protocol import Protocol
-
-MAX_REPEATS = 1000
+from snellen.core.protocol import MAX_REPEATS, Protocol
 
 _RANGES = {
     **dict.fromkeys(("limit", "max_tokens", "max_pixels"), (1, inf)),

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from snellen.asking.requests import preamble, requests
-from snellen.benchmarks.catalogue import benchmark_names, find_benchmark
+from snellen.benchmarks.catalogue import built_in_of, find_benchmark
 from snellen.core.call import Request
 from snellen.core.errors import InputError
 from snellen.core.item import Case
@@ -52,8 +52,10 @@ def _loaded(head: RunHead, data: Path | None) -> tuple[list[Case], list[Case]]:
     protocol = head.protocol
     source = Path(protocol.data.source)
     data = data or (source if source.exists() else None)
-    if protocol.benchmark in benchmark_names():
-        return Planner(find_benchmark(protocol.benchmark)).cases_again(protocol, data)
+    if benchmark := built_in_of(protocol):
+        return Planner(benchmark).cases_again(protocol, data)
+    if Path(protocol.data.mapping).is_file() and not (data and data.suffix == ".toml"):
+        return Planner(find_benchmark(protocol.data.mapping)).cases_again(protocol, data)
     if data is None:
         raise InputError(
             f"the images of the run {head.id} must be read from {protocol.data.source}, which "

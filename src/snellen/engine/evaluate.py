@@ -3,13 +3,15 @@
 import dataclasses
 import logging
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from snellen.benchmarks.benchmark import Benchmark
-from snellen.benchmarks.catalogue import benchmark_names, find_benchmark
+from snellen.benchmarks.catalogue import benchmark_names, built_in_of, find_benchmark
 from snellen.benchmarks.suites import SUITES, Suite
 from snellen.core.errors import InputError
 from snellen.engine.averages import SuiteScore, score_suite
@@ -21,6 +23,7 @@ from snellen.engine.options import Execution, Options
 from snellen.engine.plan import Plan, Planner
 from snellen.engine.protocol_file import read_protocol
 from snellen.engine.run import Run
+from snellen.engine.unused import Unused, warn_of, warn_of_unused, warn_of_unused_in_run
 
 log = logging.getLogger("snellen")
 
@@ -88,10 +91,12 @@ def prepare(
     judge = to_judge(options, execution)
     plans: dict[str, Plan] = {}
     not_run: dict[str, str] = {}
+    taken: dict[str, Options] = {}
     for name, given in members.items():
         try:
             benchmark = to_benchmark(given)
             own = _among_several(benchmark, options) if len(members) > 1 else options
+            taken[name] = own
             plans[name] = Planner(benchmark, judge if own.judge else None).plan(own)
             for warning in plans[name].warnings:
                 log.warning("%s", warning)
@@ -102,10 +107,15 @@ def prepare(
             not_run[name] = str(error)
     if not plans:
         raise InputError("none of the suite's benchmarks can be run")
+    plans = _named_apart(plans)
     config = read_config()
     lineup = [to_model(model, execution, config, model_id) for model in models]
     jobs = make_jobs(list(plans.values()), lineup, execution)
     by_name = {name: [job for job in jobs if job.plan is plan] for name, plan in plans.items()}
+    for name, own_jobs in by_name.items():
+        warn_of_unused(taken[name], own_jobs)
+    warn_of(options, _unused_by_all([taken[name] for name in plans]))
+    warn_of_unused_in_run(execution, jobs)
     labels = [job.caller.card.label for job in next(iter(by_name.values()))]
     return Agenda(by_name, suites, not_run, labels)
 
@@ -141,14 +151,47 @@ def _among_several(benchmark: Benchmark, options: Options) -> Options:
             f"--data {folder}: with several benchmarks, name the folder of their copies"
         )
     copies = (path for path in sorted(folder.iterdir()) if path.stem.lower() == benchmark.name)
-    return dataclasses.replace(options, data=next(copies, None))
+    if (copy := next(copies, None)) is None:
+        log.warning("--data %s has no copy of %s: its usual source is used", folder, benchmark.name)
+    return dataclasses.replace(options, data=copy)
+
+
+def _unused_by_all(taken: Sequence[Options]) -> Unused:
+    if not any(each.judge for each in taken):
+        yield "judge", "none of these benchmarks needs one. To use it anyway, add a --rubric"
+    if not any(each.data for each in taken):
+        yield "data", "with several benchmarks it is a folder of built-in ones' copies"
+
+
+def _named_apart(plans: dict[str, Plan]) -> dict[str, Plan]:
+    """Files of one name, such as `a/test.jsonl` and `b/test.jsonl`, become `a/test`, `b/test`."""
+    renamed = {}
+    for given, plan in plans.items():
+        name = plan.protocol.benchmark
+        namesakes = [Path(each) for each, it in plans.items() if it.protocol.benchmark == name]
+        if len({each.resolve() for each in namesakes}) > 1:
+            name = _shortest_name(Path(given), namesakes)
+        renamed[given] = replace(plan, protocol=replace(plan.protocol, benchmark=name))
+    return renamed
+
+
+def _shortest_name(path: Path, namesakes: Sequence[Path]) -> str:
+    """The fewest last parts of its path that tell all apart; the suffix only if it must."""
+    paths = {each.resolve() for each in namesakes}
+    with_suffix = len({each.with_suffix("") for each in paths}) < len(paths)
+
+    def name(each: Path, depth: int) -> str:
+        return Path(*(each if with_suffix else each.with_suffix("")).parts[-depth:]).as_posix()
+
+    depth = next(n for n in count(1) if len({name(each, n) for each in paths}) == len(paths))
+    return name(path.resolve(), depth)
 
 
 def _benchmark_in_protocol_file(options: Options) -> str:
     if options.protocol is None or not Path(options.protocol).is_file():
         raise InputError("name a benchmark or a data file, as in `snellen run eyechart -m MODEL`")
     protocol = read_protocol(Path(options.protocol))
-    if protocol.benchmark in benchmark_names():
+    if built_in_of(protocol):
         return protocol.benchmark
     raise InputError(
         f"name your copy of {Path(protocol.data.source).name}, the data of {options.protocol}"

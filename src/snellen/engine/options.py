@@ -11,6 +11,7 @@ from typing import Any
 from snellen.core.call import Method
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import LETTERS
+from snellen.core.protocol import MAX_REPEATS
 from snellen.core.result import STATUSES
 
 DEFAULT_STORE = Path("snellen-runs")
@@ -78,6 +79,10 @@ class Options:
     def __post_init__(self) -> None:
         _at_least(self, 1, "limit", "max_tokens", "max_pixels", "repeats", "judge_repeats")
         _at_least(self, 0, "shots")
+        _check_switches(self)
+        for name in ("repeats", "judge_repeats"):
+            if (getattr(self, name) or 0) > MAX_REPEATS:
+                raise InputError(f"{_flag(name)} must be {MAX_REPEATS} or less")
         _at_least(self, 2, "grid")
         if (self.grid or 0) > len(LETTERS):
             raise InputError(f"--grid must be {len(LETTERS)} or less, not {self.grid}")
@@ -117,6 +122,7 @@ class Execution:
     def __post_init__(self) -> None:
         _at_least(self, 1, "concurrency", "batch_size", "workers")
         _at_least(self, 0, "budget", kind=float)
+        _check_switches(self)
         for status in self.ask_again:
             if status not in STATUSES:
                 raise unknown_name("status for --ask-again:", str(status), STATUSES)
@@ -138,6 +144,12 @@ class Execution:
     def refuse_shard(self, what: str) -> None:
         if self.shard is not None:
             raise InputError(f"{what} can't be split: leave out --shard")
+
+
+def given_flags(options: Options | Execution) -> dict[str, str]:
+    """The flag of each field that is not at its default, by the field's name."""
+    changed = (each for each in fields(options) if getattr(options, each.name) != each.default)
+    return {each.name: _flag(each.name) for each in changed}
 
 
 def from_keywords(keywords: dict[str, Any]) -> tuple[Options, Execution]:
@@ -180,12 +192,23 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
 }
 
 
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _check_switches(options: Options | Execution) -> None:
+    """From Python, `blind="no"` would count as true."""
+    for each in fields(options):
+        if each.type is bool and (value := getattr(options, each.name)) not in (True, False):
+            raise InputError(f"{each.name} takes True or False, not {value!r}")
+
+
 def _at_least(options: object, least: int, *names: str, kind: type = int) -> None:
     for name in names:
         value = getattr(options, name)
         if value is None:
             continue
-        flag = "--" + name.replace("_", "-")
+        flag = _flag(name)
         fits = isinstance(value, int) or (kind is float and isinstance(value, float))
         if not (fits and abs(value) < 2**63):
             raise InputError(f"{flag} takes a {'whole ' * (kind is int)}number, not {value!r}")

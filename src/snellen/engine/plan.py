@@ -1,32 +1,37 @@
 """A plan is a finished protocol with its items: all of a run that no model has a part in."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from snellen.asking.circular import rotations
 from snellen.asking.render import check_slots, slots_of
 from snellen.asking.requests import can_ask
 from snellen.asking.sample import seeded_order, take, units_of
 from snellen.asking.treatments import treatment_warnings, with_versions
-from snellen.benchmarks.benchmark import CIRCULAR, Benchmark, Wanted
+from snellen.benchmarks.benchmark import Benchmark, Wanted
+from snellen.benchmarks.catalogue import warn_of_namesake
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.hashing import digest
 from snellen.core.item import Case, Dataset
 from snellen.core.model import Model
-from snellen.core.protocol import Data, Metric, Protocol, where_text
+from snellen.core.protocol import Data, Protocol, where_text
 from snellen.core.wording import count
 from snellen.datasets.absent import with_absent
 from snellen.engine.examples import Questions, choose_examples
 from snellen.engine.options import Options
 from snellen.engine.resolve import resolve
+from snellen.engine.rotations import with_rotations
 from snellen.engine.vetting import vetted
-from snellen.engine.where import kept_by, matches, read_where
+from snellen.engine.where import kept_by, matches, read_where, split_column
 from snellen.parsing.conventions import find_convention
+from snellen.scoring.groups import group_warnings
 from snellen.scoring.scorers import Score
 from snellen.scoring.verdicts import covers
+
+log = logging.getLogger("snellen")
 
 _FIRST_DRAW = 2000
 
@@ -40,6 +45,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     box: str | None = None
     """The box convention of a model that declares none."""
     drawn: bool = False
+    seeded: bool = True
+    """Whether another seed would change the items or the examples."""
     warnings: tuple[str, ...] = ()
 
     def narrowed(self, cases: Sequence[Case]) -> "Plan":
@@ -63,6 +70,7 @@ class Planner:
     def __init__(self, benchmark: Benchmark, judge: Model | None = None) -> None:
         self._judge = judge
         self.benchmark = benchmark
+        self._announced = False
         self._loaded: dict[tuple[Wanted, bool], tuple[Dataset, tuple[str, ...]]] = {}
 
     def plan(self, options: Options) -> Plan:
@@ -75,9 +83,18 @@ class Planner:
         protocol = replace(protocol, treatments=with_versions(protocol.treatments))
         wanted = self.wanted(protocol, options)
         dataset, warnings = self._load(wanted, protocol.skip_bad)
-        if options.where or protocol.where:
+        self._announce(dataset, options)
+        split, where = wanted.split, options.where
+        if split and not self._has_splits(wanted, dataset):
+            column = split_column(dataset.cases)
+            if options.split and column:
+                where = (*where, f"{column}={split}")
+            elif column not in protocol.where:
+                warnings += (no_split(self.benchmark, split),)
+                split = None
+        if where or protocol.where:
             known = self._all_items(wanted, protocol).cases
-            protocol = replace(protocol, where=read_where(options.where, protocol.where, known))
+            protocol = replace(protocol, where=read_where(where, protocol.where, known))
         chosen = self._choose(wanted, protocol)
         cases, examples, warnings = chosen.cases, chosen.examples, warnings + chosen.warnings
         askable = [case for case in cases if can_ask(case.item, protocol)]
@@ -87,15 +104,21 @@ class Planner:
             )
         if left := len(cases) - len(askable):
             warnings += (f"{left} items are left out: {protocol.method} needs text options",)
-        protocol, cases = _with_rotations(protocol, askable)
+        protocol, cases = with_rotations(protocol, askable, self.benchmark)
         declared = self.benchmark.all_protocols.values()
         optional = [slot for each in declared for slot in slots_of(each.prompt)]
         check_slots(protocol.prompt, (case.item for case in cases), optional)
         warnings += judge_warnings(protocol, cases) + treatment_warnings(protocol.treatments, cases)
+        warnings += group_warnings(cases)
         stated = protocol.data.fingerprint
         protocol = replace(
             protocol,
-            data=Data(split=wanted.split, source=dataset.source, revision=dataset.revision),
+            data=Data(
+                split=split,
+                source=dataset.source,
+                revision=dataset.revision,
+                mapping=self.benchmark.all_protocols["standard"].data.mapping,
+            ),
             examples=fingerprint(examples, dataset.drawn) if examples else None,
         )
         plan = Plan(
@@ -106,12 +129,25 @@ class Planner:
             judge=self._judge,
             box=options.box and find_convention(options.box).name,
             drawn=dataset.drawn,
+            seeded=self._is_seeded(wanted, protocol, dataset),
             warnings=warnings,
         ).narrowed(cases)
         if stated not in ("", plan.protocol.data.fingerprint):
             changed = f"these aren't the items that {options.protocol} names, so its id changes"
             return replace(plan, warnings=(*warnings, changed))
         return plan
+
+    def unvetted(self, options: Options) -> Dataset:
+        """All of the data with its faults, for `snellen check`."""
+        wanted = self.wanted(self.benchmark.all_protocols["standard"], options)
+        dataset = self.benchmark.load(wanted)
+        if options.split and not self._has_splits(wanted, dataset):
+            log.warning("--split has no effect: every row of %s is checked", self.benchmark.name)
+        if options.data and dataset.drawn:
+            log.warning("--data has no effect: %s is drawn from a seed", self.benchmark.name)
+        if not options.data:
+            warn_of_namesake(self.benchmark)
+        return dataset
 
     def cases_again(self, protocol: Protocol, data: Path | None) -> tuple[list[Case], list[Case]]:
         """The cases, before any rotation, and the examples that a stored protocol chose."""
@@ -131,6 +167,41 @@ class Planner:
             protocol=protocol.name,
             fetch_urls=options.fetch_urls,
         )
+
+    def _announce(self, dataset: Dataset, options: Options) -> None:
+        if self._announced:
+            return
+        self._announced = True
+        if dataset.reading:
+            log.info("%s", dataset.reading)
+        if not options.data:
+            warn_of_namesake(self.benchmark)
+
+    def _has_splits(self, wanted: Wanted, dataset: Dataset) -> bool:
+        """Whether the benchmark itself took the split. A plug-in may, without declaring any."""
+        if self.benchmark.splits:
+            return True
+        if Path(dataset.source).is_file():
+            return False
+        of_mapping = self.benchmark.all_protocols["standard"].data.mapping
+        return bool(of_mapping) or self._differs(wanted, replace(wanted, split=None))
+
+    def _is_seeded(self, wanted: Wanted, protocol: Protocol, dataset: Dataset) -> bool:
+        """Some benchmarks shuffle their options by the seed, which only loading them shows."""
+        sampled = protocol.limit and protocol.limit < len(dataset.cases)
+        if sampled or protocol.shots or dataset.drawn or not wanted.seed:
+            return True
+        return self._differs(wanted, replace(wanted, seed=0))
+
+    def _differs(self, wanted: Wanted, other: Wanted) -> bool:
+        def texts(each: Wanted) -> list[object]:
+            cases = self.benchmark.load(each).cases
+            return [(case.item.id, case.item.question, case.item.options) for case in cases]
+
+        try:
+            return texts(wanted) != texts(other)
+        except Exception:  # A loader that fails without the value does read it.
+            return True
 
     def _load(self, wanted: Wanted, skip_bad: bool) -> tuple[Dataset, tuple[str, ...]]:
         if (wanted, skip_bad) not in self._loaded:
@@ -238,25 +309,8 @@ def judge_warnings(protocol: Protocol, cases: Sequence[Case]) -> tuple[str, ...]
     return ()
 
 
-def circular_metrics(metrics: Sequence[Metric]) -> tuple[Metric, ...]:
-    """Boxes among the questions aren't rotated, and keep their own figures."""
-    rotated = (replace(metrics[0], name=each.name, units=each.units) for each in CIRCULAR)
-    return (*rotated, *(each for each in metrics if each.over in ("present", "absent")))
-
-
-def _with_rotations(protocol: Protocol, cases: list[Case]) -> tuple[Protocol, list[Case]]:
-    if any(case.item.unit and case.item.options for case in cases):
-        # The data holds the rotations already.
-        metrics = CIRCULAR if protocol.metrics == (Metric(),) else protocol.metrics
-        return replace(protocol, circular=False, metrics=metrics), cases
-    if not protocol.circular:
-        return protocol, cases
-    if not any(case.item.options for case in cases):
-        raise InputError(f"{protocol.benchmark}: --circular needs items with options")
-    if protocol.method == "generate" and "options" not in slots_of(protocol.prompt):
-        raise InputError(f"--circular: the prompt {protocol.prompt.name} has no {{options}}")
-    rotated = [rotation for case in cases for rotation in rotations(case)]
-    return replace(protocol, metrics=circular_metrics(protocol.metrics)), rotated
+def no_split(benchmark: Benchmark, split: str) -> str:
+    return f'--split {split} has no effect: {benchmark.name} has no splits and no "split" column'
 
 
 def _existing(path: Path | None) -> Path | None:

@@ -3,28 +3,34 @@
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from snellen.benchmarks.benchmark import CIRCULAR, Benchmark
-from snellen.benchmarks.catalogue import benchmark_names, file_benchmark, find_benchmark
+from snellen.benchmarks.catalogue import built_in_of, file_benchmark, find_benchmark
 from snellen.benchmarks.grounding import protocols_for
+from snellen.core.errors import InputError
 from snellen.core.item import Case
 from snellen.core.protocol import Metric, Protocol, Rubric
 from snellen.core.result import MISSING, Attempt, Result
 from snellen.datasets.grounding import sorts_of
+from snellen.datasets.mapping import Mapping, read_mapping
 from snellen.engine.callers import Callers
 from snellen.engine.job import versions
 from snellen.engine.judge import Judge, absent_judge, warn_if_contestant
 from snellen.engine.lineup import to_judge
 from snellen.engine.options import Execution, Options
-from snellen.engine.plan import circular_metrics, judge_warnings
+from snellen.engine.plan import judge_warnings
 from snellen.engine.resolve import judged_as, named_protocol, scored_as
+from snellen.engine.rotations import circular_metrics, holds_rotations
 from snellen.engine.run import Run, head_of, results_of
 from snellen.engine.tally import Tally
+from snellen.engine.unused import warn_of_unused_in_judging, warn_of_unused_in_scoring
 from snellen.scoring.assess import Assessor
 from snellen.scoring.scorers import Score
+from snellen.store.lines import StoreError
 from snellen.store.runs import write_run
 
 log = logging.getLogger("snellen")
@@ -39,7 +45,7 @@ def rescore(run: Run, options: Options, execution: Execution) -> Run:
     if model and "rubric" in protocol.unknown:
         protocol = _unjudged(protocol, protocol.rubric, 1)
     if options.protocol:
-        protocol = with_scoring_of(protocol, _benchmark_of(protocol), options.protocol, results)
+        protocol = with_scoring_of(protocol, *_named(protocol, options.protocol), results)
     protocol, own_scorer = scored_as(protocol, options.parser, options.scorer)
     if model or options.rubric or options.judge_repeats:
         protocol = judged_as(protocol, options, model)
@@ -50,14 +56,15 @@ def rescore(run: Run, options: Options, execution: Execution) -> Run:
     for warning in judge_warnings(protocol, [result.case for result in results]):
         log.warning("%s", warning)
 
+    warn_of_unused_in_scoring(options, {result.case.kind for result in results})
+    warn_of_unused_in_judging(execution, [model] if model else [])
+
     tally, stopped = Tally(time.time() if execution.fresh else None), None
     results = reassessed(results, protocol, own_scorer)
     for call in (call for result in results for each in result.attempts for call in each.calls):
         tally.count(call, made=False)
     if model:
         warn_if_contestant(model.card, head.model)
-        if execution.batch:
-            log.warning("--batch has no effect here: a judge is always called directly")
     elif any(_is_owed(attempt) for result in results for attempt in result.attempts):
         model = absent_judge(execution.store, protocol)
         stopped = "verdicts are missing. To ask for them, name a --judge."
@@ -74,7 +81,12 @@ def rescore(run: Run, options: Options, execution: Execution) -> Run:
         unfinished=any(result.status in MISSING for result in results),
         stopped=stopped,
     )
-    write_run(execution.store, head, results)
+    try:
+        write_run(execution.store, head, results)
+    except StoreError as error:
+        if not tally.made:
+            raise
+        log.warning("%s", error)
     return Run(head, results)
 
 
@@ -105,7 +117,7 @@ def with_scoring_of(
     metrics = other.metrics
     if protocol.circular:
         metrics = circular_metrics(metrics)
-    elif metrics == (Metric(),) and any(r.case.item.unit and r.case.item.options for r in results):
+    elif metrics == (Metric(),) and holds_rotations([result.case for result in results]):
         metrics = CIRCULAR
     protocol = replace(protocol, name=other.name, scorer=other.scorer, metrics=metrics)
     if other.rubric and not _grades_fit(protocol, other):
@@ -159,7 +171,51 @@ def _judged(
     )
 
 
-def _benchmark_of(protocol: Protocol) -> Benchmark:
-    if protocol.benchmark in benchmark_names():
-        return find_benchmark(protocol.benchmark)
-    return file_benchmark(Path(protocol.benchmark + ".jsonl"))
+def _named(protocol: Protocol, name: str) -> tuple[Benchmark, str]:
+    """A mapping's path stands for its standard protocol."""
+    if _as_mapping(Path(name)):
+        return find_benchmark(name), "standard"
+    return _benchmark_of(protocol, name), name
+
+
+def _benchmark_of(protocol: Protocol, wanted: str) -> Benchmark:
+    """What declares the protocols that a stored run can be scored by."""
+    if found := built_in_of(protocol):
+        return found
+    general = file_benchmark(Path(f"{protocol.benchmark}.none"))
+    if wanted not in ("standard", "official"):
+        return general
+    if mapping := _mapping_of(protocol):
+        return find_benchmark(mapping)
+    if protocol.data.mapping:
+        raise InputError(
+            f"the protocol {wanted} of this run is declared in {protocol.data.mapping}, which "
+            "isn't here. Name your copy of that mapping with --protocol."
+        )
+    if not Path(protocol.data.source).suffix:
+        log.warning("%s isn't at hand, so the general %s is taken", protocol.benchmark, wanted)
+    return general
+
+
+def _mapping_of(protocol: Protocol) -> Path | None:
+    """Where it was. For a moved one or an older run: the one nearby that names the same data."""
+    data = protocol.data
+    if data.mapping and Path(data.mapping).is_file():
+        return Path(data.mapping)
+    source = Path(data.source)
+    for path in (*sorted(Path().glob("*.toml")), *sorted(source.parent.glob("*.toml"))):
+        if (mapping := _as_mapping(path)) and protocol.benchmark in (mapping.name, path.name):
+            same_data = mapping.hub == data.source or Path(mapping.path or "").name == source.name
+            if same_data and (data.mapping or protocol.benchmark != source.stem):
+                return path
+            if same_data and mapping.protocol:  # A run of the data file itself has this name too.
+                log.warning(
+                    "the [protocol] of %s isn't used. For it, pass --protocol %s", path, path
+                )
+    return None
+
+
+def _as_mapping(path: Path) -> Mapping | None:
+    with suppress(InputError):
+        return read_mapping(path) if path.is_file() else None
+    return None

@@ -72,6 +72,9 @@ def resolve(
             f"this protocol is an import's and can't be run: {', '.join(protocol.unknown)} unknown"
         )
     if protocol.method != "generate":
+        sampled = protocol.temperature or protocol.repeats > 1
+        if sampled and not (options.temperature or options.repeats):
+            log.warning("the method %s drops the temperature and repeats", protocol.method)
         protocol = replace(protocol, max_tokens=None, temperature=0.0, repeats=1)
     if protocol.repeats > 1 and protocol.temperature == 0:
         log.warning("at temperature 0 repeats differ only where a server does; see --temperature")
@@ -114,7 +117,7 @@ def scored_as(protocol: Protocol, parser: str | None, scorer: Any) -> tuple[Prot
         scorer = import_callable(scorer.removeprefix("py:"))
     own = None
     if callable(scorer):
-        scorer_name, own = own_scorer(scorer)
+        scorer_name, own = own_scorer(scorer, protocol.metrics)
         parser = parser or ("raw" if protocol.method == "generate" else None)
     elif scorer is None and protocol.scorer.startswith("py:"):
         # A stored or received protocol must not decide what code runs.

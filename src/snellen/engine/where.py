@@ -49,6 +49,11 @@ def kept_by(where: Where, cases: Sequence[Case]) -> list[Case]:
     return [case for case in cases if case.item.id in kept]
 
 
+def split_column(cases: Sequence[Case]) -> str | None:
+    """The group by which `--split` picks rows from a single file."""
+    return _spelling("split", {column for case in cases for column in case.item.groups})
+
+
 def _split_at_equals(text: str, columns: Collection[str]) -> tuple[str, str]:
     """A column's name may itself hold an equals sign."""
     if "=" not in text:

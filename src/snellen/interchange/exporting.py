@@ -14,6 +14,7 @@ from snellen.core.protocol import Protocol
 from snellen.engine.protocol_file import to_toml
 from snellen.engine.run import Run, results_of
 from snellen.interchange.saving import save
+from snellen.interchange.scoring import to_export
 from snellen.interchange.spreadsheets import columns_of, to_csv, to_xlsx
 from snellen.interchange.submissions import Content, submission
 from snellen.scoring.boxes import convention_of
@@ -80,7 +81,7 @@ def _items(run: Run) -> list[dict[str, Any]]:
         "model": run.model,
         "protocol": run.protocol.id,
     }
-    items = []
+    items, scoring = [], to_export(run.protocol)
     for row, result in zip(run.items, results_of(run), strict=True):
         case, item, call = result.case, result.case.item, result.shown.call
         more = {
@@ -92,6 +93,7 @@ def _items(run: Run) -> list[dict[str, Any]]:
             "reference": case.reference,
             "frame": case.frame and _frame(case, run.protocol),
             "judge": result.shown.verdicts and _judge(run.protocol),
+            "scoring": scoring,
         }
         items.append(about | row | {name: value for name, value in more.items() if value})
     return items

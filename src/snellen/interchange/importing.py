@@ -9,18 +9,22 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from snellen.benchmarks.benchmark import STANDARD, Benchmark, Wanted
-from snellen.benchmarks.catalogue import find_benchmark
+from snellen.benchmarks.catalogue import benchmark_names, find_benchmark, warn_of_namesake
 from snellen.core.call import Call, Reply
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.hashing import digest
 from snellen.core.model import ModelCard
 from snellen.core.protocol import Data, Protocol
 from snellen.core.result import Attempt, Result, RunHead
+from snellen.datasets.mapping import read_mapping
 from snellen.engine.job import versions
-from snellen.engine.plan import fingerprint, judge_warnings
+from snellen.engine.options import Options
+from snellen.engine.plan import fingerprint, judge_warnings, no_split
 from snellen.engine.rescore import reassessed, with_scoring_of
 from snellen.engine.resolve import scored_as
 from snellen.engine.run import Run
+from snellen.engine.unused import warn_of_unused_in_scoring
+from snellen.engine.where import matches, read_where, split_column
 from snellen.interchange.entries import Entry, entries_of, has_options
 from snellen.interchange.formats import read_results
 from snellen.interchange.grades import with_grades
@@ -28,6 +32,7 @@ from snellen.interchange.joining import join
 from snellen.interchange.key import read_key
 from snellen.interchange.naming import other_benchmark
 from snellen.interchange.recorded import Recorded, base_id, named
+from snellen.interchange.scoring import as_asked, as_scored, changed_scores, exported_scoring
 from snellen.store.runs import write_run
 
 log = logging.getLogger("snellen")
@@ -49,6 +54,9 @@ def import_run(
     benchmark, recorded = find_benchmark(benchmark_name), read_results(file)
     if not data and (data := recorded.data_near.get(benchmark.name)):
         log.info("the answers are taken from %s", data)
+    exported = exported_scoring(recorded, store) if _is_of(recorded, benchmark) else None
+    if not data:
+        warn_of_namesake(benchmark)
     wanted = Wanted(
         split=_split(benchmark, recorded, split),
         data=data,
@@ -56,11 +64,16 @@ def import_run(
         protocol=protocol or "standard",
     )
     entries, warnings = _items(recorded, benchmark, wanted, Path(benchmark_name))
+    mapping = benchmark.all_protocols["standard"].data.mapping
+    if split and not (benchmark.splits or (mapping and read_mapping(Path(mapping)).hub)):
+        entries, kept = _of_split(entries, split)
+        if not kept:
+            wanted, warnings = replace(wanted, split=None), (*warnings, no_split(benchmark, split))
     entries, duplicates = _numbered(entries)
     silent = [entry.case.item.id for entry in entries if not entry.record.outcomes]
     card = _card(name or recorded.model or file.stem, entries)
     results = _unread(entries, card, file.stat().st_mtime)
-    scoring = _protocol(benchmark, recorded, results, protocol, parser)
+    scoring = _protocol(benchmark, recorded, results, protocol, parser, exported)
     scoring, results = with_grades(scoring, results, entries, recorded)
     warnings = (
         *other_benchmark(file, recorded, benchmark.name),
@@ -82,6 +95,7 @@ def import_run(
         items=len(cases),
         split=wanted.split,
         source=str(data or file),
+        mapping=mapping,
     )
     head = RunHead(
         model=card,
@@ -92,8 +106,19 @@ def import_run(
         warnings=warnings,
     )
     results = reassessed(results, head.protocol)
+    warn_of_unused_in_scoring(Options(parser=parser), {case.kind for case in cases})
+    if not (protocol or parser):
+        changed = changed_scores(entries, results)
+        head = replace(head, warnings=(*warnings, *changed))
+        for warning in changed:
+            log.warning("%s", warning)
     write_run(store, head, results)
     return Run(head, results)
+
+
+def _is_of(recorded: Recorded, benchmark: Benchmark) -> bool:
+    """Replies that are imported as another built-in benchmark get that one's scoring."""
+    return recorded.benchmark == benchmark.name or benchmark.name not in benchmark_names()
 
 
 def _split(benchmark: Benchmark, recorded: Recorded, given: str | None) -> str | None:
@@ -105,6 +130,15 @@ def _split(benchmark: Benchmark, recorded: Recorded, given: str | None) -> str |
         record.row.text("split", record.id.partition("_")[0]).lower() for record in recorded.records
     }
     return given or next((each for each in splits if stated == {each}), next(iter(splits), None))
+
+
+def _of_split(entries: Sequence[Entry], split: str) -> tuple[Sequence[Entry], bool]:
+    """Of a single file: the rows that its `split` column names, and whether it has that column."""
+    cases = [entry.case for entry in entries]
+    if not (column := split_column(cases)):
+        return entries, False
+    where = read_where([f"{column}={split}"], {}, cases)
+    return [entry for entry in entries if matches(entry.case, where)], True
 
 
 def _items(
@@ -189,8 +223,9 @@ def _protocol(
     results: Sequence[Result],
     name: str | None,
     parser: str | None,
+    exported: Protocol | None,
 ) -> Protocol:
-    """What the file states of how the model was asked, and the named protocol's scoring."""
+    """What the file states of the asking, and the named protocol's scoring or else an export's."""
     calls = (attempt.call for result in results for attempt in result.attempts)
     ranked = any(call and call.reply and call.reply.likelihoods for call in calls)
     asked = Protocol(
@@ -201,7 +236,15 @@ def _protocol(
         unknown=tuple(field for field in _OF_ASKING if field not in recorded.settings),
         **recorded.settings,
     )
-    protocol = with_scoring_of(asked, benchmark, name or "standard", results)
+    if exported and (exported.method != "generate") == ranked:
+        asked = as_asked(asked, exported)
+    else:
+        exported = None
+    if exported and not name:
+        base = exported.name if exported.name in benchmark.all_protocols else "standard"
+        protocol = as_scored(with_scoring_of(asked, benchmark, base, results), exported)
+    else:
+        protocol = with_scoring_of(asked, benchmark, name or "standard", results)
     items = (result.case.item for result in results)
     if any(item.options and not has_options(item) for item in items):
         # Without the options, there is no telling how many a guess would be among.

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from snellen.core.call import Reply
 from snellen.core.item import Case
-from snellen.core.protocol import Rubric
+from snellen.core.protocol import Protocol, Rubric
 from snellen.core.wording import count
 from snellen.datasets.row import BadRow, Row, Table
 
@@ -46,6 +46,8 @@ class Record(Struct, frozen=True, kw_only=True):
     """Given by a file that holds whole items."""
     grades: tuple[Grade, ...] = ()
     """Of the first outcome: one for each time that it was judged."""
+    score: float | None = None
+    """As an export of Snellen's states it."""
 
 
 class Recorded(Struct, frozen=True, kw_only=True):
@@ -60,6 +62,10 @@ class Recorded(Struct, frozen=True, kw_only=True):
     """Their scale and use, where the file states those in place of the benchmark."""
     settings: dict[str, Any] = {}
     """The fields of the protocol that the file states."""
+    run: str = ""
+    """The id of the run that Snellen exported."""
+    scoring: Protocol | None = None
+    """How that run was scored, where the export states it."""
     data_near: dict[str, Path] = {}
     """By benchmark: its data, where the file lies in a copy of the authors' repository."""
     limited: bool = False

@@ -22,6 +22,8 @@ from snellen.core.model import ModelCard, ModelSpec
 from snellen.imaging.picture import decode
 from snellen.models.background import in_background
 
+EARLIER_TURNS_DROPPED = "system message and examples not passed"
+
 
 class Query(Struct, frozen=True, kw_only=True):
     """What a callable with one parameter receives. Images are PIL images in RGB."""
@@ -48,6 +50,11 @@ class FunctionModel:
     def __init__(self, function: Callable[..., Any], name: str, given_id: str | None) -> None:
         self._function = function
         self._takes_query = _takes_query(function, name)
+        self.ignores = {"batch_size": "a callable gets one request at a time"}
+        """The options that never reach it, each with the reason."""
+        if not self._takes_query:
+            why = "it takes only (prompt, images). Give it one parameter, for the whole query"
+            self.ignores |= dict.fromkeys(("system", "shots", "max_tokens", "temperature"), why)
         # Nothing tells whether a callable has changed, so only its owner can vouch for it.
         identity = {"id": given_id} if given_id else {"once": secrets.token_hex(8)}
         self.card = ModelCard(
@@ -63,6 +70,10 @@ class FunctionModel:
             values = await _call(getattr(self._function, "rank"), query)  # noqa: B009
             return Reply(likelihoods=_likelihoods(values, len(query.continuations)), notes=notes)
         arguments = (query,) if self._takes_query else (query.prompt, query.images)
+        if not self._takes_query and len(request.messages) > 1:
+            notes += (f"{EARLIER_TURNS_DROPPED}: the function takes only (prompt, images)",)
+        if not self._takes_query and request.temperature:
+            notes += ("temperature not passed: the function takes only (prompt, images)",)
         text = await _call(self._function, *arguments)
         if not isinstance(text, str):
             raise CallFailed(f"the function returned {type(text).__name__}, not text")

@@ -10,9 +10,10 @@ from snellen.core.call import Finish, Likelihood, Reply
 from snellen.core.convention import Frame
 from snellen.core.errors import InputError
 from snellen.core.item import LETTERS, Case, Item, Kind
-from snellen.core.protocol import Rubric
+from snellen.core.protocol import Protocol, Rubric
 from snellen.core.result import Status
 from snellen.datasets.row import BadRow, Row, Table
+from snellen.datasets.settings import to_protocol
 from snellen.interchange.recorded import Grade, Record, Recorded, read_records, row_like
 from snellen.interchange.spreadsheets import unguarded
 from snellen.parsing.conventions import find_convention, grid_convention
@@ -82,8 +83,22 @@ def read(table: Table) -> Recorded | None:
         benchmark=sound[0].text("benchmark", ""),
         judge=judge,
         rubric=rubric,
+        run=sound[0].text("run", ""),
+        scoring=_scoring(sound[0]) if whole else None,
         warnings=warnings,
     )
+
+
+def _scoring(row: Row) -> Protocol | None:
+    fields = row.cells.get("scoring")
+    return to_protocol(f"{row.where}, scoring", fields) if isinstance(fields, dict) else None
+
+
+def _score(row: Row) -> float | None:
+    try:
+        return float(row.text("score", ""))
+    except ValueError:
+        return None
 
 
 def _judge(row: Row) -> tuple[str, Rubric]:
@@ -109,6 +124,7 @@ def _reply_alone(row: Row) -> Record:
         id=id_,
         position=row.position - 1,
         outcomes=() if status == "pending" else (outcome,),
+        score=_score(row),
     )
 
 
@@ -135,6 +151,7 @@ def _to_record(row: Row) -> Record:
             frame=_frame(line.frame) if line.frame else None,
         ),
         grades=tuple(Grade(each.value, each.reply or "") for each in line.verdicts),
+        score=_score(row),
     )
 
 
