@@ -10,6 +10,7 @@ from snellen.analysis.team import team_of
 from snellen.core.errors import InputError
 from snellen.core.model import Model
 from snellen.core.team import Team
+from snellen.engine.cautions import scored_items
 from snellen.engine.job import Job
 from snellen.engine.run import Run, head_of, results_of
 from snellen.scoring.spending import spending
@@ -26,6 +27,7 @@ class Row(Struct, frozen=True, kw_only=True):
     blind: bool
     """It takes text only, so it was run without the images."""
     complete: bool
+    scored: int
     value: float | None
     interval: tuple[float, float] | None
     lead: Corrected | None
@@ -110,6 +112,7 @@ def _row(name: str, run: Run, team: Run, lead: Corrected | None) -> Row:
         run=run.id,
         blind=run.protocol.treatments != team.protocol.treatments,
         complete=run.complete,
+        scored=scored_items(run),
         value=run.value,
         interval=run.interval,
         lead=lead,

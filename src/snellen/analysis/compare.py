@@ -4,19 +4,22 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence, Set
 from itertools import combinations
+from pathlib import PurePath
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from snellen.analysis.alignment import same_items
 from snellen.analysis.differences import allowed_by, differences, refuse_unlike
 from snellen.analysis.gap import Guesses, explain, guesses
-from snellen.analysis.leaderboard import Contest, Row, average_gaps, leaderboard
-from snellen.analysis.pairs import Corrected, Matched, Pair, corrected
+from snellen.analysis.leaderboard import Contest, Row, average_gaps, average_notes, leaderboard
+from snellen.analysis.pairs import ALPHA, Corrected, Matched, Pair, corrected
 from snellen.core.errors import InputError
 from snellen.engine.averages import percent_metric
-from snellen.engine.run import Run, estimate_of, head_of, why_no_score
-from snellen.stats.paired import Difference, unpaired
+from snellen.engine.cautions import incomplete_note
+from snellen.engine.run import Run, head_of, why_no_score
+from snellen.stats.paired import Difference
 from snellen.stats.ranking import holm
 
 log = logging.getLogger("snellen")
@@ -36,6 +39,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
     average_pairs: list[AveragePair]
     leaderboard: list[Row]
     guesses: list[Guesses]
+    notes: list[str]
+    """What to know of the leaderboard: incomplete runs, and what enters `Avg.`."""
 
     def to_dict(self) -> dict[str, Any]:
         plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
@@ -65,7 +70,20 @@ def compare_scored(
     runs: Sequence[Run], allowed: Set[str] = frozenset(), *, by_group: bool = True
 ) -> Comparison:
     """For a caller that says by itself what is missing or unknown. Groups take most of the time."""
-    by_benchmark = _by_benchmark(runs)
+    return _compare(_by_benchmark(runs, allowed), allowed, by_group)
+
+
+def compare_by_protocol(runs: Sequence[Run]) -> Comparison | None:
+    """Compare the scored runs that share a protocol, without groups. None if no two do."""
+    grouped: dict[str, list[Run]] = defaultdict(list)
+    for run in {run.id: run for run in runs if run.value is not None}.values():
+        grouped[run.protocol.id].append(run)
+    contested = [members for members in grouped.values() if len(members) > 1]
+    return _compare(_titled(contested), frozenset(), False) if contested else None
+
+
+def _compare(by_benchmark: dict[str, list[Run]], allowed: Set[str], by_group: bool) -> Comparison:
+    runs = dict.fromkeys(run for members in by_benchmark.values() for run in members)
     names = _entrant_names(by_benchmark.values())
     contests, pairs = [], []
     for benchmark, members in by_benchmark.items():
@@ -73,26 +91,70 @@ def compare_scored(
         contests.append(contest)
         pairs += found
     averages = corrected(average_gaps(contests)) if len(contests) > 1 else {}
+    rows = leaderboard(contests)
+    incomplete = [
+        incomplete_note(f"{model} on {contest.benchmark}", run)
+        for contest in contests
+        for model, run in contest.runs.items()
+        if not run.complete
+    ]
     return Comparison(
         pairs=pairs,
         average_pairs=[
             AveragePair(model_a=a, model_b=b, **msgspec.structs.asdict(each))
             for (a, b), each in averages.items()
         ],
-        leaderboard=leaderboard(contests),
-        guesses=[worth for run in dict.fromkeys(runs) if (worth := guesses(run))],
+        leaderboard=rows,
+        guesses=[worth for run in runs if (worth := guesses(run))],
+        notes=[*incomplete, *average_notes(rows)],
     )
 
 
-def _by_benchmark(runs: Sequence[Run]) -> dict[str, list[Run]]:
-    """Two runs are always a pair. Copies of one data file under two names are one benchmark."""
+def _by_benchmark(runs: Sequence[Run], allowed: Set[str]) -> dict[str, list[Run]]:
+    """Two runs are always a pair. Copies of one data file under two names are one benchmark, and
+    unrelated files of one name are two, unless the user means to compare across items.
+    """
     if len(runs) == 2:
         return {runs[0].benchmark: list(runs)}
-    names: dict[str, str] = {}
-    grouped: dict[str, list[Run]] = defaultdict(list)
+    groups: list[list[Run]] = []
+
+    def belongs(run: Run, members: Sequence[Run]) -> bool:
+        first = members[0]
+        return run.benchmark == first.benchmark and (
+            "items" in allowed or not _are_two_files(run, first)
+        )
+
     for run in {run.id: run for run in runs}.values():
-        grouped[names.setdefault(run.protocol.data.fingerprint, run.benchmark)].append(run)
-    return grouped
+        data = run.protocol.data.fingerprint
+        copies = (g for g in groups if any(each.protocol.data.fingerprint == data for each in g))
+        home = next(copies, None) or next((g for g in groups if belongs(run, g)), None)
+        if home is None:
+            groups.append([run])
+        else:
+            home.append(run)
+    return _titled(groups)
+
+
+def _are_two_files(a: Run, b: Run) -> bool:
+    paths = {PurePath(run.protocol.data.source) for run in (a, b)}
+    named_by_file = all(path.stem == a.benchmark for path in paths)
+    return len(paths) == 2 and named_by_file and not same_items(a, b)
+
+
+def _titled(groups: Sequence[list[Run]]) -> dict[str, list[Run]]:
+    """Name each group by its benchmark, with its data's folder or its protocol for namesakes."""
+    names = [group[0].benchmark for group in groups]
+    folders = [PurePath(group[0].protocol.data.source).parent.name for group in groups]
+    paths = [f"{folder}/{name}" for folder, name in zip(folders, names, strict=True)]
+    titled = {}
+    for group, name, folder, path in zip(groups, names, folders, paths, strict=True):
+        if names.count(name) == 1:
+            titled[name] = group
+        elif folder and paths.count(path) == 1 and path not in names:
+            titled[path] = group
+        else:
+            titled[f"{name} ({group[0].protocol.id[:6]})"] = group
+    return titled
 
 
 def _entrant_names(benchmarks: Iterable[Sequence[Run]]) -> dict[str, str]:
@@ -115,11 +177,11 @@ def _contest(
     for (a, b), found in varied.items():
         refuse_unlike(a, b, found, allowed)
     matched = {(a, b): Matched(a, b) for a, b in varied}
-    gaps = {(a, b): each.difference() or _unpaired(a, b) for (a, b), each in matched.items()}
+    gaps = {key: each.difference() or each.unpaired() for key, each in matched.items()}
     groups = {key: each.by_group() if by_group else {} for key, each in matched.items()}
     pairs = []
     for ((a, b), gap), p_corrected in zip(
-        gaps.items(), holm([gap.p_value for gap in gaps.values()]), strict=True
+        gaps.items(), holm([gap.p_worst for gap in gaps.values()]), strict=True
     ):
         both = matched[a, b]
         won, lost = both.won_and_lost()
@@ -136,7 +198,11 @@ def _contest(
                 difference=gap.value,
                 interval=(gap.low, gap.high),
                 p_value=gap.p_value,
+                complete=gap.extremes is None,
+                bounds=gap.extremes and (gap.extremes[0].value, gap.extremes[1].value),
+                p_worst=gap.p_worst,
                 p_corrected=p_corrected,
+                winner=names[(a if gap.value > 0 else b).id] if p_corrected < ALPHA else None,
                 paired=bool(both.ours),
                 items=gap.units,
                 clusters=gap.clusters,
@@ -148,6 +214,7 @@ def _contest(
                 groups={column: corrected(each) for column, each in groups[a, b].items()},
                 varied=varied[a, b],
                 gap=explain(a, b, both.ours, both.theirs) if explained else None,
+                notes=[note] if (note := both.few_clusters()) else [],
             )
         )
     named = {key: (names[key[0].id], names[key[1].id]) for key in gaps}
@@ -159,13 +226,6 @@ def _contest(
         group_gaps={named[key]: each for key, each in groups.items()},
     )
     return contest, pairs
-
-
-def _unpaired(a: Run, b: Run) -> Difference:
-    ours, theirs = estimate_of(a), estimate_of(b)
-    assert ours is not None
-    assert theirs is not None
-    return unpaired(ours, theirs)
 
 
 def _in_percent(a: Run, matched: Matched, headline_gap: Difference) -> Difference | None:

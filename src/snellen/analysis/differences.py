@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Set
 from typing import Any
 
+from snellen.analysis.alignment import same_items, same_units, unit_name
 from snellen.core.errors import InputError, unknown_name
-from snellen.core.item import Case
-from snellen.core.protocol import UNNAMED_JUDGE, Metric, Prompt, Protocol, spelled_out
+from snellen.core.protocol import UNNAMED_JUDGE, Metric, Prompt, Protocol, spelled_out, where_text
 from snellen.core.wording import count
 from snellen.engine.run import Run, results_of
 
@@ -39,6 +39,7 @@ _BRINGS_ALONG = {
 _OTHER_NAMES = {
     **dict.fromkeys(("data", "limit", "seed", "split", "subset", "skip-bad", "benchmark"), "items"),
     "absent": "items",
+    "where": "items",
     "blind": "treatments",
     "treatment": "treatments",
     "metrics": "metric",
@@ -98,47 +99,17 @@ def refuse_unlike(a: Run, b: Run, found: dict[str, str], allowed: Set[str]) -> N
         )
 
 
-def common_units(a: Run, b: Run) -> set[str]:
-    """The units that hold the same questions in both runs."""
-    imported = bool(a.protocol.unknown or b.protocol.unknown)
-    theirs = {result.case.item.id: result.case for result in results_of(b)}
-    same: set[str] = set()
-    changed: set[str] = set()
-    for result in results_of(a):
-        if other := theirs.get(result.case.item.id):
-            alike = _same(result.case, other, imported)
-            if a.benchmark != b.benchmark:
-                alike &= result.case.item.question == other.item.question
-            (same if alike else changed).add(unit_name(other))
-    return same - changed
-
-
-def unit_name(case: Case) -> str:
-    return case.item.unit or case.item.id
-
-
-def _same(a: Case, b: Case, imported: bool) -> bool:
-    if imported:  # Result files hold no images, and often no questions.
-        return a.gold == b.gold
-    return (a.gold, a.item.question, a.item.options, a.item.slots, _pictures(a)) == (
-        (b.gold, b.item.question, b.item.options, b.item.slots, _pictures(b))
-    )
-
-
-def _pictures(case: Case) -> list[str]:
-    return [image.digest for image in case.item.images]
-
-
 def _items(a: Run, b: Run) -> str | None:
     ours, theirs = ({unit_name(result.case) for result in results_of(run)} for run in (a, b))
-    common = common_units(a, b)
-    if ours == theirs == common:
+    common = same_units(a, b, same_items(a, b))
+    if len(ours) == len(theirs) == len(common):
         return None
     causes = [
         f"{name} {_shown(x)} against {_shown(y)}"
         for name, x, y in (
             ("benchmark", a.benchmark, b.benchmark),
             ("split", a.protocol.data.split, b.protocol.data.split),
+            ("where", where_text(a.protocol) or None, where_text(b.protocol) or None),
             ("limit", a.protocol.limit, b.protocol.limit),
             ("seed", a.protocol.seed, b.protocol.seed),
             ("absent", a.protocol.absent, b.protocol.absent),

@@ -6,13 +6,15 @@ from itertools import combinations
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from snellen.analysis.differences import unit_name
+from snellen.analysis.alignment import unit_name
 from snellen.analysis.findings import model_names
 from snellen.analysis.pairs import ALPHA, Change, change
 from snellen.analysis.shift import ORIGINAL, Setting
 from snellen.analysis.styles import mostly_refused
 from snellen.asking.styles import colourless, needs_colour
+from snellen.engine.cautions import score_at_worst, scored_items
 from snellen.engine.run import Run, head_of, results_of
 from snellen.stats.ranking import holm
 
@@ -24,12 +26,14 @@ class StyleDrop(Struct, frozen=True, kw_only=True):
     run: str
     refused: bool
     """The model declined most items. There is then no value, drop or place in the order."""
+    complete: bool
+    scored: int
     value: float | None
     interval: tuple[float, float] | None
     drop: Change | None
     """The originals' score less this style's, item by item."""
     p_corrected: float | None
-    """Of the drop, for the number of styles."""
+    """The drop's `p_worst`, corrected for the number of styles."""
     unanswerable: list[str]
     """The items that seem to need the colours, if the style removes them."""
     drop_answerable: Change | None
@@ -46,7 +50,8 @@ class ModelDrops(Struct, frozen=True):
 class StyleOrder(Struct, frozen=True, kw_only=True):
     style: str
     models: list[str]
-    """The best first."""
+    """The best first. One whose run is incomplete stands where it would at worst."""
+    incomplete: list[str]
     swapped: list[tuple[str, str]]
     """Pairs of which the first leads on the originals, and the second in this style."""
     verdict: Literal["same", "changes within chance", "changes"]
@@ -82,29 +87,38 @@ def _of_model(runs: _Runs, styles: Sequence[str]) -> list[StyleDrop]:
         for style in styles
         if style != ORIGINAL and (drop := change(original, _scored(runs, style)))
     }
-    corrected = dict(zip(found, holm([drop.p_value for drop in found.values()]), strict=True))
+    corrected = dict(zip(found, holm([drop.p_worst for drop in found.values()]), strict=True))
 
     def row(style: str) -> StyleDrop:
         run, scored, spe = runs[Setting(style)], _scored(runs, style), _scored(runs, style, True)
         lossy = colourless(run.protocol.treatments)
         lost = [result.case for result in results_of(run) if lossy and needs_colour(result.case)]
         units = set(map(unit_name, lost))
-        rest = Run(head_of(run), [r for r in results_of(run) if unit_name(r.case) not in units])
         return StyleDrop(
             style=style,
             run=run.id,
             refused=mostly_refused(results_of(run)),
+            complete=run.complete,
+            scored=scored_items(run),
             value=scored.value if scored else None,
             interval=scored.interval if scored else None,
             drop=found.get(style),
             p_corrected=corrected.get(style),
             unanswerable=[case.item.id for case in lost],
-            drop_answerable=change(original, rest) if lost and style in found else None,
+            drop_answerable=change(original, _without(run, units))
+            if lost and style in found
+            else None,
             spe_value=spe.value if spe else None,
             spe_gain=change(spe, scored),
         )
 
     return list(map(row, styles))
+
+
+def _without(run: Run, units: set[str]) -> Run:
+    rest = [result for result in results_of(run) if unit_name(result.case) not in units]
+    data = replace(run.protocol.data, items=run.counts["items"] - len(results_of(run)) + len(rest))
+    return Run(replace(head_of(run), protocol=replace(run.protocol, data=data)), rest)
 
 
 def _sign(lead: Change) -> int:
@@ -118,7 +132,7 @@ def _orders(by_model: Mapping[str, _Runs], styles: Sequence[str]) -> list[StyleO
         for a, b in combinations(by_model, 2)
         if (lead := change(_scored(by_model[a], style), _scored(by_model[b], style)))
     }
-    corrected = dict(zip(leads, holm([lead.p_value for lead in leads.values()]), strict=True))
+    corrected = dict(zip(leads, holm([lead.p_worst for lead in leads.values()]), strict=True))
 
     def order(style: str) -> StyleOrder:
         swapped, moved, clear = [], False, False
@@ -133,7 +147,8 @@ def _orders(by_model: Mapping[str, _Runs], styles: Sequence[str]) -> list[StyleO
         scored = {name: run for name, runs in by_model.items() if (run := _scored(runs, style))}
         return StyleOrder(
             style=style,
-            models=sorted(scored, key=lambda name: -(scored[name].value or 0)),
+            models=sorted(scored, key=lambda name: -score_at_worst(scored[name])),
+            incomplete=[n for n, runs in by_model.items() if not runs[Setting(style)].complete],
             swapped=swapped,
             verdict="changes" if clear else "changes within chance" if moved else "same",
         )

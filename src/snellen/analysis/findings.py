@@ -61,9 +61,10 @@ class Order(Struct, frozen=True, kw_only=True):
     verdict: Literal["holds", "reverses", "can't be told"]
     winner: str | None
     a_ahead: list[str]
-    """The variants in which a leads by more than chance."""
+    """The variants in which a leads by more than chance, whatever the missing items are."""
     b_ahead: list[str]
     differences: dict[str, Change]
+    complete: bool
 
 
 class Baselines(Struct, frozen=True, kw_only=True):
@@ -214,10 +215,10 @@ def _order(a: str, b: str, ours: Audited, theirs: Audited) -> Order:
     others = {variant.name: run for variant, run in theirs}
     shared = [(v.name, run) for v, run in ours if v.in_range and v.name in others]
     changes = {name: found for name, run in shared if (found := change(run, others[name]))}
-    clear = {name: each.difference for name, each in changes.items() if each.p_value < ALPHA}
+    clear = {name: each.difference for name, each in changes.items() if each.p_worst < ALPHA}
     a_ahead = [name for name, difference in clear.items() if difference > 0]
     b_ahead = [name for name, difference in clear.items() if difference < 0]
-    corrected = zip(changes.values(), holm([c.p_value for c in changes.values()]), strict=True)
+    corrected = zip(changes.values(), holm([c.p_worst for c in changes.values()]), strict=True)
     leaders = {each.difference > 0 for each, p_value in corrected if p_value < ALPHA}
     winner = {len(a_ahead): a, len(b_ahead): b}.get(len(shared))
     return Order(
@@ -228,6 +229,7 @@ def _order(a: str, b: str, ours: Audited, theirs: Audited) -> Order:
         a_ahead=a_ahead,
         b_ahead=b_ahead,
         differences=changes,
+        complete=all(run.complete and others[name].complete for name, run in shared),
     )
 
 

@@ -19,7 +19,8 @@ from snellen.core.wording import count
 from snellen.engine.lineup import to_judge
 from snellen.engine.options import Execution, Options
 from snellen.engine.run import Run, results_of
-from snellen.scoring.metrics import cluster_of, to_sample
+from snellen.scoring.clusters import clusters_in, unit_of
+from snellen.scoring.metrics import to_sample
 from snellen.scoring.verdicts import score_for
 from snellen.stats.agreement import Pair, Rating, kappa
 from snellen.stats.corrected import FEWEST_CLUSTERS, corrected
@@ -128,13 +129,14 @@ def _agreement(
 ) -> Agreement:
     """The judge's first verdict against the rater's; or with repeats, each against each later."""
     ours, pairs, missing = verdicts_in(results), [], 0
+    clusters = clusters_in(results)
     for item in (result.case.item for result in results):
         ratings = theirs[item.id] if repeats > 1 else [ours[item.id][0], *theirs[item.id]]
         given = [each for each in ratings[: max(2, repeats)] if each is not None]
         if len(given) < max(2, repeats):
             missing += 1
         else:
-            pairs += [Pair(cluster_of(item), a, b) for a, b in combinations(given, 2)]
+            pairs += [Pair(clusters[unit_of(item)], a, b) for a, b in combinations(given, 2)]
     numeric = rubric.verdict != "option"
     found = kappa(pairs, (0.0, rubric.top) if numeric else None)
     cells = Counter((_step(pair.a, rubric), _step(pair.b, rubric)) for pair in pairs)

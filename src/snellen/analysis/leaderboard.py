@@ -1,16 +1,18 @@
 """Models over benchmarks, with the places that the data leave open to each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
+from statistics import fmean
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from snellen.engine.averages import percent_metric
-from snellen.engine.run import Run, estimate_of
-from snellen.stats.interval import Estimate, mean_of
+from snellen.engine.cautions import scored_items
+from snellen.engine.run import Run, estimate_of, results_of
+from snellen.scoring.figures import bounds
+from snellen.stats.interval import mean_of
 from snellen.stats.paired import Difference, mean_difference
-from snellen.stats.ranking import Rank, ranks
+from snellen.stats.ranking import ranks
 
 _Names = tuple[str, str]
 
@@ -31,6 +33,12 @@ class Place(Struct, frozen=True, kw_only=True):
     rank: tuple[int, int]
     """The best and worst place that the model could hold, corrected for all the comparisons."""
     ties: tuple[str, ...]
+    items: int
+    scored: int
+    """How many of the items are in the figure."""
+    complete: bool
+    bounds: tuple[float, float] | None = None
+    """The value at worst and at best, once the missing items are in. Groups don't give it."""
 
 
 class Entry(Place, frozen=True, kw_only=True):
@@ -39,7 +47,9 @@ class Entry(Place, frozen=True, kw_only=True):
     metric: str
     digits: int
     """The decimal places worth showing."""
-    items: int
+    percent_metric: str | None
+    """The metric that enters `Avg.`: the headline, unless that is no percentage."""
+    percent: float | None
     groups: dict[str, dict[str, Place]]
 
 
@@ -56,7 +66,7 @@ def leaderboard(contests: Sequence[Contest]) -> list[Row]:
     overall: Mapping[str, Place]
     if len(contests) == 1:
         overall = {
-            model: Place(value=each.value, interval=each.interval, rank=each.rank, ties=each.ties)
+            model: Place(**{name: getattr(each, name) for name in Place.__struct_fields__})
             for model, each in entries[contests[0].benchmark].items()
         }
     else:
@@ -72,9 +82,29 @@ def leaderboard(contests: Sequence[Contest]) -> list[Row]:
 
     def standing(row: Row) -> list[float]:
         places = (row.overall, *map(row.benchmarks.get, entries))
-        return [-place.value if place else float("inf") for place in places]
+        return [-_at_worst(place) if place else float("inf") for place in places]
 
     return sorted(rows, key=standing)
+
+
+def average_notes(rows: Sequence[Row]) -> Iterator[str]:
+    """Say which benchmarks enter `Avg.` as another figure than the one in their column."""
+    entries = {name: entry for row in rows for name, entry in row.benchmarks.items()}
+    for name, entry in entries.items() if len(entries) > 1 else ():
+        if entry.percent_metric is None:
+            yield f"There is no Avg., since {name} has no percentage."
+        elif entry.percent_metric != entry.metric:
+            yield (
+                f"{name} enters Avg. as its {entry.percent_metric} in percent, "
+                f"not as its {entry.metric}."
+            )
+
+
+def _at_worst(place: Place) -> float:
+    """An incomplete run is listed where it would stand if all of its missing items were wrong."""
+    if place.complete:
+        return place.value
+    return place.bounds[0] if place.bounds else float("-inf")
 
 
 def _entries(contest: Contest) -> dict[str, Entry]:
@@ -91,6 +121,11 @@ def _entries(contest: Contest) -> dict[str, Entry]:
             metric=run.metric,
             digits=run.protocol.metrics[0].digits,
             items=run.counts["items"],
+            scored=scored_items(run),
+            complete=run.complete,
+            bounds=run.bounds,
+            percent_metric=percent_metric(run),
+            percent=run.metrics.get(percent_metric(run) or ""),
             groups=groups[model],
         )
         for model, run in contest.runs.items()
@@ -110,7 +145,9 @@ def _group_places(contest: Contest) -> dict[str, dict[str, dict[str, Place]]]:
         figures = {
             model: figure
             for model, run in contest.runs.items()
-            if (figure := run.groups.get(column, {}).get(value)) and figure["value"] is not None
+            # A model that has yet to answer the group could still take any place in it.
+            if (figure := run.groups.get(column, {}).get(value))
+            and (figure["value"] is not None or not figure["complete"])
         }
         gaps = {
             names: gap
@@ -118,22 +155,47 @@ def _group_places(contest: Contest) -> dict[str, dict[str, dict[str, Place]]]:
             if (gap := columns.get(column, {}).get(value))
         }
         for model, rank in ranks(list(figures), gaps).items():
-            place = _place(figures[model]["value"], figures[model]["interval"], rank)
-            places[model].setdefault(column, {})[value] = place
+            if (figure := figures[model])["value"] is not None:
+                places[model].setdefault(column, {})[value] = Place(
+                    **{name: figure[name] for name in ("value", "items", "scored", "complete")},
+                    interval=(figure["interval"][0], figure["interval"][1]),
+                    rank=(rank.best, rank.worst),
+                    ties=rank.ties,
+                )
     return places
 
 
 def _overall(models: Sequence[str], contests: Sequence[Contest]) -> dict[str, Place]:
-    means: dict[str, Estimate] = {}
-    for model in models:
-        runs = [contest.runs.get(model) for contest in contests]
-        parts = [estimate_of(r, name) for r in runs if r and (name := percent_metric(r))]
-        if len(parts) == len(contests) and all(parts):
-            means[model] = mean_of(part for part in parts if part)
+    runs = {model: [c.runs[model] for c in contests if model in c.runs] for model in models}
+    parts = {
+        model: [e for run in own if (name := percent_metric(run)) and (e := estimate_of(run, name))]
+        for model, own in runs.items()
+    }
+    means = {model: mean_of(own) for model, own in parts.items() if len(own) == len(contests)}
     return {
-        model: _place(means[model].value, (means[model].low, means[model].high), rank)
+        model: Place(
+            value=means[model].value,
+            interval=(means[model].low, means[model].high),
+            rank=(rank.best, rank.worst),
+            ties=rank.ties,
+            items=sum(run.counts["items"] for run in runs[model]),
+            scored=sum(map(scored_items, runs[model])),
+            complete=all(run.complete for run in runs[model]),
+            bounds=_mean_bounds(runs[model]),
+        )
         for model, rank in ranks(list(means), average_gaps(contests)).items()
     }
+
+
+def _mean_bounds(runs: Sequence[Run]) -> tuple[float, float] | None:
+    if all(run.complete for run in runs):
+        return None
+    ends = []
+    for run in runs:
+        metric = next(m for m in run.protocol.metrics if m.name == percent_metric(run))
+        value = run.metrics[metric.name] or 0.0
+        ends.append(bounds(results_of(run), metric) or (value, value))
+    return fmean(low for low, _ in ends), fmean(high for _, high in ends)
 
 
 def average_gaps(contests: Sequence[Contest]) -> dict[_Names, Difference]:
@@ -148,10 +210,5 @@ def average_gaps(contests: Sequence[Contest]) -> dict[_Names, Difference]:
 
 def _percent_gap(contest: Contest, a: str, b: str) -> Difference | None:
     if gap := contest.percent_gaps.get((b, a)):
-        return replace(gap, value=-gap.value, low=-gap.high, high=-gap.low)
+        return -gap
     return contest.percent_gaps.get((a, b))
-
-
-def _place(value: float, interval: Sequence[float], rank: Rank) -> Place:
-    low, high = interval
-    return Place(value=value, interval=(low, high), rank=(rank.best, rank.worst), ties=rank.ties)

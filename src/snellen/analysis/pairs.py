@@ -2,19 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
-from snellen.analysis.differences import common_units, unit_name
+from snellen.analysis.alignment import same_items, same_units, unit_name
 from snellen.analysis.gap import Gap
 from snellen.core.protocol import Metric
-from snellen.core.result import LEFT_OUT, Result
-from snellen.engine.run import Run, results_of
+from snellen.core.result import LEFT_OUT, MISSING, Result
+from snellen.engine.run import Run, estimate_of, results_of
+from snellen.scoring.clusters import few_clusters
 from snellen.scoring.figures import by_group
 from snellen.scoring.metrics import to_sample
-from snellen.stats.paired import Difference, difference, shared
+from snellen.stats.interval import estimate
+from snellen.stats.paired import Difference, difference, shared, unpaired
 from snellen.stats.ranking import holm
+from snellen.stats.sample import Sample
 from snellen.stats.sequential import anytime_difference
 
 ALPHA = 0.05
@@ -28,13 +33,17 @@ class Change(Struct, frozen=True, kw_only=True):
     difference: float
     interval: tuple[float, float]
     p_value: float
+    complete: bool
+    """False if either run lacks some of the items."""
+    p_worst: float
+    """The p-value if every missing item went against the leader. Verdicts use this one."""
 
 
 class Corrected(Change, frozen=True, kw_only=True):
     """One of several, such as a column's groups or a team's baselines."""
 
     p_corrected: float
-    """For their number."""
+    """`p_worst`, corrected for their number."""
     items: int
 
 
@@ -52,8 +61,16 @@ class Pair(Struct, frozen=True, kw_only=True):
     difference: float
     interval: tuple[float, float]
     p_value: float
+    complete: bool
+    """False if either run lacks some of the items."""
+    bounds: tuple[float, float] | None
+    """The lowest and the highest difference that the missing items could make."""
+    p_worst: float
+    """The p-value if every missing item went against the leader."""
     p_corrected: float
-    """For the number of pairs on the benchmark."""
+    """`p_worst`, corrected for the number of pairs on the benchmark."""
+    winner: str | None
+    """The model that leads by more than chance, whatever the missing items turn out to be."""
     paired: bool
     """False if the runs have no item in common."""
     items: int
@@ -67,44 +84,67 @@ class Pair(Struct, frozen=True, kw_only=True):
     groups: dict[str, dict[str, Corrected]]
     varied: dict[str, str]
     gap: Gap | None
+    notes: list[str]
 
 
 class Matched:
-    """The items that two runs both scored."""
+    """The items that two runs have in common."""
 
     def __init__(self, a: Run, b: Run) -> None:
+        self._runs = a, b
         self._protocols = a.protocol, b.protocol
-        common = common_units(a, b) - {
-            unit_name(result.case)
-            for run in (a, b)
-            for result in results_of(run)
-            if result.status in LEFT_OUT
+        items = same_items(a, b)
+        units = same_units(a, b, items)
+        common = set(units.values())
+        theirs = [result for result in results_of(b) if unit_name(result.case) in units]
+        # Both lists hold the missing items too, and go by a's names.
+        self._ours = [result for result in results_of(a) if unit_name(result.case) in common]
+        self._theirs = [_renamed(result, items, units) for result in theirs]
+        self._left_out = {
+            unit_name(r.case) for r in (*self._ours, *self._theirs) if r.status in LEFT_OUT
         }
-        self.ours, self.theirs = (
-            [result for result in results_of(run) if unit_name(result.case) in common]
-            for run in (a, b)
-        )
+        self.ours = self._scored(self._ours)
+        """a's results for the items that both runs scored."""
+        self.theirs = [r for r in theirs if units[unit_name(r.case)] not in self._left_out]
+        """b's results for those, under b's own ids."""
 
     def difference(self, metric: Metric | None = None) -> Difference | None:
-        return self._difference(self.ours, self.theirs, metric)
+        return self._difference(self._ours, self._theirs, metric)
+
+    def unpaired(self) -> Difference:
+        """For runs that have a score each, but no scored item in common."""
+
+        def gap(ours: float | None, theirs: float | None) -> Difference:
+            a, b = (
+                estimate(to_sample(results_of(run), run.protocol.metrics[0], missing))
+                for run, missing in zip(self._runs, (ours, theirs), strict=True)
+            )
+            assert a is not None
+            assert b is not None
+            return unpaired(a, b)
+
+        a, b = map(estimate_of, self._runs)
+        assert a is not None
+        assert b is not None
+        if all(run.complete for run in self._runs):
+            return unpaired(a, b)
+        return self._bounded(unpaired(a, b), gap(0.0, 1.0), gap(1.0, 0.0))
 
     def by_group(self) -> dict[str, dict[str, Difference]]:
-        theirs = by_group(self.theirs)
+        theirs = by_group(self._theirs)
         return {
             column: {
                 value: found
                 for value, members in groups.items()
                 if (found := self._difference(members, theirs.get(column, {}).get(value, [])))
             }
-            for column, groups in by_group(self.ours).items()
-            if 1 < len(groups) < len(self.ours)
+            for column, groups in by_group(self._ours).items()
+            if 1 < len(groups) < len(self._ours)
         }
 
     def won_and_lost(self) -> tuple[list[str], list[str]]:
-        ours, theirs = self._metrics(None)
         leads: dict[str, float] = defaultdict(float)
-        samples = shared(to_sample(self.ours, ours), to_sample(self.theirs, theirs))
-        for sample, sign in zip(samples, (1, -1), strict=True):
+        for sample, sign in zip(self._samples, (1, -1), strict=True):
             for term in sample.terms:
                 # Centred, so that a term of no weight, a true negative, beats an error.
                 leads[term.unit] += sign * term.weight * (term.score - 0.5)
@@ -112,6 +152,17 @@ class Matched:
             [unit for unit, lead in leads.items() if lead > 1e-9],
             [unit for unit, lead in leads.items() if lead < -1e-9],
         )
+
+    def few_clusters(self) -> str | None:
+        return few_clusters(self._samples[0])
+
+    @cached_property
+    def _samples(self) -> tuple[Sample, Sample]:
+        ours, theirs = self._metrics(None)
+        return shared(to_sample(self.ours, ours), to_sample(self._scored(self._theirs), theirs))
+
+    def _scored(self, results: Sequence[Result]) -> list[Result]:
+        return [result for result in results if unit_name(result.case) not in self._left_out]
 
     def _metrics(self, metric: Metric | None) -> tuple[Metric, Metric]:
         """Each run's own headline if their terms pair up, and otherwise a's for both."""
@@ -128,7 +179,18 @@ class Matched:
         self, ours: Sequence[Result], theirs: Sequence[Result], metric: Metric | None = None
     ) -> Difference | None:
         first, second = self._metrics(metric)
-        a, b = to_sample(ours, first), to_sample(theirs, second)
+        found = self._test(
+            to_sample(self._scored(ours), first), to_sample(self._scored(theirs), second)
+        )
+        if not (found and (self._damaged or any(r.status in MISSING for r in (*ours, *theirs)))):
+            return found
+        lowest, highest = (
+            self._test(to_sample(ours, first, fill), to_sample(theirs, second, 1 - fill))
+            for fill in (0.0, 1.0)
+        )
+        return self._bounded(found, lowest, highest)
+
+    def _test(self, a: Sample, b: Sample) -> Difference | None:
         if not (a.terms and b.terms):
             return None
         if any(protocol.until_decided for protocol in self._protocols):
@@ -137,23 +199,48 @@ class Matched:
             )
         return difference(a, b)
 
+    @property
+    def _damaged(self) -> bool:
+        """A run's file has lost lines, so it isn't known which items are missing."""
+        return any(len(results_of(run)) < run.protocol.data.items for run in self._runs)
+
+    def _bounded(
+        self, found: Difference, lowest: Difference | None, highest: Difference | None
+    ) -> Difference:
+        if lowest is None or highest is None or self._damaged:
+            span = to_sample(results_of(self._runs[0]), self._protocols[0].metrics[0]).span
+            highest = replace(found, value=span, low=span, high=span)
+            lowest = -highest
+        return replace(found, extremes=(lowest, highest))
+
+
+def _renamed(result: Result, items: Mapping[str, str], units: Mapping[str, str]) -> Result:
+    item = result.case.item
+    unit = item.unit and units[item.unit]
+    id_ = items.get(item.id, f"{item.id} (unpaired)")
+    if (id_, unit) == (item.id, item.unit):
+        return result
+    return replace(result, case=replace(result.case, item=replace(item, id=id_, unit=unit)))
+
 
 def change(a: Run | None, b: Run | None) -> Change | None:
     found = Matched(a, b).difference() if a and b else None
-    if found is None:
-        return None
-    return Change(difference=found.value, interval=(found.low, found.high), p_value=found.p_value)
+    return _change(found) if found else None
 
 
 def corrected(differences: Mapping[K, Difference]) -> dict[K, Corrected]:
-    p_values = holm([found.p_value for found in differences.values()])
+    p_values = holm([found.p_worst for found in differences.values()])
     return {
-        name: Corrected(
-            difference=found.value,
-            interval=(found.low, found.high),
-            p_value=found.p_value,
-            p_corrected=p_corrected,
-            items=found.units,
-        )
+        name: Corrected(**asdict(_change(found)), p_corrected=p_corrected, items=found.units)
         for (name, found), p_corrected in zip(differences.items(), p_values, strict=True)
     }
+
+
+def _change(found: Difference) -> Change:
+    return Change(
+        difference=found.value,
+        interval=(found.low, found.high),
+        p_value=found.p_value,
+        complete=found.extremes is None,
+        p_worst=found.p_worst,
+    )

@@ -15,9 +15,12 @@ def conclusions(found: Findings) -> list[str]:
 
 
 def verdict(pair: Pair) -> str:
-    if pair.p_value >= ALPHA:
+    if pair.winner:
+        regardless = "" if pair.complete else ", whatever the missing items turn out to be"
+        return f"{pair.winner} is ahead{regardless}."
+    if pair.complete:
         return "The two can't be told apart."
-    return f"{pair.model_a if pair.difference > 0 else pair.model_b} is ahead."
+    return "The two can't be told apart while items are missing: they could decide it."
 
 
 def worth_of(guesses: Guesses) -> str:
@@ -50,7 +53,8 @@ def _about_model(found: ModelFindings) -> Iterator[str]:
                 f"{count(len(found.flipped), 'item flips', 'items flip')}."
             )
     if (cost := found.format_cost) and cost.difference >= 0.05:
-        yield f"It loses {number(cost.difference)} points if only the demanded format counts."
+        subject = "It" if cost.complete else "So far it"
+        yield f"{subject} loses {number(cost.difference)} points if only the demanded format counts."
     yield from _about_sight(found)
     if (rotation := found.rotation) and rotation.picked:
         letter = max(rotation.picked, key=lambda x: rotation.picked[x] - rotation.unbiased[x])
@@ -71,9 +75,12 @@ def _about_sight(found: ModelFindings) -> Iterator[str]:
         return
     name, gain = max(gains.items(), key=lambda pair: pair[1].difference)
     points = f"{number(gain.difference)} points {span(gain.interval)}"
+    name += "" if gain.complete else ", incomplete"
     # The best of several formats is picked, so the test allows for their number.
-    if gain.difference > 0 and gain.p_value * len(gains) < ALPHA:
+    if gain.difference > 0 and gain.p_worst * len(gains) < ALPHA:
         yield f"Seeing the image gains it {points} ({name})."
+    elif not all(each.complete for each in gains.values()):
+        yield f"Missing items leave the gain from seeing open: so far {points} ({name})."
     else:
         yield f"No format shows a clear gain from seeing the image: at best {points} ({name})."
 
@@ -91,4 +98,5 @@ def _about_order(order: Order) -> str:
         f"The order of {order.a} and {order.b} can't be told: of "
         f"{count(len(order.differences), 'protocol')}, the first is clearly ahead under "
         f"{len(order.a_ahead)} and the second under {len(order.b_ahead)}."
+        + ("" if order.complete else " Some runs are incomplete.")
     )

@@ -17,6 +17,7 @@ from snellen.stats.paired import unpaired
 class StyleScore(Struct, frozen=True, kw_only=True):
     style: str
     items: int
+    complete: bool
     refused: bool
     """The model declined most items, so there is no value."""
     value: float | None
@@ -76,6 +77,7 @@ def _styles(run: Run, baseline: Estimate | None) -> Styles:
         return StyleScore(
             style=style,
             items=len(members),
+            complete=not any(result.status in MISSING for result in members),
             refused=refused,
             value=found.value if found else None,
             interval=(found.low, found.high) if found else None,

@@ -5,14 +5,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from snellen.analysis.leaderboard import Entry, Place, Row
+from snellen.analysis.leaderboard import Entry, Place, Row, average_notes
 from snellen.core.wording import number, span
 
 Cells = list[list[str]]
 
+MISSING_ITEMS = (
+    "Ranks, verdicts and corrected p-values hold whatever the missing items turn out to be."
+)
 _COLUMNS = (
     *("model", "benchmark", "group", "name", "value", "low", "high"),
     *("rank_best", "rank_worst", "metric", "run", "protocol"),
+    *("items", "scored", "complete", "note"),
 )
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
@@ -41,7 +45,12 @@ def _cell(place: Place | None) -> str:
     if place is None:
         return "-"
     digits = place.digits if isinstance(place, Entry) else 1
-    return f"{number(place.value, digits)} {span(place.interval, digits)}"
+    mark = "" if place.complete else f" ({_incomplete(place)})"
+    return f"{number(place.value, digits)} {span(place.interval, digits)}{mark}"
+
+
+def _incomplete(place: Place) -> str:
+    return f"incomplete: {place.scored:,} of {place.items:,}"
 
 
 def provenance(rows: Sequence[Row]) -> list[str]:
@@ -49,7 +58,11 @@ def provenance(rows: Sequence[Row]) -> list[str]:
     protocols: dict[str, dict[str, None]] = defaultdict(dict)
     for row in rows:
         for name, each in row.benchmarks.items():
-            protocols[f"{name}: {each.metric}, {each.items:,} items"][each.protocol] = None
+            items = f"{each.items:,} items"
+            if each.scored < each.items:
+                items = f"{each.scored:,} of {items} scored"
+            whose = "" if each.complete else f" for {row.model}"
+            protocols[f"{name}: {each.metric}, {items}{whose}"][each.protocol] = None
     return [
         f"{column}, protocol{'s' * (len(ids) > 1)} {', '.join(ids)}"
         for column, ids in protocols.items()
@@ -60,20 +73,28 @@ def records(rows: Sequence[Row]) -> list[dict[str, Any]]:
     """One for each model, benchmark and group."""
     table = []
 
-    def add(row: Row, where: Sequence[str], place: Place, entry: Entry | None) -> None:
+    def add(row: Row, where: Sequence[str], place: Place, entry: Entry | None, *notes: str) -> None:
         origin = (entry.metric, entry.run, entry.protocol) if entry else ("percent", "", "")
-        cells = (row.model, *where, place.value, *place.interval, *place.rank, *origin)
+        note = " ".join(notes if place.complete else (f"{_incomplete(place)} items.", *notes))
+        counts = (place.items, place.scored, place.complete, note)
+        cells = (row.model, *where, place.value, *place.interval, *place.rank, *origin, *counts)
         table.append(dict(zip(_COLUMNS, cells, strict=True)))
 
     for row in rows:
         if row.overall and len(row.benchmarks) > 1:
-            add(row, ("Avg.", "", ""), row.overall, None)
+            add(row, ("Avg.", "", ""), row.overall, None, *average_notes([row]))
         for name, entry in row.benchmarks.items():
             add(row, (name, "", ""), entry, entry)
             for column, places in entry.groups.items():
                 for value, place in places.items():
                     add(row, (name, column, value), place, entry)
     return table
+
+
+def _caption(rows: Sequence[Row]) -> str:
+    complete = all(entry.complete for row in rows for entry in row.benchmarks.values())
+    notes = [*average_notes(rows), *([] if complete else [MISSING_ITEMS])]
+    return " ".join([f"95% intervals. {'; '.join(provenance(rows))}.", *notes])
 
 
 def markdown(rows: Sequence[Row]) -> str:
@@ -83,7 +104,7 @@ def markdown(rows: Sequence[Row]) -> str:
     header, *body = ([escaped(cell) for cell in line] for line in overview(rows))
     rule = ["---:", ":---", *["---:"] * (len(header) - 2)]
     lines = [f"| {' | '.join(line)} |" for line in (header, rule, *body)]
-    return "\n".join([*lines, "", f"95% intervals. {escaped('; '.join(provenance(rows)))}."])
+    return "\n".join([*lines, "", escaped(_caption(rows))])
 
 
 def latex(rows: Sequence[Row]) -> str:
@@ -94,9 +115,13 @@ def latex(rows: Sequence[Row]) -> str:
     header, *body = (" & ".join(map(escaped, line)) + r" \\" for line in table)
     return "\n".join(
         [
-            f"% 95\\% intervals. {escaped('; '.join(provenance(rows)))}.",
+            f"% {escaped(_caption(rows))}",
             rf"\begin{{tabular}}{{rl{'r' * (len(table[0]) - 2)}}}",
             *(r"\hline", header, r"\hline", *body, r"\hline"),
+            *(
+                rf"\multicolumn{{{len(table[0])}}}{{l}}{{\footnotesize {escaped(note)}}} \\"
+                for note in average_notes(rows)
+            ),
             r"\end{tabular}",
         ]
     )

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 
 from snellen.analysis.findings import Audited, Findings, ModelFindings
+from snellen.analysis.pairs import Change
 from snellen.analysis.sentences import conclusions
 from snellen.cli.comparison_text import some
 from snellen.cli.output import say, say_paragraph, say_table
 from snellen.cli.run_text import figure_of
 from snellen.core.wording import count, number, span
+from snellen.engine.cautions import cluster_notes
 from snellen.engine.run import Run, head_of
 
 
@@ -39,6 +41,8 @@ def say_audit(audited: Audited, found: Findings, skipped: Mapping[str, str]) -> 
             f'{chance}Always answering "{baselines.commonest_answer}" '
             f"gives {number(baselines.commonest)}."
         )
+    for note in cluster_notes(audited[0][1]):
+        say_paragraph(note)
     for variant, why in skipped.items():
         say(f"Skipped {variant}: {why}")
     for paragraph in conclusions(found):
@@ -48,7 +52,13 @@ def say_audit(audited: Audited, found: Findings, skipped: Mapping[str, str]) -> 
 
 def _not_answered(run: Run) -> str:
     statuses = ("unreadable", "refused", "truncated", "failed", "pending")
-    return ", ".join(f"{run.counts[each]} {each}" for each in statuses if run.counts[each])
+    counts = ", ".join(f"{run.counts[each]} {each}" for each in statuses if run.counts[each])
+    return counts if run.complete else f"incomplete: {counts}"
+
+
+def _change(found: Change, sign: str = "") -> str:
+    mark = "" if found.complete else " (incomplete)"
+    return f"{number(found.difference, sign=sign)} {span(found.interval, sign=sign)}{mark}"
 
 
 def _say_details(found: ModelFindings, base: Run) -> None:
@@ -56,12 +66,8 @@ def _say_details(found: ModelFindings, base: Run) -> None:
     if found.factors:
         lines["points spanned"] = ", ".join(f"{k} {number(v)}" for k, v in found.factors.items())
     if cost := found.format_cost:
-        lines["format cost"] = f"{number(cost.difference)} {span(cost.interval)}"
-    gains = [
-        f"{name} {number(each.gain.difference, sign='+')} {span(each.gain.interval, sign='+')}"
-        for name, each in found.blind.items()
-        if each.gain
-    ]
+        lines["format cost"] = _change(cost)
+    gains = [f"{name} {_change(each.gain, '+')}" for name, each in found.blind.items() if each.gain]
     if gains:
         lines["gain from seeing"] = ", ".join(gains)
         lines["need no image"] = some(found.no_image_needed) + ", lucky guesses included" * bool(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from snellen.analysis.baselines import BaselinePlan, Baselines, Row, baselines
 from snellen.analysis.pairs import ALPHA
+from snellen.analysis.tables import MISSING_ITEMS
 from snellen.cli.arguments import INCOMPLETE
 from snellen.cli.output import say, say_table
 from snellen.cli.run_text import report_runs, warn_of_missing
@@ -31,6 +32,9 @@ def _say_baselines(found: Baselines) -> None:
         right=".rrrrrrrrrr",
     )
     say("The leads are paired, and p is corrected for the number of baselines.")
+    if partial := [row for row in (found.team, *found.baselines) if not row.complete]:
+        say(f"Items scored: {', '.join(f'{row.scored:,} for {row.name}' for row in partial)}.")
+        say(MISSING_ITEMS)
     if any(row.blind for row in found.baselines):
         say("A blind member takes text only, and was run without the images.")
     for verdict, rows in _by_verdict(found.baselines).items():
@@ -41,7 +45,7 @@ def _cells(row: Row) -> tuple[str, ...]:
     lead = row.lead
     tokens = (row.input_tokens, row.output_tokens)
     return (
-        row.name + " (blind)" * row.blind + " (incomplete)" * (not row.complete),
+        row.name + " (blind)" * row.blind + ("" if row.complete else " (incomplete)"),
         number(row.value),
         span(row.interval),
         number(lead.difference, sign="+") if lead else "",

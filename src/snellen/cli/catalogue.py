@@ -35,7 +35,7 @@ def check(
     ] = None,  # So that scripts may always pass it.
     json: Json = False,
 ) -> int:
-    """List every bad row and broken image of a benchmark's data.
+    """List every bad row, broken image and duplicate of a benchmark's data.
 
     Example: snellen check items.csv
 
@@ -55,17 +55,21 @@ def check(
     from snellen.engine.evaluate import to_benchmark
     from snellen.engine.options import Options
     from snellen.engine.plan import Planner
-    from snellen.engine.vetting import broken_images
+    from snellen.engine.validation import validated
+    from snellen.engine.vetting import broken_images, duplicate_rows
 
     found = to_benchmark(benchmark)
     options = Options(data=data, split=split, fetch_urls=fetch_urls)
-    dataset = found.load(Planner(found).wanted(found.all_protocols["standard"], options))
+    wanted = Planner(found).wanted(found.all_protocols["standard"], options)
+    dataset = validated(found.load(wanted))
     broken = broken_images(dataset.cases)
-    problems = [*dataset.problems, *broken.values()]
-    faults = sum(problem.fatal for problem in problems)
     sound = [case for case in dataset.cases if case.item.id not in broken]
+    repeated = duplicate_rows(sound)
+    problems = [*dataset.problems, *broken.values(), *repeated]
+    faults = sum(problem.fatal for problem in problems)
     if json:
-        say_json({"benchmark": found.name, "items": len(sound), "problems": problems})
+        counts = {"items": len(sound), "duplicates": len(repeated)}
+        say_json({"benchmark": found.name, **counts, "problems": problems})
         return BAD_INPUT if faults else DONE
     for problem in problems:
         say(f"{problem}" if problem.fatal else f"{problem} (a warning: the row stays in)")
@@ -77,6 +81,8 @@ def check(
         f"with an answer: {sum(bool(case.gold) for case in sound):,}. "
         f"Groups: {', '.join(groups) or 'none'}."
     )
+    if repeated:
+        say(f"{count(len(repeated), 'duplicate')}: identical requests count as one cluster.")
     return BAD_INPUT if faults else DONE
 
 

@@ -1,17 +1,14 @@
 """Comparisons as a person reads them."""
 
-from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 
-from snellen.analysis.compare import AveragePair, Comparison, compare, compare_scored
+from snellen.analysis.compare import AveragePair, Comparison, compare, compare_by_protocol
 from snellen.analysis.leaderboard import Row
 from snellen.analysis.pairs import ALPHA, Pair
 from snellen.analysis.sentences import verdict, worth_of
-from snellen.analysis.tables import overview, provenance, rank_of
-from snellen.cli.output import say, say_table, shortened
+from snellen.analysis.tables import MISSING_ITEMS, overview, provenance, rank_of
+from snellen.cli.output import say, say_paragraph, say_table, shortened
 from snellen.cli.run_text import report_runs
-from snellen.core.errors import InputError
 from snellen.core.wording import count, number, p_value, span
 from snellen.engine.evaluate import Agenda
 from snellen.engine.run import Run
@@ -27,6 +24,8 @@ def say_comparison(comparison: Comparison) -> None:
     _say_board(board)
     for line in provenance(board):
         say(line)
+    for note in comparison.notes:
+        say(note)
     if len(board) == 2 and len(comparison.pairs) == 1:
         say()
         say_pair(comparison.pairs[0])
@@ -44,14 +43,13 @@ def say_comparison(comparison: Comparison) -> None:
 
 def say_differences(runs: Sequence[Run]) -> None:
     """The end of a command that ran several models."""
-    scored = [run for run in runs if run.complete and run.value is not None]
-    entrants = Counter(run.protocol.id for run in scored)
-    contested = [run for run in scored if entrants[run.protocol.id] > 1]
-    if not contested:
-        return
-    with suppress(InputError):  # Two files of one name can't share a leaderboard.
-        _say_pairs(compare_scored(contested, by_group=False))
-        say(f"\nFor ranks and groups: snellen compare {' '.join(run.id[:6] for run in contested)}")
+    if comparison := compare_by_protocol(runs):
+        _say_pairs(comparison)
+        for note in comparison.notes:
+            say(note)
+        compared = {run for pair in comparison.pairs for run in (pair.a, pair.b)}
+        ids = dict.fromkeys(run.id[:6] for run in runs if run.id in compared)
+        say(f"\nFor ranks and groups: snellen compare {' '.join(ids)}")
 
 
 def _say_board(board: Sequence[Row]) -> None:
@@ -72,6 +70,9 @@ def say_pair(pair: Pair) -> None:
         f"{span(pair.interval, pair.digits, '+')}  p {p_value(pair.p_value)}  "
         f"({how} {count(pair.items, 'item')} in {count(pair.clusters, 'cluster')})"
     )
+    if pair.bounds:
+        ends = " and ".join(number(end, pair.digits, "+") for end in pair.bounds)
+        say(f"  incomplete: with the missing items, the difference lies between {ends}")
     if pair.paired:
         say(f"  won {some(pair.won_items)}; lost {some(pair.lost_items)}")
     detectable = number(pair.detectable, pair.digits)
@@ -89,6 +90,8 @@ def say_pair(pair: Pair) -> None:
             f"{number(x, pair.digits + 1, '+')} from {name}" for name, x in parts.items()
         )
         say(f"  of the gap of {number(gap.total, pair.digits + 1, '+')}: {sources}")
+    for note in pair.notes:
+        say_paragraph(note)
     say(verdict(pair))
 
 
@@ -109,6 +112,7 @@ def _say_group_differences(pair: Pair) -> None:
             span(each.interval, pair.digits, "+"),
             p_value(each.p_corrected),
             each.items,
+            "" if each.complete else "incomplete",
         )
         for column, groups in pair.groups.items()
         if len(groups) <= _MOST_GROUP_ROWS
@@ -116,14 +120,16 @@ def _say_group_differences(pair: Pair) -> None:
     ]
     if rows:
         say()
-        say_table(("", "", "difference", "95% interval", "p (Holm)", "items"), rows, right="..rrrr")
+        header = ("", "", "difference", "95% interval", "p (Holm)", "items", "")
+        say_table(header, rows, right="..rrrr")
 
 
 def _say_pairs(comparison: Comparison) -> None:
     def figures(each: Pair | AveragePair, digits: int) -> tuple[str, ...]:
         lead = number(each.difference, digits, "+"), span(each.interval, digits, "+")
         ahead = "" if each.p_corrected >= ALPHA else "a" if each.difference > 0 else "b"
-        return each.model_a, each.model_b, *lead, p_value(each.p_corrected), ahead or "can't tell"
+        ahead = (ahead or "can't tell") + ("" if each.complete else " (incomplete)")
+        return each.model_a, each.model_b, *lead, p_value(each.p_corrected), ahead
 
     pairs = comparison.pairs
     rows = [(p.benchmark, *figures(p, p.digits), ", ".join(p.varied)) for p in pairs]
@@ -132,6 +138,10 @@ def _say_pairs(comparison: Comparison) -> None:
         say()
         header = ("benchmark", "a", "b", "a - b", "95% interval", "p (Holm)", "ahead")
         say_table((*header, "varied" * any(p.varied for p in pairs)), rows, right="...rrr")
+    if not all(pair.complete for pair in pairs):
+        say(MISSING_ITEMS)
+    for note in dict.fromkeys(f"{p.benchmark}: {note}" for p in pairs for note in p.notes):
+        say_paragraph(note)
 
 
 def _say_group_ranks(board: Sequence[Row]) -> None:
@@ -147,7 +157,10 @@ def _say_group_ranks(board: Sequence[Row]) -> None:
     def cell(row: Row, benchmark: str, column: str, value: str) -> str:
         entry = row.benchmarks.get(benchmark)
         place = entry.groups.get(column, {}).get(value) if entry else None
-        return f"{rank_of(place)} ({number(place.value, entry.digits)})" if entry and place else "-"
+        if entry is None or place is None:
+            return "-"
+        mark = "" if place.complete else ", incomplete"
+        return f"{rank_of(place)} ({number(place.value, entry.digits)}{mark})"
 
     if groups:
         say("\nRank (and score) by category, each tested on its own")
@@ -160,9 +173,7 @@ def _say_group_ranks(board: Sequence[Row]) -> None:
 def report_decision(runs: Sequence[Run], agenda: Agenda, as_json: bool) -> int:
     """The end of `--until-decided`."""
     pairs = compare(runs).pairs if all(run.value is not None for run in runs) else []
-    winner = next(
-        (p.model_a if p.difference > 0 else p.model_b for p in pairs if p.p_value < ALPHA), None
-    )
+    winner = pairs[0].winner if pairs else None
     used, available = runs[0].counts["items"], len(agenda.jobs[0].plan.cases)
     decision = {"winner": winner, "items": used, "available": available}
     status = report_runs(runs, as_json, pairs=pairs, decision=decision)

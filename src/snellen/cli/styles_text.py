@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING
 
 from snellen.analysis.styles import Styles, StyleScore
-from snellen.cli.output import say, say_table
+from snellen.cli.output import say, say_paragraph, say_table
 from snellen.core.wording import count, number, p_value, span
+from snellen.engine.cautions import cluster_notes, scored_of
 from snellen.engine.run import Run
 
 if TYPE_CHECKING:
-    from snellen.analysis.drops import Drops, ModelDrops, StyleDrop
+    from snellen.analysis.drops import Drops, ModelDrops, StyleDrop, StyleOrder
     from snellen.analysis.pairs import Change
 
 
@@ -25,8 +26,8 @@ def say_styles(found: Styles) -> None:
 def say_common(found: Styles, common: Run) -> None:
     say(
         f"\nThe drop from {common.model} on {common.benchmark} (run {common.id}, protocol "
-        f"{common.protocol.id}, {count(common.counts['items'], 'item')}). It is unpaired: "
-        "the questions differ as well as the style."
+        f"{common.protocol.id}, {scored_of(common)}{'' if common.complete else ', incomplete'}). "
+        "It is unpaired: the questions differ as well as the style."
     )
     say_table(
         ("style", found.metric, "95% interval", "drop", "95% interval", "items"),
@@ -44,13 +45,17 @@ def say_drops(found: "Drops", base: Run, spe: bool) -> None:
         say("\n" * bool(position) + f"{each.model} on {base.benchmark}, {items}\n")
         _say_model(each, base, spe)
     say(f"\nThe originals' protocol is {base.protocol.id}. p is corrected for the styles.")
+    for note in cluster_notes(base):
+        say_paragraph(note)
     if found.orders:
         say()
         first, *others = found.orders
-        rows = [(each.style, each.verdict, ", ".join(each.models)) for each in others]
-        say_table(
-            ("style", "order", "best first"), [(first.style, "", ", ".join(first.models)), *rows]
-        )
+        rows = [(each.style, each.verdict, _order(each)) for each in others]
+        say_table(("style", "order", "best first"), [(first.style, "", _order(first)), *rows])
+
+
+def _order(found: "StyleOrder") -> str:
+    return ", ".join(f"{m} (incomplete)" if m in found.incomplete else m for m in found.models)
 
 
 def _say_model(found: "ModelDrops", base: Run, spe: bool) -> None:
@@ -68,14 +73,20 @@ def _say_model(found: "ModelDrops", base: Run, spe: bool) -> None:
     if spe:
         columns["with SPE"] = [number(each.spe_value, digits) for each in found.styles]
         columns["gain"] = [_change(each.spe_gain, digits) for each in found.styles]
+    if not all(each.complete for each in found.styles):
+        columns["scored"] = [f"{each.scored:,}" for each in found.styles]
     columns["run"] = [each.run for each in found.styles]
     right = ".".ljust(len(columns), "r")
     say_table(list(columns), zip(*columns.values(), strict=True), right=right)
 
 
 def _score(each: "StyleScore | StyleDrop", digits: int = 1) -> tuple[str, str]:
-    return "refused" if each.refused else number(each.value, digits), span(each.interval, digits)
+    value = "refused" if each.refused else number(each.value, digits)
+    return value if each.complete else f"{value} (incomplete)", span(each.interval, digits)
 
 
 def _change(found: "Change | None", digits: int) -> str:
-    return f"{number(found.difference, digits)} {span(found.interval, digits)}" if found else "-"
+    if found is None:
+        return "-"
+    mark = "" if found.complete else " (incomplete)"
+    return f"{number(found.difference, digits)} {span(found.interval, digits)}{mark}"

@@ -1,10 +1,11 @@
 """One model's percentages over a suite, and their means."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
 from snellen.benchmarks.suites import Column, Suite
+from snellen.engine.cautions import incomplete_note
 from snellen.engine.run import Run, estimate_of, why_no_score
 from snellen.stats.interval import Estimate, mean_of
 
@@ -16,6 +17,9 @@ class Cell(Struct, frozen=True, kw_only=True):
     run: str | None = None
     missing: str | None = None
     """Why there is no figure."""
+    complete: bool = True
+    """False if the figure is of a run that lacks some of its items."""
+    notes: tuple[str, ...] = ()
 
 
 class Average(Struct, frozen=True, kw_only=True):
@@ -24,6 +28,8 @@ class Average(Struct, frozen=True, kw_only=True):
     interval: tuple[float, float] | None
     columns: int
     missing: list[str]
+    incomplete: list[str]
+    """The columns that enter with a figure of only some of their items."""
 
 
 class SuiteScore(Struct, frozen=True, kw_only=True):
@@ -53,13 +59,18 @@ def score_suite(
             estimates[column] = found
             interval = (found.low, found.high)
             cells[column.title] = Cell(
-                value=found.value, interval=interval, metric=metric, run=run.id
+                value=found.value,
+                interval=interval,
+                metric=metric,
+                run=run.id,
+                complete=run.complete,
+                notes=tuple(_notes(column, run)),
             )
     return SuiteScore(
         name=suite.name,
         model=model,
         columns=cells,
-        averages={name: _average(each, estimates) for name, each in suite.averages.items()},
+        averages={name: _average(each, estimates, cells) for name, each in suite.averages.items()},
         complete=len(estimates) == len(cells) and all(run.complete for run in runs.values()),
     )
 
@@ -69,7 +80,17 @@ def percent_metric(run: Run) -> str | None:
     return next((m.name for m in run.protocol.metrics if m.scale == 100 and not m.summed), None)
 
 
-def _average(columns: tuple[Column, ...], estimates: Mapping[Column, Estimate]) -> Average:
+def _notes(column: Column, run: Run) -> Iterator[str]:
+    if not run.complete:
+        yield incomplete_note(column.title, run)
+    if percent_metric(run) != run.metric:
+        metric = column.metric or percent_metric(run)
+        yield f"{column.title} enters as its {metric} in percent, not as its {run.metric}."
+
+
+def _average(
+    columns: tuple[Column, ...], estimates: Mapping[Column, Estimate], cells: Mapping[str, Cell]
+) -> Average:
     present = [estimates[column] for column in columns if column in estimates]
     mean = mean_of(present) if present else None
     return Average(
@@ -77,4 +98,5 @@ def _average(columns: tuple[Column, ...], estimates: Mapping[Column, Estimate]) 
         interval=(mean.low, mean.high) if mean else None,
         columns=len(present),
         missing=[column.title for column in columns if column not in estimates],
+        incomplete=[column.title for column in columns if not cells[column.title].complete],
     )

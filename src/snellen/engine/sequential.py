@@ -10,7 +10,8 @@ from snellen.asking.sample import units_of
 from snellen.core.errors import InputError
 from snellen.core.hashing import uniform
 from snellen.core.item import Case
-from snellen.core.result import Attempt, Result
+from snellen.core.protocol import Protocol
+from snellen.core.result import MISSING, Attempt, Result
 from snellen.engine.evaluate import Agenda
 from snellen.engine.execute import ask_steps, batchers_for, check_access, finish
 from snellen.engine.fresh import resume_fresh
@@ -20,8 +21,9 @@ from snellen.engine.plan import Plan
 from snellen.engine.progress import Meter, progress_bars
 from snellen.engine.run import Run
 from snellen.engine.tasks import block_on, together
-from snellen.scoring.metrics import cluster_of, to_sample
-from snellen.stats.sequential import anytime_p_value, next_look
+from snellen.scoring.clusters import clusters_by_unit, unit_of
+from snellen.scoring.metrics import to_sample
+from snellen.stats.sequential import anytime_difference, anytime_p_value, next_look
 from snellen.store.runs import delete_run
 
 ALPHA = 0.05
@@ -74,18 +76,38 @@ async def _race(jobs: Sequence[Job], ends: Sequence[int], execution: Execution) 
                     ask_steps([(job, *each) for each in job.pending(positions)], meter)
                     for job, meter in zip(jobs, meters, strict=True)
                 )
-                a, b = (to_sample(job.results(asked), protocol.metrics[0]) for job in jobs)
-                if anytime_p_value(a, b, heaviest=protocol.largest_cluster) < ALPHA:
+                if _decided(jobs[0].results(asked), jobs[1].results(asked), protocol):
                     break
     finally:
         await jobs[0].callers.close()
     return asked
 
 
+def _decided(ours: Sequence[Result], theirs: Sequence[Result], protocol: Protocol) -> bool:
+    """Whether one model has won, even if every failed item so far went against it."""
+    metric, heaviest = protocol.metrics[0], protocol.largest_cluster
+    a, b = to_sample(ours, metric), to_sample(theirs, metric)
+    if anytime_p_value(a, b, heaviest=heaviest) >= ALPHA:
+        return False
+    if not any(result.status in MISSING for result in (*ours, *theirs)):
+        return True
+    lowest, highest = (
+        anytime_difference(
+            to_sample(ours, metric, fill), to_sample(theirs, metric, 1 - fill), heaviest=heaviest
+        )
+        for fill in (0.0, 1.0)
+    )
+    found = anytime_difference(a, b, heaviest=heaviest)
+    if found is None or lowest is None or highest is None:
+        return False
+    return replace(found, extremes=(lowest, highest)).p_worst < ALPHA
+
+
 def _shuffled_clusters(plan: Plan) -> list[list[Case]]:
     clusters: dict[str, list[Case]] = defaultdict(list)
+    names = clusters_by_unit([case.item for case in plan.cases])
     for unit in units_of(plan.cases):
-        clusters[cluster_of(unit[0].item)] += unit
+        clusters[names[unit_of(unit[0].item)]] += unit
     seed = plan.protocol.seed
     return sorted(clusters.values(), key=lambda cases: uniform("order", seed, cases[0].item.id))
 

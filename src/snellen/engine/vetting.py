@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from snellen.core.errors import BadImage, InputError
 from snellen.core.item import Case, Dataset, Problem
+from snellen.engine.validation import validated
 from snellen.imaging.picture import verify
+from snellen.scoring.clusters import duplicates
 
 _MOST_LISTED = 20
 
@@ -20,7 +22,7 @@ def broken_images(cases: Sequence[Case]) -> dict[str, Problem]:
             for image in case.item.images:
                 verify(image)
         except BadImage as error:
-            return Problem(case.where or f"item {case.item.id}", str(error))
+            return Problem(_where(case), str(error))
         return None
 
     with ThreadPoolExecutor(4) as pool:
@@ -28,8 +30,25 @@ def broken_images(cases: Sequence[Case]) -> dict[str, Problem]:
         return {case.item.id: problem for case, problem in faults if problem}
 
 
+def duplicate_rows(cases: Sequence[Case]) -> list[Problem]:
+    """A warning for each case that asks what an earlier one of another unit does."""
+    problems = []
+    for later, first in duplicates([case.item for case in cases]).items():
+        case, original = cases[later], cases[first]
+        if case.item.unit is None or case.item.unit != original.item.unit:
+            conflict = "" if set(case.gold) == set(original.gold) else ", with another answer"
+            what = f"it is a duplicate of {_where(original)}{conflict}"
+            problems.append(Problem(_where(case), what, fatal=False))
+    return problems
+
+
+def _where(case: Case) -> str:
+    return case.where or f"item {case.item.id}"
+
+
 def vetted(dataset: Dataset, *, skip_bad: bool) -> tuple[Dataset, list[str]]:
     """The data that a run may use, and warnings about it."""
+    dataset = validated(dataset)
     fatal = [problem for problem in dataset.problems if problem.fatal]
     if fatal and not skip_bad:
         advice = "Mend them, or pass --skip-bad to leave them out."

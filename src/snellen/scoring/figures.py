@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from snellen.core.protocol import Metric, Protocol
 from snellen.core.result import LEFT_OUT, MISSING, Result
+from snellen.scoring.clusters import unit_of
 from snellen.scoring.metrics import attempt_scores, concerns, score_of, to_sample
 from snellen.stats.interval import Estimate, estimate
 from snellen.stats.median import median_estimate
@@ -21,6 +22,8 @@ class GroupFigure(Struct, frozen=True):
     value: float | None
     interval: tuple[float, float] | None
     items: int
+    scored: int
+    complete: bool
     answered: int
     few_answered: bool
     """The model answered half the items or fewer, so the figure says little about its sight."""
@@ -57,7 +60,17 @@ def all_metrics(results: Sequence[Result], protocol: Protocol) -> list[Metric]:
         results = [result for result in results if result.case.kind != "box"]
     plain = Metric(lacking="left-out") if boxes else Metric()
     names = dict.fromkeys(name for result in results for name in result.shown.scores)
-    return [*protocol.metrics, *(replace(plain, name=n, score=n) for n in names if n not in read)]
+    declared = {metric.name for metric in protocol.metrics}
+    extra = {f"scorer.{n}" if n in declared else n: n for n in names if n not in read}
+    return [*protocol.metrics, *(replace(plain, name=n, score=s) for n, s in extra.items())]
+
+
+def count_scored(results: Sequence[Result]) -> int:
+    """Count the items that enter the figures. One that is left out takes its unit with it."""
+    left_out = {unit_of(result.case.item) for result in results if result.status in LEFT_OUT}
+    if not left_out:
+        return len(results)
+    return sum(unit_of(result.case.item) not in left_out for result in results)
 
 
 def bounds(results: Sequence[Result], metric: Metric) -> tuple[float, float] | None:
@@ -90,6 +103,8 @@ def group_figure(results: Sequence[Result], protocol: Protocol) -> GroupFigure:
         value=found.value if found else None,
         interval=(found.low, found.high) if found else None,
         items=len(results),
+        scored=count_scored(results),
+        complete=not any(result.status in MISSING for result in results),
         answered=answered,
         few_answered=replied > 0 and 2 * answered <= replied,
         refused=2 * sum(result.status == "refused" for result in results) > replied,

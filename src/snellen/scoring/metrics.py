@@ -5,25 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from snellen.core.box import ABSENT
-from snellen.core.item import Case, Item
+from snellen.core.item import Case
 from snellen.core.protocol import Metric
 from snellen.core.result import MISSING, Result
+from snellen.scoring.clusters import cluster_of as cluster_of
+from snellen.scoring.clusters import clusters_in, unit_of
 from snellen.stats.sample import Sample, Term
 
 _Scored = tuple[Result, float]
 _Path = tuple[str, ...]
-
-
-def cluster_of(item: Item) -> str:
-    if item.cluster is not None:
-        return f"cluster:{item.cluster}"
-    if item.images:
-        return "+".join(image.digest for image in item.images)
-    return unit_of(item)
-
-
-def unit_of(item: Item) -> str:
-    return f"item:{item.id}" if item.unit is None else f"unit:{item.unit}"
 
 
 def to_sample(results: Sequence[Result], metric: Metric, missing: float | None = None) -> Sample:
@@ -34,9 +24,10 @@ def to_sample(results: Sequence[Result], metric: Metric, missing: float | None =
     missing = None if missing is None else low + missing * (high - low)
     terms: list[Term] = []
     paths: dict[str, _Path] = {}
+    clusters = clusters_in(results)
     for unit in _whole_units(results, metric, missing):
         first = unit[0][0].case.item
-        cluster = cluster_of(first)
+        cluster = clusters[unit_of(first)]
         for path in product(*(first.groups.get(column, ("",)) for column in metric.macro)):
             stratum = "/".join(path)
             paths[stratum] = path

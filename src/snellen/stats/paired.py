@@ -30,6 +30,20 @@ class Difference(Struct, frozen=True):
     clusters: int
     detectable: float
     """The smallest true difference that this many items would show four times in five."""
+    extremes: "tuple[Difference, Difference] | None" = None
+    """If items are missing: the lowest and the highest difference that they could still make."""
+
+    @property
+    def p_worst(self) -> float:
+        """The p-value if every missing item went against the leader. Verdicts use this one."""
+        if self.extremes is None:
+            return self.p_value
+        worst = self.extremes[0 if self.value > 0 else 1]
+        return max(self.p_value, worst.p_value) if worst.value * self.value > 0 else 1.0
+
+    def __neg__(self) -> "Difference":
+        extremes = self.extremes and (-self.extremes[1], -self.extremes[0])
+        return replace(self, value=-self.value, low=-self.high, high=-self.low, extremes=extremes)
 
 
 def shared(a: Sample, b: Sample) -> tuple[Sample, Sample]:
@@ -113,6 +127,10 @@ def mean_difference(differences: Iterable[Difference]) -> Difference:
     value = fmean(part.value for part in parts)
     below = hypot(*(part.value - part.low for part in parts)) / len(parts)
     above = hypot(*(part.high - part.value for part in parts)) / len(parts)
+    extremes = None
+    if any(part.extremes for part in parts):
+        lowest, highest = zip(*(part.extremes or (part, part) for part in parts), strict=True)
+        extremes = mean_difference(lowest), mean_difference(highest)
     return Difference(
         value=value,
         low=value - below,
@@ -121,6 +139,7 @@ def mean_difference(differences: Iterable[Difference]) -> Difference:
         units=sum(part.units for part in parts),
         clusters=sum(part.clusters for part in parts),
         detectable=hypot(*(part.detectable for part in parts)) / len(parts),
+        extremes=extremes,
     )
 
 

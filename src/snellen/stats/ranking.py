@@ -31,9 +31,10 @@ def ranks(
 ) -> dict[str, Rank]:
     """Rank intervals that hold together at 95%, where a higher score is better.
 
-    `differences` has a − b under (a, b), each pair at most once. A pair that it lacks is a tie.
+    `differences` has a − b under (a, b), each pair at most once. A pair that it lacks is a tie,
+    and so is one whose missing items could overturn it.
     """
-    corrected = holm([gap.p_value for gap in differences.values()])
+    corrected = holm([gap.p_worst for gap in differences.values()])
     wins = {
         (a, b) if gap.value > 0 else (b, a)
         for ((a, b), gap), p_value in zip(differences.items(), corrected, strict=True)

@@ -10,6 +10,7 @@ from snellen.analysis.differences import differences
 from snellen.analysis.shift import ORIGINAL, Setting
 from snellen.core.protocol import traits
 from snellen.core.wording import count
+from snellen.engine.cautions import scored_items
 from snellen.engine.run import Run, head_of
 from snellen.web.report.audits import Audit, find_audits
 from snellen.web.report.names import Names
@@ -110,7 +111,11 @@ def source_of(runs: Sequence[Run]) -> str:
     named = f"protocol {protocols[0]}"
     if len(protocols) > 1:
         named += f" and {count(len(protocols) - 1, 'other')}"
-    return f"{count(runs[0].counts['items'], 'item')} · {named} · 95% intervals"
+    items = count(runs[0].counts["items"], "item")
+    if scored := sorted(scored_items(run) for run in runs if not run.complete):
+        least = "" if scored[0] == scored[-1] else "as few as "
+        items += f" ({count(len(scored), 'run')} incomplete, with {least}{scored[0]:,} scored)"
+    return f"{items} · {named} · 95% intervals"
 
 
 def _alike(a: Run, b: Run) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from snellen.analysis.differences import allowed_by, differences, unit_name
+from snellen.analysis.alignment import unit_name
+from snellen.analysis.differences import allowed_by, differences
 from snellen.analysis.variants import Factor, Variant
 from snellen.core.protocol import Protocol
 from snellen.engine.run import Run, head_of, results_of

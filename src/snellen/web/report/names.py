@@ -39,6 +39,11 @@ class Names:
     def __getitem__(self, run: Run) -> Series:
         return self._series[run.id]
 
+    def marked(self, run: Run) -> Series:
+        """For a table or chart of one run a model, in which the name can say it is incomplete."""
+        series = self[run]
+        return series if run.complete else Series(f"{series.name} (incomplete)", series.number)
+
 
 def clipped(text: str, width: int = _WIDEST) -> str:
     """One line of printable signs. It is cut in the middle, since names often differ at the end."""

@@ -8,10 +8,11 @@ from typing import Any
 
 import msgspec
 
+from snellen.analysis.alignment import side_by_side
 from snellen.core.hashing import uniform
 from snellen.core.result import Result, RunHead
 from snellen.core.wording import count
-from snellen.engine.run import head_of, results_of
+from snellen.engine.run import head_of
 from snellen.store.reflections import reflections_of
 from snellen.web.item_view import Answer, Plain, item_view, outcome
 from snellen.web.pictures import Pictures, thumbnail
@@ -33,12 +34,15 @@ class _Deck:
     def __init__(self, board: Board, names: Names, store: Path) -> None:
         self.title = board.title
         self.taken: dict[str, Plain] = {}
-        by_id = [{r.case.item.id: r for r in results_of(run)} for run in board.runs]
+        by_id = side_by_side(board.runs)
         reflections = [reflections_of(store, run.id) for run in board.runs]
         self.answers = {
             item: [
-                Answer(head_of(run), results.get(item), names[run].name, said.get(item))
+                Answer(
+                    head_of(run), own, names[run].name, said.get(own.case.item.id if own else "")
+                )
                 for run, results, said in zip(board.runs, by_id, reflections, strict=True)
+                for own in [results.get(item)]
             ]
             for item in dict.fromkeys(item for results in by_id for item in results)
         }

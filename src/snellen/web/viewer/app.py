@@ -112,7 +112,7 @@ class Viewer:
         at = ids.index(view.item) if view.item in ids else None
         return {
             "benchmark": picked.runs[0].run.benchmark,
-            "item": item_view(answers, _picture_url),
+            "item": item_view(answers, _picture_url) | {"id": view.item},
             "prompts": [a.result and prompt_view(self._store, a.head, a.result) for a in answers],
             "flagged": view.item in flagged,
             "matching": len(ids),
@@ -134,7 +134,8 @@ class Viewer:
         if not having:
             raise InputError(f'these runs have no item "{new.item}"')
         for each in having:
-            labelling.set_flag(self._store, each, new.item, new.flagged)
+            own = each.results[new.item].case.item.id
+            labelling.set_flag(self._store, self._shelf.open(each.run.id), own, new.flagged)
 
     def image(self, address: Address) -> Image:
         # A run's id covers its items, so a run that is going needn't be read anew for a picture.
@@ -146,12 +147,18 @@ class Viewer:
         if not all(names.split(",")):
             raise InputError("pick one run or more")
         runs = list(dict.fromkeys(map(self._shelf.open, names.split(","))))
-        if self._last is None or self._last.runs != runs:
+        if self._last is None or self._last.picked != runs:
             self._last = Selection(runs)
         return self._last
 
     def _flagged(self, picked: Selection) -> set[str]:
-        return {id_ for each in picked.runs for id_ in labelling.flagged_items(self._store, each)}
+        return {
+            key
+            for each in picked.runs
+            if (flagged := labelling.flagged_items(self._store, each))
+            for key, result in each.results.items()
+            if result.case.item.id in flagged
+        }
 
 
 def viewer_app(store: Path, host: str = LOOPBACK) -> web.Application:

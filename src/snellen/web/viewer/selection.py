@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from snellen.analysis.alignment import side_by_side
 from snellen.analysis.differences import differences
 from snellen.core.errors import InputError
 from snellen.core.item import Case
@@ -38,9 +39,12 @@ class Selection:
         benchmarks = sorted({each.run.benchmark for each in runs})
         if len(benchmarks) != 1:
             raise InputError(f"pick runs of one benchmark, not of {' and '.join(benchmarks)}")
-        self.runs = runs
+        self.picked = runs
+        aligned = side_by_side([each.run for each in runs])
+        self.runs = [each.keyed(own) for each, own in zip(runs, aligned, strict=True)]
+        """With one key for one question in all of them."""
         self.cases: dict[str, Case] = {}
-        for each in runs:
+        for each in self.runs:
             for id_, result in each.results.items():
                 if id_ not in self.cases or not self.cases[id_].item.question:
                     self.cases[id_] = result.case
@@ -86,14 +90,15 @@ class Selection:
 
     def row(self, item_id: str) -> Plain:
         case = self.cases[item_id]
-        pictured = (each for each in self.runs if _has_picture(each, item_id))
+        pictured = next((each for each in self.runs if _has_picture(each, item_id)), None)
         return {
             "id": item_id,
             "kind": case.kind,
             "question": case.item.question[:_CLIP],
             "gold": [gold[:_CLIP] for gold in case.gold[:1]],
             "groups": [value for values in case.item.groups.values() for value in values][:4],
-            "pictured_in": next((each.run.id for each in pictured), None),
+            "pictured_in": pictured and pictured.run.id,
+            "pictured_as": pictured and pictured.results[item_id].case.item.id,
             "cells": [_cell(each, item_id) for each in self.runs],
         }
 

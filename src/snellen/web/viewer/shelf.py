@@ -9,6 +9,7 @@ from snellen.core.errors import InputError
 from snellen.core.hashing import digest
 from snellen.core.protocol import traits
 from snellen.core.result import MISSING, Result, RunHead
+from snellen.engine.cautions import cluster_notes, scored_items
 from snellen.engine.run import Run, head_of, results_of
 from snellen.engine.stored import load_run
 from snellen.store.reflections import Reflection, reflections_of
@@ -30,6 +31,14 @@ class Opened:
         self.head = head_of(run)
         self.results = {result.case.item.id: result for result in results_of(run)}
 
+    def keyed(self, results: dict[str, Result]) -> "Opened":
+        """The same run with its items under other keys, to stand beside runs with other ids."""
+        if all(key == result.case.item.id for key, result in results.items()):
+            return self
+        other = Opened(self._store, self.run, self.stamp)
+        other.results = results
+        return other
+
     def result(self, item_id: str) -> Result:
         if item_id not in self.results:
             raise InputError(f'run {self.run.id} has no item "{item_id}"')
@@ -37,7 +46,9 @@ class Opened:
 
     @cached_property
     def reflections(self) -> dict[str, Reflection]:
-        return reflections_of(self._store, self.run.id)
+        found = reflections_of(self._store, self.run.id)
+        ids = ((key, result.case.item.id) for key, result in self.results.items())
+        return {key: found[id_] for key, id_ in ids if id_ in found}
 
     @cached_property
     def outcomes(self) -> dict[str, str]:
@@ -67,6 +78,9 @@ class Opened:
             "interval": run.interval,
             "digits": run.protocol.metrics[0].digits,
             "counts": run.counts,
+            "scored": scored_items(run),
+            "complete": run.complete,
+            "notes": list(cluster_notes(run)),
             "stopped": self.head.stopped,
         }
 

@@ -16,7 +16,9 @@ from snellen.web.report.names import Series
 def acuities(report: Arrangement) -> Iterator[Block]:
     for board in report.boards:
         found = {
-            report.names[r]: each for r in board.scored if (each := acuity_of(r)) and each.sizes
+            report.names.marked(r): each
+            for r in board.scored
+            if (each := acuity_of(r)) and each.sizes
         }
         if found:
             yield Block(

@@ -63,8 +63,12 @@ def _spread(audit: Audit, runs: _ByModel, found: Findings) -> Iterator[Chart]:
         return
     metric = audit[0][1].protocol.metrics[0]
     chance = found.baselines.chance if found.baselines else None
+    rows = {
+        name: name if f in ("base", "several") else f"{f}: {name}" for name, f in factors.items()
+    }
+    partial = {name for each in found.models for name in each.incomplete}
     figure = plots.dots(
-        [name if f in ("base", "several") else f"{f}: {name}" for name, f in factors.items()],
+        [f"{row} (incomplete)" if name in partial else row for name, row in rows.items()],
         {series: [_score(own.get(name)) for name in factors] for series, own in runs.items()},
         metric.name,
         digits=metric.digits,
@@ -121,7 +125,7 @@ def _table(audit: Audit, names: Names) -> Table:
         (
             *(names[run].name, variant.factor, variant.name),
             *(number(run.value, digits), span(run.interval, digits)),
-            not_answered(run),
+            not_answered(run) if run.complete else f"incomplete: {not_answered(run)}",
             run.protocol.id,
         )
         for variant, run in audit

@@ -18,7 +18,7 @@ _MOST_DOTS = 1500
 
 def groundings(report: Arrangement) -> Iterator[Block]:
     for board in report.boards:
-        found = {report.names[run]: each for run in board.runs if (each := grounding_of(run))}
+        found = {report.names.marked(r): each for r in board.runs if (each := grounding_of(r))}
         absent = _hallucination(board.runs, report.names)
         if charts := [*_spread(found), *_sizes(found), *_grades(found), *absent]:
             yield Block(
@@ -96,7 +96,7 @@ def _grades(found: _ByModel) -> Iterator[Chart]:
 
 def _hallucination(runs: list[Run], names: Names) -> Iterator[Chart]:
     rates = {
-        names[run]: found
+        names.marked(run): found
         for run in runs
         if (
             found := plots.point(

@@ -61,7 +61,7 @@ def _scores(board: Board, column: str, rows: dict[str, str], names: Names) -> It
     metric, runs = board.metric, board.scored
     if len(rows) * len(runs) <= _MOST_BARS:
         points = {
-            names[run]: [
+            names.marked(run): [
                 plots.point(found["value"], found["interval"]) if found else None
                 for found in map(run.groups.get(column, {}).get, rows)
             ]
@@ -78,7 +78,7 @@ def _ranks(board: Board, column: str, rows: dict[str, str], names: Names) -> Ite
         cells = [_cells([each.get(value) for each in by_run], metric.digits) for value in rows]
         yield Chart(
             f"Ranks by {column}",
-            plots.heat_map(list(rows.values()), [names[run].name for run in runs], cells),
+            plots.heat_map(list(rows.values()), [names.marked(run).name for run in runs], cells),
             "The rank, and the score in brackets. More colour is a better rank; a range is a tie. "
             "Each row is tested on its own, so up to one in 20 may show an order by chance.",
         )

@@ -6,13 +6,14 @@ from msgspec.structs import replace
 
 from snellen.analysis.compare import AveragePair, compare_scored
 from snellen.analysis.differences import differences
-from snellen.analysis.leaderboard import Entry
+from snellen.analysis.leaderboard import Entry, average_notes
 from snellen.analysis.pairs import Pair
 from snellen.analysis.sentences import worth_of
-from snellen.analysis.tables import overview, rank_of
+from snellen.analysis.tables import MISSING_ITEMS, overview, rank_of
 from snellen.core.protocol import Metric, traits
-from snellen.core.result import STATUSES
+from snellen.core.result import MISSING, STATUSES
 from snellen.core.wording import count, dollars, number, p_value, span
+from snellen.engine.cautions import cluster_notes, incomplete_note, score_at_worst
 from snellen.engine.run import Run, estimate_of, head_of, why_no_score
 from snellen.web.report import plots
 from snellen.web.report.arrangement import Arrangement, Board
@@ -67,7 +68,7 @@ def not_answered(run: Run) -> str:
 
 def incomplete(runs: Sequence[Run]) -> Iterator[str]:
     if missing := sum(not run.complete for run in runs):
-        yield f"Incomplete: {missing} of these {len(runs)} runs. Only scored items count."
+        yield f"Incomplete: {missing} of these {len(runs)} runs. {MISSING_ITEMS}"
 
 
 def entries(board: Board) -> dict[str, Entry]:
@@ -77,7 +78,7 @@ def entries(board: Board) -> dict[str, Entry]:
 
 
 def best_first(runs: list[Run]) -> list[Run]:
-    return sorted(runs, key=lambda run: float("inf") if run.value is None else -run.value)
+    return sorted(runs, key=lambda run: -score_at_worst(run))
 
 
 def _overall(report: Arrangement) -> Iterator[Block]:
@@ -91,19 +92,25 @@ def _overall(report: Arrangement) -> Iterator[Block]:
         comparison = compare_scored(runs, by_group=False)
         if any(row.overall for row in comparison.leaderboard):
             short = {run.model: report.names[run].name for run in runs}
+            notes = average_notes(comparison.leaderboard)
             header, *rows = overview(comparison.leaderboard)
             table = Table(
                 ["Rank", "Model", *header[2:]],
                 [[rank.replace("-", "–"), short.get(m, m), *cells] for rank, m, *cells in rows],
                 ".tb" + "r" * len(boards),
-                f"The average is the mean of the percentages. {_TIES}",
+                " ".join(["The average is the mean of the percentages.", *notes, _TIES]),
             )
             pairs = [
                 (short.get(p.model_a, p.model_a), short.get(p.model_b, p.model_b), p)
                 for p in comparison.average_pairs
             ]
             details = list(_differences(pairs, 1))
-            yield Block(title=f"Over {len(boards)} benchmarks", tables=[table], details=details)
+            yield Block(
+                title=f"Over {len(boards)} benchmarks",
+                notices=list(incomplete(runs)),
+                tables=[table],
+                details=details,
+            )
 
 
 def _first(report: Arrangement, board: Board) -> Board:
@@ -113,7 +120,7 @@ def _first(report: Arrangement, board: Board) -> Board:
 def _strays(report: Arrangement) -> Iterator[Block]:
     rows = [
         (
-            *(report.names[run].name, run.benchmark),
+            *(report.names.marked(run).name, run.benchmark),
             *(number(run.value, board.metric.digits), span(run.interval, board.metric.digits)),
             *(f"{run.counts['items']:,}", not_answered(run), ", ".join(traits(run.protocol))),
             *(", ".join(differences(run, _first(report, board).runs[0])), run.id),
@@ -141,7 +148,7 @@ def _standings(board: Board, names: Names) -> Table:
     places, digits = entries(board), board.metric.digits
     columns: dict[str, tuple[str, Callable[[Run], str]]] = {
         "Rank": (".", lambda run: rank_of(places.get(run.id)).replace("-", "–")),
-        "Model": ("t", lambda run: names[run].name),
+        "Model": ("t", lambda run: names.marked(run).name),
         board.metric.name: ("b", lambda run: number(run.value, digits)),
         "95% interval": ("r", lambda run: span(run.interval, digits)),
         "Scored": ("r", lambda run: f"{found.units:,}" if (found := estimate_of(run)) else "0"),
@@ -176,14 +183,14 @@ def _cautions(board: Board, names: Names) -> Iterator[str]:
     for run in board.runs:
         name = names[run].name
         if not run.complete:
-            missing = count(run.counts["failed"] + run.counts["pending"], "item")
-            ends = " and ".join(number(end, board.metric.digits) for end in run.bounds or ())
-            reach = f" With them its score lies between {ends}." if ends else ""
-            yield f"{name} is incomplete: {missing} failed or pending.{reach}"
+            yield incomplete_note(name, run)
         elif run.value is None:
             yield f"{name} has no score: {why_no_score(run)}."
         if cut := run.counts["truncated"]:
             yield f"{name}: {count(cut, 'reply', 'replies')} hit the token limit before any answer."
+    if board.comparison and not all(run.complete for run in board.scored):
+        yield MISSING_ITEMS
+    yield from cluster_notes(best_first(board.runs)[0])
     for guesses in board.comparison.guesses if board.comparison else ():
         name = next(names[run].name for run in board.runs if run.id == guesses.run)
         yield f"{worth_of(replace(guesses, model=name))}."
@@ -194,7 +201,7 @@ def _cautions(board: Board, names: Names) -> Iterator[str]:
 
 def _charts(board: Board, report: Arrangement) -> Iterator[Chart]:
     names, metric, runs = report.names, board.metric, best_first(board.runs)
-    points = {names[run]: at for run in runs if (at := plots.point(run.value, run.interval))}
+    points = {names.marked(r): at for r in runs if (at := plots.point(r.value, r.interval))}
     if len(points) > 1:
         figure = plots.one_each(points, metric.name, metric.digits)
         yield Chart("Scores", figure, "Two intervals can overlap where the paired test sees a gap.")
@@ -210,9 +217,9 @@ def _cost(board: Board, names: Names) -> Iterator[Chart]:
     if not any(priced.values()):
         return
     figure, axes = plots.plane("US dollars for 1,000 items", board.metric.name, 2.8)
-    costs = {run: 1000 * cost / run.counts["items"] for run, cost in priced.items()}
+    costs = {run: 1000 * cost / max(1, _replied(run)) for run, cost in priced.items()}
     handles = {
-        names[run].name: plots.whisker(axes, cost, found, names[run])
+        names.marked(run).name: plots.whisker(axes, cost, found, names[run])
         for run, cost in costs.items()
         if (found := plots.point(run.value, run.interval))
     }
@@ -229,6 +236,10 @@ def _cost(board: Board, names: Names) -> Iterator[Chart]:
     )
 
 
+def _replied(run: Run) -> int:
+    return run.counts["items"] - sum(run.counts[status] for status in MISSING)
+
+
 def _pairs(board: Board, names: Names) -> Iterator[tuple[str, Table]]:
     name = {run.id: names[run].name for run in board.runs}
     pairs = board.comparison.pairs if board.comparison else ()
@@ -242,12 +253,13 @@ def _differences(
         (
             *(a, b, number(pair.difference, digits, "+"), span(pair.interval, digits, "+")),
             *(p_value(pair.p_corrected), f"{pair.items:,}"),
+            "" if pair.complete else "incomplete",
         )
         for a, b, pair in pairs
     ]
     if rows:
-        header = ("Model", "Against", "Difference", "95% interval", "p (Holm)", "Items")
-        yield "Paired differences", Table(header, rows, "ttbrrr")
+        header = ("Model", "Against", "Difference", "95% interval", "p (Holm)", "Items", "")
+        yield "Paired differences", Table(header, rows, "ttbrrr.")
 
 
 def _metrics(board: Board, names: Names) -> Iterator[tuple[str, Table]]:
@@ -262,5 +274,5 @@ def _metrics(board: Board, names: Names) -> Iterator[tuple[str, Table]]:
     known = dict.fromkeys(n for run in board.runs for n, x in run.metrics.items() if x is not None)
     if len(known) > 1:
         rows = [[name, *(cell(run, name) for run in board.runs)] for name in known]
-        header = ["Metric", *(names[run].name for run in board.runs)]
+        header = ["Metric", *(names.marked(run).name for run in board.runs)]
         yield "All metrics", Table(header, rows, "t" + "r" * len(board.runs))

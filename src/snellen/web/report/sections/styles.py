@@ -29,7 +29,10 @@ def _shift(shift: Shift, names: Names) -> Block:
     found, runs = drops(shift), [run for _, run in shift]
     series = dict.fromkeys(names[run] for run in runs)
     models = {s: each.styles for s, each in zip(series, found.models, strict=True)}
-    rows, metric = [each.style for each in found.models[0].styles], runs[0].protocol.metrics[0]
+    partial = {each.style for own in models.values() for each in own if not each.complete}
+    rows = [each.style for each in found.models[0].styles]
+    rows = [f"{style} (incomplete)" if style in partial else style for style in rows]
+    metric = runs[0].protocol.metrics[0]
 
     def changes(first: int, part: str, axis: str) -> Figure:
         points = {s: [_point(getattr(e, part)) for e in own[first:]] for s, own in models.items()}
@@ -59,7 +62,7 @@ def _shift(shift: Shift, names: Names) -> Block:
 
 
 def _benchlmm(board: Board, names: Names) -> Iterator[Block]:
-    found = {names[run]: each for run in board.runs if (each := styles_of(run)) and each.styles}
+    found = {names.marked(r): each for r in board.runs if (each := styles_of(r)) and each.styles}
     if not found:
         return
     scores = {
@@ -98,24 +101,25 @@ def _colours(own: Sequence[StyleDrop]) -> Iterator[str]:
 def _orders(found: Drops) -> Iterator[str]:
     by_verdict: dict[str, list[str]] = {}
     for order in found.orders[1:]:
-        by_verdict.setdefault(order.verdict.replace("same", "stays the same"), []).append(
-            order.style
-        )
+        style = f"{order.style} (incomplete)" if order.incomplete else order.style
+        by_verdict.setdefault(order.verdict.replace("same", "stays the same"), []).append(style)
     for verdict, under in by_verdict.items():
         yield f"The models' order {verdict} under {', '.join(under)}."
 
 
 def _table(models: _ByModel, digits: int) -> Table:
+    def mark(found: Change | StyleDrop) -> str:
+        return "" if found.complete else " (incomplete)"
+
     def shown(change: Change | None) -> str:
-        return (
-            f"{number(change.difference, digits)} {span(change.interval, digits)}"
-            if change
-            else "–"
-        )
+        if change is None:
+            return "–"
+        return f"{number(change.difference, digits)} {span(change.interval, digits)}{mark(change)}"
 
     rows = [
         (
-            *(series.name, each.style, "refused" if each.refused else number(each.value, digits)),
+            *(series.name, each.style),
+            ("refused" if each.refused else number(each.value, digits)) + mark(each),
             *(span(each.interval, digits), shown(each.drop)),
             "–" if each.p_corrected is None else p_value(each.p_corrected),
             *(shown(each.drop_answerable), each.run),

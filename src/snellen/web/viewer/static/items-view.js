@@ -196,7 +196,8 @@ function itemTable({ runs, rows }) {
 
 function thumbnail(row) {
   if (!row.pictured_in) return h("div");
-  const src = `/picture?${new URLSearchParams({ run: row.pictured_in, item: row.id, small: 1 })}`;
+  const address = { run: row.pictured_in, item: row.pictured_as, small: 1 };
+  const src = `/picture?${new URLSearchParams(address)}`;
   return h(
     "div",
     h("img", { src, alt: "", loading: "lazy", onerror: (event) => event.target.remove() }),

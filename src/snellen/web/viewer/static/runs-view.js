@@ -117,9 +117,8 @@ function labelLink(run) {
   return h("a.button.quiet", { href: urlOf({ label: run.id }), title }, "Label");
 }
 
-function scoreText({ value, interval, digits, metric, counts }) {
-  const left = counts.pending + counts.failed + counts.unscored;
-  const of = left ? `${(counts.items - left).toLocaleString("en")} of ` : "";
+function scoreText({ value, interval, digits, metric, counts, scored, complete, notes }) {
+  const of = scored < counts.items ? `${scored.toLocaleString("en")} of ` : "";
   return [
     value === null
       ? h("div.muted", "No score")
@@ -130,6 +129,8 @@ function scoreText({ value, interval, digits, metric, counts }) {
           h("span.muted", `[${interval.map((end) => end.toFixed(digits)).join(", ")}]`),
         ),
     h("div.small.muted", `${metric} · ${of}${counted(counts.items, "item")}`),
+    !complete && h("div.small", h("strong", "Incomplete")),
+    notes.length > 0 && h("div.small.muted", { title: notes.join(" ") }, "Some items are related"),
   ];
 }
 
