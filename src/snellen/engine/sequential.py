@@ -13,7 +13,7 @@ from snellen.core.item import Case
 from snellen.core.protocol import Protocol
 from snellen.core.result import MISSING, Attempt, Result
 from snellen.engine.evaluate import Agenda
-from snellen.engine.execute import ask_steps, batchers_for, check_access, finish
+from snellen.engine.execute import ask_steps, finish, preparing_calls
 from snellen.engine.fresh import resume_fresh
 from snellen.engine.job import Job
 from snellen.engine.options import Execution
@@ -43,13 +43,12 @@ def until_decided(agenda: Agenda, execution: Execution) -> list[Run]:
     plan = replace(plan, protocol=protocol).narrowed([case for each in clusters for case in each])
     jobs = [Job(plan, job.model, job.callers) for job in agenda.jobs]
     resume_fresh(jobs)
-    batchers_for(jobs)
-    check_access(jobs)
-    # A run's id depends on where it stops, so until then the whole one marks a `--fresh` start.
-    marks = [job for job in jobs if job.tally.since]
-    for job in marks:
-        job.save()
-    count = block_on(_race(jobs, list(accumulate(map(len, clusters))), execution))
+    with preparing_calls(jobs):
+        # A run's id depends on where it stops, so until then the whole one marks a `--fresh` start.
+        marks = [job for job in jobs if job.tally.since]
+        for job in marks:
+            job.save()
+        count = block_on(_race(jobs, list(accumulate(map(len, clusters))), execution))
     for job in jobs:
         job.end_after(count)
     runs = [finish(job) for job in jobs]

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from snellen.core.errors import BadImage, InputError
 from snellen.core.item import Case, Dataset, Problem
+from snellen.datasets.remote import fetch_images
 from snellen.engine.validation import validated
 from snellen.imaging.picture import verify
 from snellen.scoring.clusters import duplicates
@@ -16,6 +17,7 @@ _MOST_LISTED = 20
 
 def broken_images(cases: Sequence[Case]) -> dict[str, Problem]:
     """By item id. This decodes every image, which a plain run doesn't."""
+    fetch_images(cases)
 
     def fault(case: Case) -> Problem | None:
         try:

@@ -78,6 +78,17 @@ def clusters_in(results: Sequence[Result]) -> dict[str, str]:
     return clusters_by_unit([r.case.item for r in results], (r.attempts[0].key for r in results))
 
 
+def exported_clusters(results: Sequence[Result]) -> list[str | None]:
+    """For each result, a `cluster` that gives the same intervals without pictures and keys."""
+    clusters = clusters_in(results)
+    sizes = Counter(clusters.values())
+    named = ((r.case.item, clusters[unit_of(r.case.item)]) for r in results)
+    return [
+        name.removeprefix("cluster:") if item.images or item.cluster or sizes[name] > 1 else None
+        for item, name in named
+    ]
+
+
 def few_clusters(sample: Sample) -> str | None:
     """A sentence, if the sample's items are worth much less than their number."""
     sizes = Counter({term.unit: term.cluster for term in sample.terms}.values())

@@ -14,6 +14,7 @@ from snellen.core.hashing import uniform
 from snellen.core.item import LETTERS, Case, Item
 from snellen.datasets.cells import lighten
 from snellen.datasets.row import BadRow, column_key
+from snellen.parsing.thinking import visible
 from snellen.web.annotate.entry import Cells, Draft, read_question
 
 _OPENING = re.compile(r"""\{\s*["'“]""")
@@ -26,7 +27,7 @@ _DECODER = json.JSONDecoder(strict=False)
 def read_drafts(reply: str, model: str) -> list[Draft]:
     """Every whole question, whatever is around it: prose, fences, thinking, a cut-off end."""
     drafts = []
-    for cells in _objects(reply.rpartition("</think>")[2].partition("<think>")[0]):
+    for cells in _objects(visible(reply).text):
         if case := _case(cells):
             right = LETTERS.index(case.gold[0])
             drafts.append(Draft(model, case.item.question, case.item.options, right))
