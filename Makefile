@@ -1,20 +1,29 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+READY_TO_RUN := .venv/.installed-local
 SMOLVLM := hf:HuggingFaceTB/SmolVLM-256M-Instruct,do_image_splitting=false
 
 .PHONY: setup demo test lint perf
 
 setup: $(READY)
 
-$(READY): pyproject.toml constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+$(READY_TO_RUN): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[local,dev]"
+	$(INSTALL) --no-compile --editable ".[local]"
+	touch $@
+
+$(READY): $(READY_TO_RUN)
+	$(INSTALL) --editable ".[local,dev]"
 	$(BIN)/python -m compileall -q src
 	touch $@
 
-demo: $(READY)
-	$(BIN)/snellen audit eyechart -m $(SMOLVLM) --limit 32 --max-tokens 16 --store snellen-runs/demo
+# Bar charts with large text: a family and sizes that this small model can see.
+demo: $(READY_TO_RUN)
+	$(BIN)/snellen audit eyechart -m $(SMOLVLM) --where family=bar --where size=18,13 \
+		--method rank --limit 20 --max-tokens 16 --store snellen-runs/demo
 	$(BIN)/snellen report --store snellen-runs/demo -o snellen-runs/demo.html
 
 test: $(READY)
