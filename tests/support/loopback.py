@@ -65,6 +65,7 @@ class Loopback:
         self.key = key
         self.requests = []
         self.headers = []
+        self.paths = []
         self.files = {}
         self.jobs = {}
         self.in_flight = self.peak_in_flight = 0
@@ -87,6 +88,7 @@ class Loopback:
         @web.middleware
         async def guard(request, handler):
             self.headers.append(request.headers)
+            self.paths.append(request.path)
             given = self.key_in(request.headers)
             if self.key and given != self.key and "upload_id" not in request.query:
                 return self.refuse(Fault(401, f"Incorrect API key provided: {given}"))

@@ -39,13 +39,14 @@ def images_of(body):
 
 class OpenAIServer(Loopback):
     prefix = "/v1"
+    route = "/v1/chat/completions"
     parameters = PARAMETERS
     text_of = staticmethod(text_of)
     images_of = staticmethod(images_of)
 
     def routes(self):
         return [
-            web.post("/v1/chat/completions", self.call),
+            web.post(self.route, self.call),
             web.post("/v1/files", self.upload),
             web.get("/v1/files/{job}-{kind}/content", self.download),
             web.post("/v1/batches", self.create),
@@ -100,7 +101,7 @@ class OpenAIServer(Loopback):
 
     async def create(self, request):
         batch = await request.json()
-        assert (batch["endpoint"], batch["completion_window"]) == ("/v1/chat/completions", "24h")
+        assert (batch["endpoint"], batch["completion_window"]) == (self.route, "24h")
         lines = [json.loads(line) for line in self.files[batch["input_file_id"]].splitlines()]
         assert all((line["method"], line["url"]) == ("POST", batch["endpoint"]) for line in lines)
         bodies = [(line["custom_id"], line["body"]) for line in lines]
@@ -115,7 +116,7 @@ class OpenAIServer(Loopback):
 
     def describe(self, job):
         batch = {"id": job.id, "object": "batch", "status": "in_progress", "metadata": job.tag}
-        batch |= {"endpoint": "/v1/chat/completions", "completion_window": "24h"}
+        batch |= {"endpoint": self.route, "completion_window": "24h"}
         batch |= {"created_at": int(job.created), "input_file_id": "file-0"}
         if job.outcomes is None:
             return batch

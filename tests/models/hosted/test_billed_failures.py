@@ -50,7 +50,7 @@ def test_a_block_that_states_usage_is_not_free(provider, server):
 
 
 def test_a_try_with_a_schema_is_counted_in_the_reply_without_it(provider, server):
-    body = server.error(Fault(400)) | usage_fields(server)
+    body = server.error(Fault(400, "The schema was not met.")) | usage_fields(server)
     outcomes = [web.json_response(body, status=400), "A"]
     server.check, server.respond = lambda _: None, lambda _: outcomes.pop(0)
     reply = answer(hosted(provider, server.url), asking(schema={"type": "object"}))

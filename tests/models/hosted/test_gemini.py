@@ -66,7 +66,50 @@ def test_extra_body_merges_into_the_generation_config(server):
     }
 
 
-def test_a_reply_that_ends_for_an_odd_reason_is_kept_and_noted(server):
-    server.respond = lambda _: ending(server, "B", finishReason="MALFORMED_RESPONSE")
-    reply = answer(hosted("gemini", server.url))
-    assert (reply.text, reply.notes) == ("B", ("odd finish reason: MALFORMED_RESPONSE",))
+@pytest.mark.parametrize(
+    ("name", "variable", "options", "version"),
+    [
+        ("gemini-3.5-flash", "", {}, "v1"),
+        ("gemini-flash-latest", "", {}, "v1beta"),
+        ("gemini-3-pro-preview", "", {}, "v1beta"),
+        ("models/gemini-2.5-flash-preview-05-20", "", {}, "v1beta"),
+        ("gemini-exp-1206", "", {}, "v1beta"),
+        ("gemini-3.5-flash", "beta", {}, "v1beta"),
+        ("gemini-3-pro-preview", "beta", {"api_version": "v1"}, "v1"),
+    ],
+)
+def test_the_version_follows_the_name_unless_it_is_given(
+    server, monkeypatch, name, variable, options, version
+):
+    monkeypatch.setenv("GOOGLE_GENAI_API_VERSION", variable)
+    model = hosted("gemini", server.url, name, **options)
+    answer(model)
+    assert server.paths[0].startswith(f"/{version}/models/gemini-")
+    assert model.card.identity.get("api_version") == options.get("api_version")
+
+
+def test_a_model_that_v1_lacks_gets_advice_on_the_version(server):
+    server.respond = lambda _: Fault(404, "models/m is not found for API version v1, or is not...")
+    with pytest.raises(ModelStopped, match="api_version=v1beta"):
+        answer(hosted("gemini", server.url))
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "noted"),
+    [
+        ("gemini-3.5-flash", {}, True),
+        ("gemini-3.5-flash", {"temperature": 1}, False),
+        ("gemini-3.5-flash", {"temperature": "none"}, False),
+        ("gemini-2.5-flash", {}, False),
+        ("gemma-4-27b-it", {}, False),
+    ],
+)
+def test_googles_advice_against_a_low_temperature_is_noted(server, name, options, noted):
+    reply = answer(hosted("gemini", server.url, name, **options))
+    assert any("Google advises" in note for note in reply.notes) == noted
+
+
+def test_the_default_block_reason_is_no_block(server):
+    feedback = {"promptFeedback": {"blockReason": "BLOCKED_REASON_UNSPECIFIED"}}
+    server.respond = lambda _: ending(server, "B") | feedback
+    assert answer(hosted("gemini", server.url)).finish == "stop"

@@ -28,6 +28,8 @@ class Vendor(Struct, frozen=True, kw_only=True):
     key_header: str = "Authorization"
     header_envs: dict[str, str] = {}
     """Headers that go wherever the vendor's key goes, and the variables that hold them."""
+    direct: bool = False
+    """Never reached through a proxy."""
 
 
 def base_url_of(vendor: Vendor, options: Options) -> URL:
@@ -83,6 +85,7 @@ class Access:
         self._keep(value.split()[-1] for value in headers.values() if value.strip())
         self._keep(value for name, value in base.query.items() if name != "api-version")
         self._keep((base.user, base.password))
+        self._direct = vendor.direct
         self._proxies: dict[tuple[str, str | None], URL | None] = {}
 
     def proxy_for(self, url: URL) -> URL | None:
@@ -91,7 +94,7 @@ class Access:
         if place not in self._proxies:
             proxies, proxy = getproxies(), None
             given = proxies.get(url.scheme) or proxies.get("all")
-            if given and not proxy_bypass(f"{url.host}:{url.port}"):
+            if given and not self._direct and not proxy_bypass(f"{url.host}:{url.port}"):
                 proxy = _parse(given if "://" in given else f"http://{given}")
                 if proxy is None:
                     raise InputError(

@@ -6,12 +6,13 @@ from typing import Literal
 
 import msgspec
 
-from snellen.core.call import Finish, Reply, Request, Usage
+from snellen.core.call import Reply, Request, Usage
 from snellen.core.errors import CallFailed
 from snellen.core.model import ModelSpec
 from snellen.imaging.picture import Limits, Picture
 from snellen.models.hosted.access import Vendor, base_url_of
 from snellen.models.hosted.batches.anthropic import AnthropicBatches
+from snellen.models.hosted.endings import finish_of
 from snellen.models.hosted.endpoint import JSON_HEADERS, Endpoint, decode
 from snellen.models.hosted.fitting import ImageLimits
 from snellen.models.hosted.model import (
@@ -42,11 +43,6 @@ IMAGE_LIMITS = ImageLimits(
 
 _MOST_TOKENS_UNSTREAMED = 21_333
 _BEFORE_4_7 = re.compile(r"claude-(3|\w+-4(-[0-6])?(-\d{8}|-latest)?$)")
-_FINISH: dict[str, Finish] = {
-    "max_tokens": "length",
-    "model_context_window_exceeded": "length",
-    "refusal": "refused",
-}
 
 
 class AnthropicOptions(Options, frozen=True, kw_only=True):
@@ -104,10 +100,11 @@ class AnthropicModel(HostedModel):
         if response.get("error"):
             raise self.endpoint.fault(response, sent)
         blocks = response["content"] or ()
+        text = "".join(block["text"] for block in blocks if block["type"] == "text")
         return Reply(
-            text="".join(block["text"] for block in blocks if block["type"] == "text"),
+            text=text,
             reasoning="\n".join(b["thinking"] for b in blocks if b["type"] == "thinking"),
-            finish=_FINISH.get(response.get("stop_reason", ""), "stop"),
+            finish=finish_of(response.get("stop_reason"), text),
             served_by=str(response.get("model") or ""),
         )
 

@@ -1,68 +1,106 @@
-"""What an API's error means: try again, fail the item, or stop the model."""
+"""What an API's error means: try again, fail the item, stop the model, or record a reply.
+
+The status and the structured codes decide first. The wording decides last, since it varies and
+may repeat words of the request.
+"""
 
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from snellen.core.call import Reply, Usage
+from snellen.core.call import Finish, Reply, Usage
 from snellen.core.errors import CallFailed, ModelStopped
+from snellen.models.hosted.blocks import has_block_code, has_block_words
+from snellen.models.hosted.context import Overflow, overflow_in
+from snellen.models.hosted.error_body import ErrorBody, any_of, read_error
 
+Fault = CallFailed | ModelStopped
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE)
-
-
-# Each is looked for in all of an error's texts: its message, type, code and details, a line each.
-_NO_CREDIT = _any_of(
-    "insufficient_quota",
-    "billing_(not_active|hard_limit|error)",
-    "credit.balance",
-    "spend_limit",
+# Codes are matched whole, in lower case and without separators.
+_NO_CREDIT_CODE = any_of(
+    r"insufficient(user)?(quota|balance|credits?|funds)",
+    r"billing(notactive|hardlimit\w*|error|disabled)",
+    r"creditbalance\w*|\w*spendlimit\w*|budgetexceeded|arrearage|accountoverdue\w*",
+    "exceededcurrentquotaerror",
 )
-_BAD_KEY = _any_of("api.key.(invalid|not.valid|expired)", "(invalid|incorrect).api.key")
-_BLOCKED = _any_of("content.(filter|policy|management)", "moderation", "invalid_prompt", "flagged")
-_TOO_LONG = _any_of(
+_BAD_KEY_CODE = any_of("apikey(invalid|expired)", "invalidapikey")
+_NO_ACCESS_CODE = any_of(
+    r"(account|organization|consumer|project)(deactivated|suspended|disabled|restricted)",
+    "accessterminated|servicedisabled|unsupportedcountryregionterritory|dataresidencymismatch",
+)
+_BAD_IMAGE_CODE = any_of(
+    r"invalid(base64)?image\w*|image(parseerror|toosmall)|emptyimagefile",
+    "unsupportedimagemediatype|mediaprocessingfailed",
+)
+_TOO_LARGE_CODE = any_of("image(file|dimensions)?toolarge")
+_TOO_LONG_CODE = any_of("contextlengthexceeded|exceedcontextsizeerror|stringabovemaxlength")
+
+_NO_CREDIT = any_of(
+    "insufficient.(quota|(account )?balance|credit|funds)",
+    "billing.(not.active|hard.limit|error)",
+    "credit.balance",
+    r"credits? (\w+ ){0,2}(depleted|exhausted|used up)",
+    r"(out of|no remaining|used all available|not have enough) credits?",
+    r"spend(ing)?.(limit|cap)",
+    r"(reached|exceeded) your (specified|monthly) (\w+ ){0,2}usage limit",
+    "budget has been exceeded",
+    r"quota exceeded for metric.{0,200}limit: 0\b",  # The account's tier lacks this model.
+)
+_BAD_KEY = any_of("api.key.(invalid|not.valid|expired)", "(invalid|incorrect).api.key")
+_NO_ACCESS = any_of(
+    r"\b(account|organi[sz]ation|workspace|project|api.key|access)"
+    r"( (\S+ )?(has been|is|was))?( \w+ly| flagged and)? "
+    r"(suspended|disabled|deactivated|terminated|banned|revoked|flagged|on hold)",
+    "organi[sz]ation must be verified",
+)
+_OUTPUT_LIMIT = any_of("max_tokens or model output limit was reached")
+_TOO_LONG = any_of(
     "context.(length|window|size|limit)",
     "(prompt|input).{0,40}too long",
     "input token count",
-    "maximum model length",
+    "maximum (model|prompt|allowed|allowed input) length",
+    "`inputs` must have less than",
 )
-_TOO_LARGE = _any_of(
+_TOO_LARGE = any_of(
     "(image|file|request|payload|body).{0,80}(too.(large|big)|exceed)",
     "(too.(large|big)|exceed).{0,80}(image|pixels|patches)",
 )
-_OF_PIXELS = _any_of("dimension", "pixel", "patches", "resolution")
-_NO_MODEL = _any_of(
-    "model_not_found",
+_OF_PIXELS = any_of("dimension", "pixel", "patches", "resolution")
+_NO_MODEL = any_of(
+    "model_not_found|model_decommissioned",
     "(unknown|invalid|not a valid|no such) model",
-    r"model\W+(\S+\s+)?(does not exist|(is |was )?not found)",
+    r"model\W+(\S+\s+)?(does not exist|(is |was )?not found|has been (deprecated|decommissioned))",
     "server is pinned to",
 )
-_UNFIT = _any_of(
+_NO_IMAGES = any_of(
+    "not a multimodal model",
+    "image.{0,30}(only supported by|input is not supported)",
+    r"not support (image input|vision|multi.?modal|images(?! (of|with|in|over|\w+er than)))",
+    "no endpoints found that support image",
+    "image input modality is not enabled",
+    "missing data required for image input",
+    r"at most 0 image",
+    "unknown variant `image_url`",
+)
+_UNFIT = any_of(
     "(unsupported|unknown)_(parameter|value)",
     "unrecognized request argument",
     "failed_precondition",
-    "not a multimodal model",
-    "image.{0,30}(only supported by|input is not supported)",
-    "not support (image input|images|vision)",
+    "(no|must provide a|does not (have|define) a) chat template",
 )
-_NAMED_STATUS = {
-    "invalid_request_error": 400,
-    "authentication_error": 401,
-    "billing_error": 402,
-    "permission_error": 403,
-    "not_found_error": 404,
-    "request_too_large": 413,
-    "rate_limit_error": 429,
-    "rate_limit_exceeded": 429,
-}
-_GOOGLE_STATUS = {3: 400, 5: 404, 7: 403, 8: 429, 9: 400, 16: 401}
+_NEEDS_RESPONSES = any_of(
+    r"(only (supported|available) \w+|\buse) (the )?(/?v1/responses|responses api)",
+    r"not (supported|accessible|available) \w+ (the )?/?(v1/)?chat.completions",
+    "chatcompletion operation does not work",
+)
+_NEEDS_BETA = any_of(r"not found for api version v1\b")
 _MEND = {
     "temperature": "Add temperature=none to the model.",
     "max_tokens": "Change --max-tokens; or, for max_completion_tokens, add server=openai.",
     "max_completion_tokens": "Change --max-tokens; or, for max_tokens, name the server=.",
+    "max_output_tokens": "Change --max-tokens.",
     "maxOutputTokens": "Change --max-tokens.",
     "thinking": "Change or remove thinking=. A budget is 1024 or more, and below --max-tokens.",
     "logprobs": "It gives no letter probabilities: use --method generate.",
@@ -71,13 +109,30 @@ _MEND = {
 }
 
 
-class Blocked(CallFailed):
-    """The provider declined the request. That is a reply: a refusal."""
+class ErrorReply(CallFailed):
+    """An error that is the model's outcome: a safety block, or a reply cut off by its limit."""
+
+    def __init__(self, message: str, finish: Finish) -> None:
+        super().__init__(message)
+        self.finish = finish
 
     @property
     def reply(self) -> Reply:
-        # An error that states no usage is free. With None, a run's cost would be unknown.
+        if self.finish == "length":  # Tokens were generated, so an unstated cost is unknown.
+            return Reply(finish="length", usage=self.usage, notes=(f"cut off: {self}",))
+        # A block that states no usage is free. With None, a run's cost would be unknown.
         return Reply(finish="refused", usage=self.usage or Usage(), notes=(f"blocked: {self}",))
+
+
+Blocked = ErrorReply
+
+
+class TooLong(CallFailed):
+    """The prompt and the token limit don't fit the model. A lower limit may."""
+
+    def __init__(self, message: str, overflow: Overflow) -> None:
+        super().__init__(message)
+        self.overflow = overflow
 
 
 class TooLarge(CallFailed):
@@ -91,60 +146,126 @@ class TooLarge(CallFailed):
 
 def classify(
     status: int | None,
-    error: Any,
+    body: Any,
     headers: Mapping[str, str],
     sent: Mapping[str, Any],
     *,
     hide: Callable[[str], str],
     key_advice: str,
-) -> CallFailed | ModelStopped:
-    """`error` is the decoded body. Inside a 200 or a batch's results it has no `status`."""
-    leaves = list(_leaves(error))
-    fields = dict(reversed(leaves))
-    words = "\n".join(value[:2000] for _, value in leaves if isinstance(value, str))
-    status = status or _status_within(leaves)
-    text = next((fields[n] for n in ("message", "msg", "detail", "error") if n in fields), words)
-    said = f"HTTP {status}: {' '.join(hide(str(text)).split())[:300]}".rstrip(".: ")
-    should_retry = headers.get("x-should-retry")
+) -> Fault:
+    """`body` is decoded. Inside a 200 or a batch's results it has no `status`."""
+    error = read_error(status, body)
+    message = " ".join(hide(error.message).split())[:300]
+    said = f"{f'HTTP {error.status}' if error.status else 'error'}: {message}".rstrip(".: ")
+    # An error about the prompt's length may repeat the prompt, so its words prove nothing else.
+    too_long = None if has_block_code(error) else _too_long(error, said)
+    words = "" if too_long else error.own_words
+    return (
+        _of_account(error, words, said, key_advice)
+        or too_long
+        or _of_model(words, said)
+        or _of_content(error, said)
+        or _passing(error, headers, said)
+        or _of_request(error, sent, said, key_advice)
+    )
 
-    if status == 402 or (status < 500 and _NO_CREDIT.search(words)):
-        return ModelStopped(f"out of credit ({said}). Add credit, then run the same command again.")
-    if status == 401 or (status < 500 and _BAD_KEY.search(words)):
+
+def _too_long(error: ErrorBody, said: str) -> CallFailed | None:
+    if error.status not in (None, 400, 413, 422, 500):
+        return None
+    if overflow := overflow_in(error.text):
+        return TooLong(f"{said}. Lower --max-tokens, or serve a longer context", overflow)
+    # llama.cpp's 500 about its context comes from requests that share it, and passes.
+    by_words = error.status != 500 and _TOO_LONG.search(error.own_words)
+    return CallFailed(said) if by_words or error.has_code(_TOO_LONG_CODE) else None
+
+
+def _of_account(error: ErrorBody, words: str, said: str, key_advice: str) -> ModelStopped | None:
+    if (error.status or 0) >= 500 or error.has_code(_BAD_IMAGE_CODE):
+        words = ""
+    no_access = error.has_code(_NO_ACCESS_CODE) or _NO_ACCESS.search(words)
+    if has_block_code(error):
+        words = ""
+    if error.status == 402 or error.has_code(_NO_CREDIT_CODE) or _NO_CREDIT.search(words):
+        return ModelStopped(
+            f"out of credit ({said}). "
+            "Add credit or raise the account's limit, then run the same command again."
+        )
+    if error.status == 401 or error.has_code(_BAD_KEY_CODE) or _BAD_KEY.search(words):
         return ModelStopped(f"not authorised ({said}). {key_advice}")
-    if status == 429 and "request too large" in words.lower():
+    return ModelStopped(f"access denied ({said}). {key_advice}") if no_access else None
+
+
+def _of_model(words: str, said: str) -> ModelStopped | None:
+    """Servers give these any status: llama.cpp says with a 500 that it takes no images."""
+    if _NO_IMAGES.search(words):
+        return ModelStopped(
+            f"it can't take these requests ({said}). Check that it is a vision model, "
+            "and that its server has the vision weights (llama.cpp: --mmproj)."
+        )
+    if _NEEDS_RESPONSES.search(words):
+        return ModelStopped(f"it needs another API ({said}). Add api=responses to the model.")
+    if _NEEDS_BETA.search(words):
+        return ModelStopped(
+            f"no such model or route ({said}). Check the name, or add api_version=v1beta."
+        )
+    return None
+
+
+def _of_content(error: ErrorBody, said: str) -> CallFailed | None:
+    if has_block_code(error):
+        return ErrorReply(said, "refused")
+    if error.status in (None, 400):
+        if error.has_code(_TOO_LARGE_CODE):
+            return _too_large(error, said)
+        if error.has_code(_BAD_IMAGE_CODE):
+            return _too_large(error, said) if _TOO_LARGE.search(error.text) else CallFailed(said)
+        if _OUTPUT_LIMIT.search(error.own_words):
+            return ErrorReply(said, "length")
+    # A code that gives another cause outweighs the wording.
+    if has_block_words(error) and not any(map(_names_other_cause, error.codes)):
+        return ErrorReply(said, "refused")
+    return None
+
+
+def _names_other_cause(code: str) -> bool:
+    return bool(re.search("unsupported|unknown(param|value)|notfound|timeout|unavailable", code))
+
+
+def _passing(error: ErrorBody, headers: Mapping[str, str], said: str) -> CallFailed | None:
+    status, should_retry = error.status or 500, headers.get("x-should-retry")
+    if status == 429 and "request too large" in error.text.lower():
         return CallFailed(said)  # It alone is above the account's tokens a minute.
     if should_retry == "true" or status in (408, 409, 429) or status >= 500:
         return CallFailed(
             said,
             retry=should_retry != "false",
-            retry_after=_retry_after(headers, fields),
+            retry_after=_retry_after(headers, error.fields),
             rate_limited=status in (429, 529),
         )
-    # A page that isn't JSON comes from a firewall on the way, and says nothing of the model.
-    if not isinstance(error, str) and _BLOCKED.search(words):
-        return Blocked(said)
-    if status == 403:
+    return None
+
+
+def _of_request(error: ErrorBody, sent: Mapping[str, Any], said: str, key_advice: str) -> Fault:
+    words = error.own_words
+    if error.status == 403:
         return ModelStopped(f"access denied ({said}). {key_advice}")
-    if status in (404, 405) or _NO_MODEL.search(words):
+    if error.status in (404, 405, 410) or _NO_MODEL.search(words):
         return ModelStopped(f"no such model or route ({said}). Check the name and base_url.")
-    return _bad_request(status, said, words, fields, sent)
-
-
-def _bad_request(
-    status: int, said: str, words: str, fields: dict[str, Any], sent: Mapping[str, Any]
-) -> CallFailed | ModelStopped:
-    if _TOO_LONG.search(words):
-        return CallFailed(said)
-    if status != 413 and (name := _rejected_parameter(words, sent)):
+    if error.status != 413 and (name := _rejected_parameter(words, sent)):
         mend = _MEND.get(name, "Change or remove the model option that sets it.")
         return ModelStopped(f'the parameter "{name}" was rejected ({said}). {mend}')
-    if status == 413 or _TOO_LARGE.search(words):
-        side = fields.get("max_side_length_pixels")
-        in_pixels = bool(_OF_PIXELS.search(words))
-        return TooLarge(said, in_pixels=in_pixels, max_side=side if isinstance(side, int) else None)
+    if error.status == 413 or _TOO_LARGE.search(words):
+        return _too_large(error, said)
     if _UNFIT.search(words):
         return ModelStopped(f"it can't take these requests ({said}). Check its name and options.")
     return CallFailed(said)
+
+
+def _too_large(error: ErrorBody, said: str) -> TooLarge:
+    side = error.fields.get("max_side_length_pixels")
+    in_pixels = bool(_OF_PIXELS.search(error.text))
+    return TooLarge(said, in_pixels=in_pixels, max_side=side if isinstance(side, int) else None)
 
 
 def _rejected_parameter(words: str, sent: Mapping[str, Any]) -> str | None:
@@ -161,29 +282,6 @@ def _rejected_parameter(words: str, sent: Mapping[str, Any]) -> str | None:
 def _names(parameters: Mapping[str, Any]) -> set[str]:
     inner = (_names(value) for value in parameters.values() if isinstance(value, dict))
     return set(parameters).union(*inner) - {"generationConfig"}
-
-
-def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    """Every plain value with its field's name: each server nests its errors in its own way."""
-    if isinstance(value, dict):
-        for inner_name, inner in value.items():
-            if inner_name != "input":  # a validator's copy of the request
-                yield from _leaves(inner, inner_name)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _leaves(inner, name)
-    elif value is not None:
-        yield name, value
-
-
-def _status_within(leaves: list[tuple[str, Any]]) -> int:
-    for wanted in ("code", "status", "type"):
-        for value in (value for name, value in leaves if name == wanted):
-            if str(value).isdecimal() and 400 <= int(value) < 600:
-                return int(value)
-            if status := _NAMED_STATUS.get(value) or _GOOGLE_STATUS.get(value):
-                return status
-    return 500
 
 
 def _retry_after(headers: Mapping[str, str], fields: dict[str, Any]) -> float | None:

@@ -7,13 +7,14 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from snellen.core.call import Finish, Reply, Request, Usage
+from snellen.core.call import Reply, Request, Usage
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.core.model import ModelSpec
 from snellen.imaging.picture import Limits, Picture
 from snellen.models.hosted.access import Vendor, base_url_of
 from snellen.models.hosted.batches.gemini import GeminiBatches
 from snellen.models.hosted.billing import add_usage
+from snellen.models.hosted.endings import finish_of
 from snellen.models.hosted.endpoint import Endpoint
 from snellen.models.hosted.fitting import ImageLimits
 from snellen.models.hosted.model import (
@@ -38,11 +39,9 @@ IMAGE_LIMITS = ImageLimits(each=Limits(formats=("jpeg", "png", "webp")), request
 
 _MOST_CONTINUATIONS = 32
 _BUDGETS = {"adaptive": -1, "disabled": 0}
-_BLOCKS = (
-    *("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "ESCALATION"),
-    *("IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION", "MODEL_ARMOR"),
-)
-_FINISH: dict[str, Finish] = {"MAX_TOKENS": "length", "CONTINUATION": "length"}
+_BETA_ONLY = re.compile(r"(models/)?[^/]*-(latest|preview|exp)\b[^/]*")
+_LOW_TEMPERATURE = "temperature below 1, which Google advises against (add temperature=none)"
+_BEFORE_3 = re.compile(r"gemini-[12]\b")
 
 
 class GeminiOptions(Options, frozen=True, kw_only=True):
@@ -62,8 +61,9 @@ class GeminiModel(HostedModel):
             image_limits=IMAGE_LIMITS,
             priced_as="google",
         )
-        usual = "v1beta" if spec.name.endswith("-latest") else "v1"
+        usual = "v1beta" if _BETA_ONLY.fullmatch(spec.name) else "v1"
         version = options.api_version or os.environ.get("GOOGLE_GENAI_API_VERSION") or usual
+        version = "v1beta" if version == "beta" else version
         resource = spec.name if "/" in spec.name else f"models/{spec.name}"
         self._url = self.endpoint.url(f"{version}/{resource}:generateContent")
         self.batches = GeminiBatches(self, version, resource)
@@ -125,10 +125,6 @@ class GeminiModel(HostedModel):
     def reply_in(self, response: Json, sent: Json) -> Reply:
         if response.get("error"):
             raise self.endpoint.fault(response, sent)
-        block = (response.get("promptFeedback") or {}).get("blockReason")
-        usage = response.get("usageMetadata")
-        if not (block or usage or response.get("candidates")):
-            raise CallFailed("the reply holds neither a candidate nor a reason", retry=True)
         candidate = (response.get("candidates") or [{}])[0]
         reason = candidate.get("finishReason") or (
             "CONTINUATION" if _continuation(response) else ""
@@ -137,19 +133,29 @@ class GeminiModel(HostedModel):
             raise ModelStopped(
                 "Google has restricted this account: see its notices, or change key."
             )
-        block = block or (reason if reason in _BLOCKS else None)
         parts = (candidate.get("content") or {}).get("parts") or ()
-        odd = () if reason in ("", "STOP", *_FINISH) else (f"odd finish reason: {reason}",)
+        text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
+        block = (response.get("promptFeedback") or {}).get("blockReason") or ""
+        block = "" if block.endswith("_UNSPECIFIED") else block  # The enum's default: no block.
+        finish = "refused" if block else finish_of(reason, text)
         return Reply(
-            text="".join(part.get("text", "") for part in parts if not part.get("thought")),
+            text=text,
             reasoning="".join(part.get("text", "") for part in parts if part.get("thought")),
-            finish="refused" if block else _FINISH.get(reason, "stop"),
+            finish=finish,
             served_by=str(response.get("modelVersion") or ""),
-            notes=(f"blocked: {block}",) if block else odd,
+            notes=(f"blocked: {block or reason}",) if finish == "refused" else (),
         )
 
+    def advice_on(self, sent: Json) -> tuple[str, ...]:
+        config = sent["generationConfig"]
+        temperature = config.get("temperature") if isinstance(config, dict) else None
+        from_3 = "gemini-" in self.name and not _BEFORE_3.search(self.name)
+        if from_3 and isinstance(temperature, int | float) and temperature < 1:
+            return (f"{_LOW_TEMPERATURE}: {temperature:g} was sent",)
+        return ()
+
     def image_tokens(self, width: int, height: int) -> int:
-        if not re.search(r"gemini-[12]\b", self.name):
+        if not _BEFORE_3.search(self.name):
             return 1120
         if max(width, height) <= 384:
             return 258

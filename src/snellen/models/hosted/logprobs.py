@@ -33,9 +33,15 @@ def with_letters(reply: Reply, response: Json, labels: tuple[str, ...]) -> Reply
         raise ModelStopped("the server gives no top_logprobs: use --method generate.")
     likelihoods = []
     for label in labels:
-        found = [float(t["logprob"]) for t in top if t["token"].strip() == label.strip()]
+        found = [_number(t["logprob"]) for t in top if t["token"].strip() == label.strip()]
         likelihoods.append(Likelihood(_log_sum(found), 1))
     return replace(reply, finish="stop", likelihoods=tuple(likelihoods))
+
+
+def _number(logprob: float) -> float:
+    if math.isnan(value := float(logprob)):
+        raise CallFailed("the server's log-probabilities are not numbers (NaN)")
+    return value
 
 
 def _log_sum(logprobs: list[float]) -> float | None:
@@ -83,7 +89,7 @@ async def rank(
             likelihoods.append(Likelihood(None, 0))
             continue
         tail = range(start - len(ids), 0)
-        logprob = math.fsum(logprobs[at][str(ids[at])]["logprob"] for at in tail)
+        logprob = math.fsum(_number(logprobs[at][str(ids[at])]["logprob"]) for at in tail)
         likelihoods.append(Likelihood(logprob, len(tail)))
     replies = [reply for reply, _ in scored.values()]
     return Reply(

@@ -18,8 +18,10 @@ from snellen.imaging.opening import open_header
 from snellen.imaging.picture import Picture
 from snellen.models.hosted.access import shown
 from snellen.models.hosted.billing import add_usage, billed
+from snellen.models.hosted.context import Overflow
+from snellen.models.hosted.endings import BadEnding
 from snellen.models.hosted.endpoint import Endpoint, expected_form
-from snellen.models.hosted.faults import Blocked, TooLarge
+from snellen.models.hosted.faults import ErrorReply, TooLarge, TooLong
 from snellen.models.hosted.fitting import Fitter, ImageLimits
 from snellen.models.hosted.options import Options
 from snellen.models.hosted.prices import Prices
@@ -93,6 +95,10 @@ class HostedModel(ABC):
     def image_tokens(self, width: int, height: int) -> int:
         """No fewer than the provider will count."""
 
+    def advice_on(self, sent: Json) -> tuple[str, ...]:
+        """Notes on parameters that the API takes, but that its vendor advises against."""
+        return ()
+
     def read(self, response: Json, sent: Json) -> Reply:
         """The reply in a response that came as a success. A failure carries its usage."""
         usage = self.endpoint.usage_in(response)
@@ -113,7 +119,8 @@ class HostedModel(ABC):
             except (CallFailed, ModelStopped) as error:
                 # Servers reject a schema in words of their own: only a try without it tells.
                 passing = isinstance(error, CallFailed) and error.retry
-                if passing and not _OF_SCHEMAS.search(str(error)):
+                unrelated = passing or error.usage or isinstance(error, BadEnding | TooLong)
+                if unrelated and not _OF_SCHEMAS.search(str(error)):
                     raise
                 spent = error.usage
         reply = await self._answer(replace(request, schema=None), spent)
@@ -121,27 +128,54 @@ class HostedModel(ABC):
         return replace(reply, notes=(*reply.notes, "no structured output: the server rejects it"))
 
     async def _answer(self, request: Request, spent: Usage | None = None) -> Reply:
-        """`spent` is the usage of earlier tries. It is added to the reply, or to the failure."""
-        images = request.images
-        pictures, notes = self._fitter.fit(images)
+        """Asks again with smaller images or a lower token limit, if the server needs that.
+
+        `spent` is the usage of earlier tries. It is added to the reply, or to the failure.
+        """
+        images, asked = request.images, request.max_tokens or ASSUMED_MAX_TOKENS
+        pictures, image_notes = self._fitter.fit(images)
+        limit = rejected = asked
+        overflow: Overflow | None = None
         while True:
-            body, sent, notes = self._compose(request, pictures, notes)
+            fitted = request if limit == asked else replace(request, max_tokens=limit)
             try:
-                with expected_form():
-                    reply = await self.ask(request, body, sent)
-            except Blocked as block:
-                reply = block.reply
+                reply = await self._ask_once(fitted, pictures, image_notes)
             except (CallFailed, ModelStopped) as fault:
                 add_usage(fault, [spent])
                 spent = fault.usage
-                if not (
-                    isinstance(fault, TooLarge) and self._fitter.tighten(images, pictures, fault)
+                if isinstance(fault, TooLarge) and self._fitter.tighten(images, pictures, fault):
+                    pictures, image_notes = await asyncio.to_thread(self._fitter.fit, images)
+                elif (
+                    isinstance(fault, TooLong)
+                    and request.method == "generate"
+                    and (lower := fault.overflow.next_limit(limit))
                 ):
+                    overflow, rejected, limit = fault.overflow, limit, lower
+                else:
                     raise
-                pictures, notes = await asyncio.to_thread(self._fitter.fit, images)
                 continue
-            usage = reply.usage and total_usage((reply.usage, spent))
-            return replace(reply, usage=usage, sent=sent, notes=notes + reply.notes)
+            spent = reply.usage and total_usage((reply.usage, spent))
+            if overflow and (exact := overflow.unused_limit(reply, limit, rejected)):
+                limit = exact
+                continue
+            lowered = (f"token limit lowered to fit: {asked} to {limit}",) if overflow else ()
+            return replace(reply, usage=spent, notes=reply.notes + lowered)
+
+    async def _ask_once(
+        self, request: Request, pictures: list[Picture], notes: tuple[str, ...]
+    ) -> Reply:
+        body, sent, notes = self._compose(request, pictures, notes)
+        try:
+            with expected_form():
+                reply = await self.ask(request, body, sent)
+        except ErrorReply as error:
+            if error.finish == "length" and request.method != "generate":
+                raise ModelStopped(
+                    f"it can't reply in one token ({error}): use --method generate.",
+                    usage=error.usage,
+                ) from None
+            reply = error.reply
+        return replace(reply, sent=sent, notes=notes + reply.notes)
 
     def compose(self, request: Request) -> tuple[Json, Json, tuple[str, ...]]:
         """The body, its parameters alone, and a note for each change to the request."""
@@ -157,6 +191,7 @@ class HostedModel(ABC):
             notes += (f"temperature changed: {request.temperature:g} to {temperature:g}",)
         sent = self.parameters(request, None if isinstance(temperature, str) else temperature)
         sent = _merged(sent, self._extra_body)
+        notes += self.advice_on(sent)
         ready = iter(pictures)
         turns: list[Turn] = [
             (turn.role, [part if isinstance(part, str) else next(ready) for part in turn.content])

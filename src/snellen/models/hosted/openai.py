@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
-from snellen.core.call import Finish, Method, Reply, Request, Usage
+from snellen.core.call import Method, Reply, Request, Usage
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.core.model import ModelSpec
 from snellen.imaging.picture import Limits, Picture
@@ -15,6 +15,7 @@ from snellen.models.hosted import logprobs
 from snellen.models.hosted.access import Vendor, base_url_of
 from snellen.models.hosted.batches.openai import OpenAIBatches
 from snellen.models.hosted.billing import add_usage, billed
+from snellen.models.hosted.endings import finish_of, is_fault, known_finish
 from snellen.models.hosted.endpoint import Endpoint, expected_form
 from snellen.models.hosted.fitting import ImageLimits
 from snellen.models.hosted.model import HostedModel, Json, Turn, count, seconds_for, without_none
@@ -42,7 +43,7 @@ IMAGE_LIMITS = ImageLimits(
 _HOSTS = {"api.openai.com": "openai", "azure.com": "azure", "openrouter.ai": "openrouter"}
 _OPENAI_MODEL = re.compile(r"(ft:)?((chat)?gpt-(?!oss)|o\d)")
 _REASONING_MODEL = re.compile(r"(openai/|ft:)?(o\d|gpt-([5-9]|[12]\d))(?!.*-chat)")
-_FINISH: dict[str, Finish] = {"length": "length", "content_filter": "refused"}
+_ERROR_FIELDS = {"message", "msg", "detail", "base_resp"}
 _encoder = msgspec.json.Encoder()
 
 
@@ -50,17 +51,22 @@ class OpenAIOptions(Options, frozen=True, kw_only=True):
     server: (
         Literal["openai", "azure", "vllm", "sglang", "llama.cpp", "ollama", "openrouter"] | None
     ) = None
+    api: Literal["chat", "responses"] = "chat"
     reasoning_effort: str | None = None
     detail: Literal["auto", "low", "high", "original"] | None = None
 
 
 class OpenAIModel(HostedModel):
-    def __init__(self, spec: ModelSpec) -> None:
+    route = "chat/completions"
+    usage_names = ("prompt_tokens", "completion_tokens")
+    gives_logprobs = True
+
+    def __init__(self, spec: ModelSpec, vendor: Vendor | None = None) -> None:
         self._options = options = read_options(spec, OpenAIOptions)
         base = base_url_of(OPENROUTER if options.server == "openrouter" else OPENAI, options)
         by_host = (name for host, name in _HOSTS.items() if f".{base.host}".endswith(f".{host}"))
         server: str | None = next(by_host, None) if options.server is None else options.server
-        vendor = OPENROUTER if server == "openrouter" else OPENAI
+        vendor = vendor or (OPENROUTER if server == "openrouter" else OPENAI)
         if server == "azure":
             vendor = replace(vendor, key_header="api-key")
 
@@ -72,19 +78,23 @@ class OpenAIModel(HostedModel):
         reasons = (reasoner or (at_openai and effort is not None)) and effort != "none"
         new_name = at_openai or (gateway and reasoner)
         self._token_limit = "max_completion_tokens" if new_name else "max_tokens"
-        methods: tuple[Method, ...] = ("generate",) if reasons else ("generate", "letter-probs")
+        methods: tuple[Method, ...] = ("generate",)
+        if self.gives_logprobs and not reasons:
+            methods += ("letter-probs",)
+        if self.gives_logprobs and server == "vllm":
+            methods += ("rank",)
         seller = server if at_openai or vendor is OPENROUTER else None
         super().__init__(
             spec,
             options,
-            Endpoint(vendor, options, base, {}, _usage),
+            Endpoint(vendor, options, base, {}, self._usage),
             image_limits=IMAGE_LIMITS if at_openai or gateway else ImageLimits(),
             priced_as="openai" if gateway else seller,
             takes_temperature=not reasons,
-            methods=(*methods, "rank") if server == "vllm" else methods,
+            methods=methods,
         )
-        self._url = self.endpoint.url("chat/completions")
-        self.batches = OpenAIBatches(self)
+        self._url = self.endpoint.url(self.route)
+        self.batches = OpenAIBatches(self, f"/v1/{self.route}")
         self._half_ranked: dict[str, logprobs.Scored] = {}
 
     def parameters(self, request: Request, temperature: float | None) -> Json:
@@ -108,7 +118,7 @@ class OpenAIModel(HostedModel):
         return [
             {"type": "text", "text": part}
             if isinstance(part, str)
-            else {"type": "image_url", "image_url": without_none(url=_url_of(part), detail=detail)}
+            else {"type": "image_url", "image_url": without_none(url=data_url(part), detail=detail)}
             for part in parts
         ]
 
@@ -135,19 +145,39 @@ class OpenAIModel(HostedModel):
         return reply
 
     def reply_in(self, response: Json, sent: Json) -> Reply:
-        if response.get("error") or response.get("object") == "error":
+        bare_error = not response.get("choices") and response.keys() & _ERROR_FIELDS
+        if response.get("error") or bare_error:
             raise self.endpoint.fault(response, sent)
         choice = response["choices"][0]
-        reason = choice.get("finish_reason")
-        if choice.get("error") or reason in ("error", "abort"):
-            raise self.endpoint.fault(choice.get("error") or f"finish_reason: {reason}", sent)
-        message = choice.get("message") or {} if reason == "content_filter" else choice["message"]
-        text, refusal = _text(message.get("content")), _text(message.get("refusal"))
+        if choice.get("error"):
+            raise self.endpoint.fault({"error": choice["error"]}, sent)
+        reason = _reason(choice)
+        # Only a reply that ended normally must have a message.
+        normal = known_finish(reason) == "stop"
+        message = choice["message"] if normal else choice.get("message") or {}
+        content = message.get("content")
+        text, refusal = _text(content), _text(message.get("refusal")) or _refusal_in(content)
+        finish = finish_of(reason, text or refusal)
         return Reply(
             text=text or refusal,
             reasoning=_text(message.get("reasoning") or message.get("reasoning_content")),
-            finish="refused" if refusal else _FINISH.get(reason, "stop"),
+            finish="refused" if refusal else finish,
             served_by=str(response.get("model") or ""),
+        )
+
+    def _usage(self, response: Json) -> Usage | None:
+        usage, (input_name, output_name) = response.get("usage"), self.usage_names
+        prompt, completion = count(usage, input_name), count(usage, output_name)
+        if not usage or not prompt + completion:
+            return None
+        input_details = usage.get(f"{input_name}_details")
+        return Usage(
+            input_tokens=prompt,
+            # Some compatible APIs count reasoning in the total alone.
+            output_tokens=max(completion, count(usage, "total_tokens") - prompt),
+            cache_read_tokens=count(input_details, "cached_tokens"),
+            cache_write_tokens=count(input_details, "cache_write_tokens"),
+            reasoning_tokens=count(usage.get(f"{output_name}_details"), "reasoning_tokens"),
         )
 
     def image_tokens(self, width: int, height: int) -> int:
@@ -171,17 +201,33 @@ class OpenAIModel(HostedModel):
 
 
 def from_spec(spec: ModelSpec) -> OpenAIModel:
+    if spec.options.get("api") == "responses":
+        from snellen.models.hosted.responses import ResponsesModel
+
+        return ResponsesModel(spec)
     return OpenAIModel(spec)
 
 
+def strict_schema(schema: Json) -> Json:
+    return {"name": "reply", "strict": True, "schema": schema}
+
+
 def _response_format(schema: Json) -> Json:
-    return {
-        "type": "json_schema",
-        "json_schema": {"name": "reply", "strict": True, "schema": schema},
-    }
+    return {"type": "json_schema", "json_schema": strict_schema(schema)}
 
 
-def _url_of(picture: Picture) -> msgspec.Raw:
+def _reason(choice: Json) -> Any:
+    """The finish reason, or the true cause where a server reports it as `stop`."""
+    reason, upstream = choice.get("finish_reason"), choice.get("native_finish_reason")
+    if choice.get("matched_stop") == "NaN happened":  # SGLang
+        return "NaN happened"
+    # OpenRouter renames its upstream's reason, and calls some that it doesn't know `stop`.
+    if is_fault(upstream) or known_finish(upstream) in ("length", "refused"):
+        return upstream if known_finish(reason) in (None, "stop") else reason
+    return reason
+
+
+def data_url(picture: Picture) -> msgspec.Raw:
     """A data URL as JSON, encoded in place: the image is most of a request's CPU time."""
     head = f'"data:{picture.mime};base64'.encode()
     buffer = bytearray(head)
@@ -196,19 +242,9 @@ def _text(content: Any) -> str:
     return "".join(part["text"] for part in content or () if part.get("type") == "text")
 
 
-def _usage(response: Json) -> Usage | None:
-    usage = response.get("usage")
-    prompt, completion = count(usage, "prompt_tokens"), count(usage, "completion_tokens")
-    if not usage or not prompt + completion:
-        return None
-    return Usage(
-        input_tokens=prompt,
-        # Some compatible APIs count reasoning in the total alone.
-        output_tokens=max(completion, count(usage, "total_tokens") - prompt),
-        cache_read_tokens=count(usage.get("prompt_tokens_details"), "cached_tokens"),
-        cache_write_tokens=count(usage.get("prompt_tokens_details"), "cache_write_tokens"),
-        reasoning_tokens=count(usage.get("completion_tokens_details"), "reasoning_tokens"),
-    )
+def _refusal_in(content: Any) -> str:
+    parts = content if isinstance(content, list) else ()
+    return "".join(part["refusal"] for part in parts if part.get("type") == "refusal")
 
 
 def _patches(width: int, height: int, side: int, *, most: int) -> int:
