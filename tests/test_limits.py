@@ -13,10 +13,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlwt
 
 from tests.support.hub_copies import png
 from tests.support.mutants import encoded
+from tests.support.sheets import ods, ods_cell, ods_row
 
+LONG = "a b " * 8000
 MOST_BYTES, MOST_CPU_SECONDS = 2 * 2**30, 30
 
 
@@ -70,7 +73,40 @@ def sheet(path, rows, shared=""):
             book.writestr(name, parts.get(name) or plain.read(name))
 
 
+def many(path, start, each, end="", times=10**6 + 1):
+    path.write_text(start + each * times + end)
+
+
+def xls(path, sheets, cells):
+    book = xlwt.Workbook()
+    for sheet in map(book.add_sheet, "abcdef"[:sheets]):
+        for cell in cells:
+            sheet.write(*cell)
+    book.save(str(path))
+
+
+ROW = '{"question": "\\"[Q?", "answer": "x"}'
 FILES = {
+    "rows.jsonl": (lambda p: many(p, "", ROW + "\n"), "1,000,000 rows"),
+    "rows.csv": (lambda p: many(p, "question,answer\n", "Q?,x\n"), "1,000,000 rows"),
+    "list.json": (lambda p: many(p, "[", ROW + ",", "{}]"), "1,000,000 rows"),
+    "held.json": (lambda p: many(p, '{"v": 1, "data": [\n', ROW + ",\n", "{}]}"), "1,000,000 rows"),
+    "by-id.jsonl": (lambda p: many(p, "{", '"a": {},', '"b": {}}'), "1,000,000 rows"),
+    "columns.json": (lambda p: many(p, '{"question": [', "1,", "1]}"), "1,000,000 rows"),
+    "rows.ods": (lambda p: ods(p, ods_row([ods_cell("Q?")], 10**9)), "1,000,000 rows"),
+    "cells.ods": (
+        lambda p: ods(p, ods_row([ods_cell("Q?", 'table:number-columns-repeated="99"')], 10**6)),
+        "20,000,000",
+    ),
+    "text.ods": (lambda p: ods(p, ods_row([ods_cell("a b " * 25_000)], 10**5)), "1 GiB"),
+    "spaces.ods": (lambda p: ods(p, ods_row([ods_cell('<text:s text:c="2000000000"/>')])), "1 GiB"),
+    "far.xls": (lambda p: xls(p, 6, [(0, 0, "a"), (65535, 255, "a")]), "20,000,000"),
+    "text.xls": (
+        lambda p: xls(
+            p, 1, [(0, 0, "é图" * 9000), *((1 + n // 200, n % 200, LONG) for n in range(40_000))]
+        ),
+        "1 GiB",
+    ),
     "pixels.jsonl": (lambda p: picture(p, 100_000, 100_000), "150,000,000 pixels"),
     "side.jsonl": (lambda p: picture(p, 1, 10**8), "1,000,000 pixels"),
     "bytes.jsonl": (heavy_picture, "512 MiB"),

@@ -235,6 +235,31 @@ def test_text_and_toml_are_read_in_any_encoding(tmp_path):
     assert read_toml(write(path, "```toml\nn = 1\n```\n")) == {"n": 1}
 
 
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        ('{"q1": {"question": "a"}, "q1": {"question": "b"}}', 'the key "q1" twice'),
+        (json.dumps({"train": RECORDS, "test": RECORDS}), '"train", "test" are read as one'),
+    ],
+)
+def test_rows_that_a_json_document_loses_or_joins_draw_a_warning(tmp_path, content, warning):
+    assert warning in read_rows(write(tmp_path / "a.json", content), HEADER).warnings[0]
+
+
+def test_an_object_of_columns_is_joined_by_its_keys(tmp_path):
+    columns = {"question": {"0": "a", "1": "b"}, "answer": {"1": "B", "0": "A"}}
+    assert pairs(write(tmp_path / "a.json", json.dumps(columns))) == [("a", "A"), ("b", "B")]
+
+
+def test_brackets_in_text_and_nested_lists_are_not_counted_as_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr("snellen.datasets.row.MAX_ROWS", 100)
+    monkeypatch.setattr("snellen.datasets.row_counts.MAX_ROWS", 100)
+    monkeypatch.setattr("snellen.datasets.row_counts._CHUNK", 37)
+    rows = [{"question": '\\"},{' * 200, "answer": "\\", "more": [0] * 200}] * 2
+    for document in (rows, {"data": rows}, dict(enumerate(rows))):
+        assert len(read_rows(write(tmp_path / "a.json", json.dumps(document)), HEADER).rows) == 2
+
+
 def test_a_lone_json_line_that_holds_objects_is_one_row(tmp_path):
     path = tmp_path / "one.jsonl"
     path.write_text(json.dumps({"id": "q", "reply": "A", "repeats": [{"reply": "A"}] * 3}) + "\n")

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date, time
 from functools import partial
 from io import StringIO
@@ -13,6 +13,7 @@ from typing import Any
 from snellen.core.errors import InputError
 from snellen.datasets.cells import HEAVY, BadRow, as_text, is_blank, lighten
 from snellen.datasets.row import Row, Table, column_key, refuse_large
+from snellen.datasets.row_counts import COUNT_AT, refuse_many_rows
 from snellen.datasets.text import MAX_LINE, TextFile, unix_line_ends
 
 _HEADER_WITHIN = 50
@@ -25,8 +26,17 @@ Cells = Sequence[Any]
 def read_delimited(file: TextFile, header: Collection[str]) -> Table:
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
     dialect = _find_dialect(file, header)
+
+    def count_rest(columns: int, titles: int) -> None:
+        def rows() -> Iterator[Cells]:
+            records = csv.reader((line for line, _ in file.lines()), **dialect | {"strict": False})
+            names = next(islice(records, titles, None), None)
+            return (cells for cells in records if cells != names and any(map(str.strip, cells)))
+
+        refuse_many_rows(file, columns, rows)
+
     try:
-        return _to_table(file.path, _records(file, dialect), header)
+        return _to_table(file.path, _records(file, dialect), header, count_rest=count_rest)
     except csv.Error as error:
         # A hand-made TSV knows no quoting: its quotation marks are part of the text.
         if dialect["delimiter"] == "\t":
@@ -86,15 +96,25 @@ def _reread(file: TextFile, dialect: dict[str, Any], start: int, end: int) -> li
 
 def read_workbook(path: Path, header: Collection[str]) -> Table:
     """The sheet whose header fits best, or else the first that holds anything."""
+    from snellen.datasets.sheet_layout import Layout, fill_merged
     from snellen.datasets.workbooks import read_sheets
 
-    sheets = {name: grid for name, grid in read_sheets(path).items() if grid}
-    fits = {
-        name: _matches(grid[_find_header(grid, header)], header) for name, grid in sheets.items()
-    }
-    best = [name for name in sheets if fits[name] == max(fits.values())]
-    table = _to_table(path, sheets[best[0]] if best else [], header)
-    warnings = [f'only the sheet "{best[0]}" was read, not "{other}"' for other in best[1:]]
+    sheets = {name: sheet for name, sheet in read_sheets(path).items() if sheet.grid}
+    if not sheets:
+        return Table(str(path), (), ())
+    spans = {name: fill_merged(path, sheet) for name, sheet in sheets.items()}
+    tops = {name: _find_header(sheet.grid, header) for name, sheet in sheets.items()}
+    fits = {name: _matches(sheet.grid[tops[name]], header) for name, sheet in sheets.items()}
+    best = max(sheets, key=fits.__getitem__)
+    sheet, top = sheets[best], tops[best]
+    rows = sum(not all(map(is_blank, cells)) for cells in islice(sheet.grid, top + 1, None))
+    refuse_large(path, sum(not is_blank(name) for name in sheet.grid[top]), rows)
+    layout = Layout(path, sheet, top, spans[best])
+    table = _to_table(path, sheet.grid, header, faults=layout.faults)
+    # A sheet of open questions fits less well than one with options, and is data all the same.
+    others = [name for name in sheets if name != best and fits[name] >= min(2, fits[best])]
+    warnings = [f'only the sheet "{best}" was read, not "{other}"' for other in others]
+    warnings += (*layout.warnings, *table.warnings)
     for column in table.columns:
         dated = [row for row in table.rows if isinstance(row.cells.get(column), date | time)]
         # Among other values, a date is what a spreadsheet makes of 3/4 or 1-2.
@@ -121,7 +141,15 @@ def _find_header(grid: Sequence[Cells], header: Collection[str]) -> int:
     return next((at for at, count in enumerate(filled) if count * 2 > max(filled)), 0)
 
 
-def _to_table(path: Path, grid: Iterable[Cells], header: Collection[str]) -> Table:
+def _to_table(
+    path: Path,
+    grid: Iterable[Cells],
+    header: Collection[str],
+    *,
+    faults: Mapping[int, str] = {},
+    count_rest: Callable[[int, int], None] | None = None,
+) -> Table:
+    """`faults` are by row, from 0. `count_rest` takes the number of columns and of title rows."""
     rest = iter(grid)
     top = list(islice(rest, _HEADER_WITHIN))
     if not top:
@@ -135,13 +163,18 @@ def _to_table(path: Path, grid: Iterable[Cells], header: Collection[str]) -> Tab
         raise InputError(f'{path}, row {at + 1}: two columns are named "{twice}". Rename one.')
     rows: list[Row] = []
     origin = path.absolute()
+    # The first column may be the index that pandas writes without a name.
+    nameless, stray = [n for n, name in enumerate(names) if n and not name], None
     for number, cells in enumerate(chain(top[at + 1 :], rest), at + 2):
         if all(map(is_blank, cells)) or cells == top[at]:  # Joined files repeat their header.
             continue
         if _FENCE.fullmatch(str(cells[0])) and all(map(is_blank, cells[1:])):
             continue
         refuse_large(path, len(columns), len(rows) + 1)
-        fault = ""
+        if count_rest and len(rows) == COUNT_AT:
+            count_rest(len(columns), at)
+        stray = stray or next(((number, n) for n in nameless if _is_filled(cells, n)), None)
+        fault = faults.get(number - 1, "")
         if not all(map(is_blank, cells[len(names) :])):
             fault = (
                 f"it has {len(cells)} cells, but the header has {len(names)}. "
@@ -153,4 +186,13 @@ def _to_table(path: Path, grid: Iterable[Cells], header: Collection[str]) -> Tab
             if name
         }
         rows.append(Row(named, f"{path.name}, row {number}", len(rows) + 1, origin, fault))
-    return Table(str(path), columns, tuple(rows))
+    warnings = (
+        [f"column {stray[1] + 1} has no name, so it is not read. Row {stray[0]} has a value there."]
+        if stray
+        else []
+    )
+    return Table(str(path), columns, tuple(rows), warnings=tuple(warnings))
+
+
+def _is_filled(cells: Cells, column: int) -> bool:
+    return column < len(cells) and not is_blank(cells[column])

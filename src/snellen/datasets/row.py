@@ -36,9 +36,14 @@ def refuse_large(source: Path | str, columns: int, rows: int = 0) -> None:
     """For a table as far as it is read, so that one far too large is never held."""
     if columns > MAX_COLUMNS:
         raise InputError(f"{source}: it has {columns} columns, over the limit of {MAX_COLUMNS}")
-    if rows > MAX_ROWS or rows * columns > MAX_CELLS:
-        limit = f"{MAX_ROWS:,} rows" if rows > MAX_ROWS else f"{MAX_CELLS:,} cells"
-        raise InputError(f"{source}: it is over the limit of {limit}. Split it.")
+    if rows > MAX_ROWS:
+        raise InputError(f"{source}: it is over the limit of {MAX_ROWS:,} rows. Split it.")
+    refuse_cells(source, rows * columns)
+
+
+def refuse_cells(source: Path | str, cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(f"{source}: it is over the limit of {MAX_CELLS:,} cells. Split it.")
 
 
 class Row:

@@ -47,7 +47,7 @@ def read_rows(path: Path, header: Collection[str] = ()) -> Table:
     if text.encoding.startswith("utf"):
         return table
     guess = f"it is not UTF-8, and was read as {text.encoding}. If that is wrong, save it as UTF-8."
-    return replace(table, warnings=(guess,))
+    return replace(table, warnings=(guess, *table.warnings))
 
 
 def join(source: str, parts: Sequence[Table]) -> Table:
