@@ -81,8 +81,8 @@ def test_a_template_from_a_file_takes_its_variables(tmp_path):
 
 
 def test_special_tokens_stay_in_the_reply_but_the_end_token():
-    _, reply = exchange(tiny.llama, asking("?"), writes="a<eoi><boi>B<end>")
-    assert (reply.text, reply.finish) == ("a<eoi><boi>B", "stop")
+    _, reply = exchange(tiny.llama, asking("?"), writes="a</think><boi>B<end>")
+    assert (reply.text, reply.finish) == ("a</think><boi>B", "stop")
     assert reply.usage.output_tokens == 5
 
 

@@ -29,7 +29,7 @@ SHARED = [
     families.smolvlm2,
 ]
 PLAIN = [families.qwen3_5, families.minicpm_v, families.phi4]
-# Their templates put a space between the generation prompt and the reply.
+# Their templates put no space between the generation prompt and the reply.
 UNSPACED = (families.qwen2_5_vl, families.qwen3_vl, families.qwen3_5, families.gemma4)
 UNSPACED += (families.mistral3,)
 OPTIONS = ("red", "a long one")
@@ -44,6 +44,8 @@ def test_a_family_writes_and_ranks_as_plain_transformers_does(family, tmp_path):
     network, _ = tiny.build(family)
     folder = tiny.save(family, tmp_path)
     processor = transformers.AutoProcessor.from_pretrained(folder)
+    # Phi-4's processor leaves its template to the tokenizer.
+    processor.chat_template = processor.chat_template or processor.tokenizer.chat_template
     requests = [
         asking(noise(1), "What is it?", max_tokens=4),
         asking(noise(1), "And its colour?", max_tokens=3),

@@ -42,6 +42,8 @@ def reply_to(template, writes, declared=None, **variables):
         ("glm5", {}, "", "</think>"),
         ("gemma4_v10", {"enable_thinking": True}, "<|channel>thought\n", "<channel|>"),
         ("mistral_medium_3_5", {}, "[THINK]", "[/THINK]"),
+        ("inkling", {}, "<|content_thinking|>", "<|end_message|><|message_model|><|content_text|>"),
+        ("muse_glimmer", {}, " to=self<|message|>", "<|eom|><|start|>assistant to=user<|message|>"),
         (
             "gptoss",
             {},
@@ -60,6 +62,10 @@ def test_published_templates_give_thinking_and_answer_apart(name, variables, ope
 @pytest.mark.parametrize("name", ["qwen3_5_nothink", "gemma4_v10", "gemma4", "qwen2_5"])
 def test_a_reply_after_a_closed_thought_or_none_is_all_answer(name):
     assert reply_to(published(name), "A, or") == ("", "A, or", "length")
+
+
+def test_what_a_template_puts_before_every_answer_is_not_part_of_it():
+    assert reply_to(published("muse_glimmer"), " to=user<|message|>B<end>") == ("", "B", "stop")
 
 
 @pytest.mark.parametrize(

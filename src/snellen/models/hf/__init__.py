@@ -71,7 +71,9 @@ def from_loaded(
     identity = {"weights": borrowed.fingerprint(network, chat), "dtype": str(network.dtype)}
     name = name or network.name_or_path or type(network).__name__
     card = _card(name, typed, parsed, identity, sees=chat.sees)
-    return LocalModel(card, partial(Runner, network, chat, parsed.decoding), parsed, owns_weights=False)
+    return LocalModel(
+        card, partial(Runner, network, chat, parsed.decoding), parsed, owns_weights=False
+    )
 
 
 def _load(checkpoint: Checkpoint, adapter: Checkpoint | None, options: Options) -> "Runner":

@@ -63,4 +63,5 @@ def _retarget(config: Any, renamed: dict[str, str], keys: list[str]) -> None:
         patterns = getattr(config, field, None) or {}
         matched = {old: peft.utils.other.get_pattern_key(list(patterns), old) for old in renamed}
         moved = {renamed[old]: patterns[key] for old, key in matched.items() if key in patterns}
-        setattr(config, field, moved | patterns)
+        kept = {key: value for key, value in patterns.items() if key not in renamed}
+        setattr(config, field, moved | kept)

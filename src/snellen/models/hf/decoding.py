@@ -3,9 +3,10 @@
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import asdict
 
 
-class Decoding(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Decoding(Struct, frozen=True, kw_only=True):
     """Each default leaves the logits as they are."""
 
     repetition_penalty: Annotated[float, Meta(gt=0, le=100)] = 1.0
@@ -15,14 +16,14 @@ class Decoding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     top_p: Annotated[float, Meta(gt=0, le=1)] = 1.0
     min_p: Annotated[float, Meta(ge=0, le=1)] = 0.0
 
+    def given(self) -> dict[str, float]:
+        """Return the settings that differ from their defaults."""
+        defaults = asdict(Decoding())
+        return {name: value for name, value in asdict(self).items() if value != defaults[name]}
+
     def split(self, temperature: float) -> tuple[dict[str, float], dict[str, float]]:
         """Return the given settings that apply at this temperature, and those that don't."""
-        default = Decoding()
-        given = {
-            name: getattr(self, name)
-            for name in self.__struct_fields__
-            if getattr(self, name) != getattr(default, name)
-        }
+        given = self.given()
         for_sampling = () if temperature > 0 else ("top_k", "top_p", "min_p")
         unused = {name: given.pop(name) for name in for_sampling if name in given}
         return given, unused

@@ -101,7 +101,7 @@ class Options(Struct, frozen=True, kw_only=True):
             "attn_implementation": self.attn_implementation,
             "chat_template": self.chat_template and digest(self.chat_template),
             "chat_template_kwargs": self.chat_template_kwargs,
-            "decoding": msgspec.to_builtins(self.decoding),
+            "decoding": self.decoding.given(),
             "image_backend": self.image_backend,
             "image_settings": self.image_settings,
             "quantization": self.quantization,

@@ -166,7 +166,7 @@ class Runner:
             for tokens in prompt.continuations
         )
         notes = self._notes(prompt)
-        if self._decoding != Decoding():
+        if self._decoding.given():
             notes += ("decoding settings unused: likelihoods are the model's own",)
         if self._network.dtype.itemsize < 4 and not output_layers(self._network):
             notes += ("16-bit logits: the output layer is quantised or offloaded",)

@@ -28,10 +28,17 @@ class Thoughts(Struct, frozen=True):
     """The marker of a thought that the generation prompt opens and leaves open."""
     empty: str
     """The end of the generation prompt, if it holds a closed thought that finished turns lack."""
+    header: str
+    """What the model writes before an answer without thinking, such as whom it addresses."""
 
     def separate(self, reply: Reply) -> Reply:
-        """Move the thinking from the reply's text to its `reasoning`."""
+        """Move the thinking to `reasoning`. A stray marker that parsers know stays in the text."""
+        if self.header and reply.text.lstrip().startswith(self.header):
+            return replace(reply, text=reply.text.lstrip().removeprefix(self.header).lstrip())
         whole = self.opening + reply.text
+        opened = whole.lstrip().startswith(tuple(opens for opens, _ in THINKING))
+        if not (opened or any(marker in whole for pair in self.markers for marker in pair)):
+            return reply
         seen = visible(replace(reply, text=whole), self.markers)
         if not seen.thought or seen.start is None:
             return reply
@@ -44,15 +51,16 @@ class Thoughts(Struct, frozen=True):
 
 def find_thoughts(template: str, tokenizer: Any, render: Render) -> Thoughts:
     prompt, turn = render(None), _try(render, {"content": _ANSWER})
-    found = _declared(tokenizer) or _rendered(render, turn) or _last_tag(prompt, template)
+    found = _declared(tokenizer) or _rendered(render, prompt, turn) or _last_tag(prompt, template)
     markers = (found,) if found else ()
     pairs = markers + THINKING
     at, opening = max((prompt.rfind(opens), opens) for opens, _ in pairs)
     closed = max(prompt.rfind(closes) for _, closes in pairs)
     if at > closed:
-        return Thoughts(markers, opening, "")
+        return Thoughts(markers, opening, empty="", header="")
     lacking = closed >= 0 and not turn.startswith(prompt.rstrip())
-    return Thoughts(markers, "", prompt if lacking else "")
+    header = turn[len(prompt) :].partition(_ANSWER)[0] if turn.startswith(prompt) else ""
+    return Thoughts(markers, "", prompt if lacking else "", header.strip() if found else "")
 
 
 def _declared(tokenizer: Any) -> Pair | None:
@@ -72,7 +80,7 @@ def _literal(field: dict[str, Any], side: str) -> str:
     return re.sub(r"\\(\W)", r"\1", pattern).strip()
 
 
-def _rendered(render: Render, turn: str) -> Pair | None:
+def _rendered(render: Render, prompt: str, turn: str) -> Pair | None:
     """Return what the template puts around a turn's reasoning, unless that is a known marker."""
     thinking = _try(render, {"content": _ANSWER, **dict.fromkeys(_FIELDS, _THOUGHT)})
     parts = re.match(f"(.*?){_THOUGHT}(.*?){_ANSWER}", thinking, re.DOTALL)
@@ -80,6 +88,8 @@ def _rendered(render: Render, turn: str) -> Pair | None:
         return None
     differs = len(os.path.commonprefix([parts[1], turn]))
     start = max(parts[1].rfind(bracket, 0, differs + 1) for bracket in "<[")
+    if start >= 0 and parts[1].startswith(prompt) and parts[1][len(prompt) :].strip():
+        start = max(start, len(prompt))  # the model writes only what follows the prompt
     opens, closes = parts[1][start:].strip(), parts[2].strip()
     # A closing marker that also starts every plain answer is fine; one that ends it is not.
     ends_turn = closes in turn.partition(_ANSWER)[2]
