@@ -107,7 +107,8 @@ def test_a_reply_records_the_attention_and_image_back_end_that_ran(folder):
     requests = [asking(noise(1), "?"), asking("?")]
     seeing, blind = answers(model_at(folder), requests)
     assert seeing.sent == {**blind.sent, "image_backend": "torchvision"}
-    assert blind.sent == {"attn_implementation": "sdpa", "temperature": 0}
+    assert (blind.sent["attn_implementation"], blind.sent["max_tokens"]) == ("sdpa", 6)
+    assert "image_backend" not in blind.sent
     other, _ = answers(model_at(folder, image_backend="pil", attn_implementation="eager"), requests)
     assert (other.sent["image_backend"], other.sent["attn_implementation"]) == ("pil", "eager")
     (error,) = answers(model_at(folder, attn_implementation="quick"), requests[:1])

@@ -27,7 +27,7 @@ class Prompt(Struct, frozen=True, kw_only=True):
         return msgspec.structs.replace(self, tokens=self.tokens[:length], marks=marks)
 
 
-def common_length(a: Sequence[int], b: Sequence[int]) -> int:
-    """How many tokens the two share at their start."""
+def common_length(a: Sequence[object], b: Sequence[object]) -> int:
+    """How many tokens, or characters, the two share at their start."""
     differences = (at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
     return next(differences, min(len(a), len(b)))

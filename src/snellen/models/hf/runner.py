@@ -148,11 +148,12 @@ class Runner:
 
     def _written(self, job: Job, writer: Free) -> Reply:
         written = len(writer.tokens) + writer.ended
+        limit = {"max_tokens": job.request.max_tokens} if job.request.max_tokens else {}
         used, unused = self._decoding.split(job.request.temperature)
         return msgspec.structs.replace(
             self._chat.reply(writer.tokens, ended=writer.ended),
             usage=Usage(input_tokens=len(job.prompt.tokens), output_tokens=written),
-            sent={**self._sent(job.prompt), "temperature": job.request.temperature, **used},
+            sent={**self._sent(job), "temperature": job.request.temperature, **limit, **used},
             notes=(
                 *self._notes(job.prompt),
                 *(f"{name} unused: decoding is greedy without --temperature" for name in unused),
@@ -172,12 +173,12 @@ class Runner:
             notes += ("16-bit logits: the output layer is quantised or offloaded",)
         read = len(prompt.tokens) + sum(map(len, prompt.continuations))
         usage = Usage(input_tokens=read)
-        return Reply(likelihoods=likelihoods, usage=usage, sent=self._sent(prompt), notes=notes)
+        return Reply(likelihoods=likelihoods, usage=usage, sent=self._sent(job), notes=notes)
 
-    def _sent(self, prompt: Prompt) -> dict[str, Any]:
-        """What ran, of the things that can differ under one identity."""
-        backend = {"image_backend": self._chat.image_backend} if prompt.images else {}
-        return {"attn_implementation": self._attention, **backend}
+    def _sent(self, job: Job) -> dict[str, Any]:
+        """Return the method, and what ran of the things that can differ under one identity."""
+        backend = {"image_backend": self._chat.image_backend} if job.prompt.images else {}
+        return {"method": job.request.method, "attn_implementation": self._attention, **backend}
 
     def _notes(self, prompt: Prompt) -> tuple[str, ...]:
         notes = prompt.notes

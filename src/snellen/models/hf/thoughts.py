@@ -1,6 +1,5 @@
 """How a model marks its thinking, as its tokenizer and chat template show it."""
 
-import os
 import re
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from snellen.core.call import Reply
+from snellen.models.hf.prompt import common_length
 from snellen.parsing.thinking import THINKING, Pair, visible
 
 Render = Callable[[dict[str, str] | None], str]
@@ -86,7 +86,7 @@ def _rendered(render: Render, prompt: str, turn: str) -> Pair | None:
     parts = re.match(f"(.*?){_THOUGHT}(.*?){_ANSWER}", thinking, re.DOTALL)
     if not parts or any(opens in parts[1] for opens, _ in THINKING):
         return None
-    differs = len(os.path.commonprefix([parts[1], turn]))
+    differs = common_length(parts[1], turn)
     start = max(parts[1].rfind(bracket, 0, differs + 1) for bracket in "<[")
     if start >= 0 and parts[1].startswith(prompt) and parts[1][len(prompt) :].strip():
         start = max(start, len(prompt))  # the model writes only what follows the prompt
