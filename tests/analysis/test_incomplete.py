@@ -8,6 +8,7 @@ import re
 import pytest
 
 import snellen
+from snellen.analysis.compare import compare_by_protocol
 from snellen.plugin import CallFailed
 from tests.support.commands import colour_quiz, number_in, write_rows
 from tests.support.hub_copies import write_copy
@@ -118,6 +119,22 @@ def test_a_run_whose_file_lost_lines_wins_nothing(cli, tmp_path):
     file.write_text("".join(file.read_text().splitlines(keepends=True)[:61]))
     (pair,) = snellen.compare(a.id, b.id).pairs
     assert (pair.p_value < 0.01, pair.complete, pair.winner) == (True, False, None)
+
+
+def test_a_model_with_nothing_scored_on_one_benchmark_neither_wins_nor_loses_the_average(
+    cli, tmp_path
+):
+    files = [sums(tmp_path / f"sums{n}.jsonl", 30 + n) for n in range(3)]
+    runs = [snellen.run(file, model("a", lambda n: n % 2), id="1") for file in files]
+    runs += [snellen.run(file, model("b", lambda n: True), id="1") for file in files[:2]]
+    runs.append(snellen.run(files[2], model("b", bool, lambda n: True), id="1"))
+    found = snellen.compare(*runs)
+    a, b = found.leaderboard
+    assert (a.overall.rank, a.benchmarks["sums2"].rank) == ((1, 2), (1, 2))
+    assert (b.overall, b.no_score, found.average_pairs) == (None, ["sums2"], [])
+    assert compare_by_protocol(runs).average_pairs == []
+    out = cli("compare", *(run.id for run in runs), "--format", "markdown").out
+    assert re.search(r"py:b,id=1 \| incomplete \| 100.0 .* \| incomplete \|", out)
 
 
 def quitting_server():

@@ -60,7 +60,7 @@ def compare(runs: Sequence[Run], vary: Iterable[str] = ()) -> Comparison:
             log.warning("%s, and is left out: %s", lacking, why_no_score(run))
         elif not run.complete:
             log.warning("the run %s is incomplete: only its scored items are compared", run.id)
-    comparison = compare_scored(scored, allowed)
+    comparison = _compare(_by_benchmark(scored, allowed), allowed, True, _waiting(runs))
     if unknown := sorted({field for run in scored for field in run.protocol.unknown}):
         log.warning("imported runs may differ unseen in: %s", ", ".join(unknown))
     return comparison
@@ -70,7 +70,7 @@ def compare_scored(
     runs: Sequence[Run], allowed: Set[str] = frozenset(), *, by_group: bool = True
 ) -> Comparison:
     """For a caller that says by itself what is missing or unknown. Groups take most of the time."""
-    return _compare(_by_benchmark(runs, allowed), allowed, by_group)
+    return _compare(_by_benchmark(runs, allowed), allowed, by_group, [])
 
 
 def compare_by_protocol(runs: Sequence[Run]) -> Comparison | None:
@@ -79,10 +79,17 @@ def compare_by_protocol(runs: Sequence[Run]) -> Comparison | None:
     for run in {run.id: run for run in runs if run.value is not None}.values():
         grouped[run.protocol.id].append(run)
     contested = [members for members in grouped.values() if len(members) > 1]
-    return _compare(_titled(contested), frozenset(), False) if contested else None
+    return _compare(_titled(contested), frozenset(), False, _waiting(runs)) if contested else None
 
 
-def _compare(by_benchmark: dict[str, list[Run]], allowed: Set[str], by_group: bool) -> Comparison:
+def _waiting(runs: Sequence[Run]) -> list[Run]:
+    """Those with no score yet, since all of their items failed or are pending."""
+    return [run for run in runs if run.value is None and not run.complete]
+
+
+def _compare(
+    by_benchmark: dict[str, list[Run]], allowed: Set[str], by_group: bool, waiting: Sequence[Run]
+) -> Comparison:
     runs = dict.fromkeys(run for members in by_benchmark.values() for run in members)
     names = _entrant_names(by_benchmark.values())
     contests, pairs = [], []
@@ -90,14 +97,21 @@ def _compare(by_benchmark: dict[str, list[Run]], allowed: Set[str], by_group: bo
         contest, found = _contest(benchmark, members, names, allowed, by_group)
         contests.append(contest)
         pairs += found
-    averages = corrected(average_gaps(contests)) if len(contests) > 1 else {}
-    rows = leaderboard(contests)
+    no_score: dict[str, list[str]] = defaultdict(list)
+    titles = {run.protocol.id: title for title, each in by_benchmark.items() for run in each}
+    for run in waiting:
+        title = titles.get(run.protocol.id, run.benchmark)
+        if all(names[other.id] != run.model for other in by_benchmark.get(title, ())):
+            no_score[run.model].append(title)
+    averages = corrected(average_gaps(contests, no_score)) if len(contests) > 1 else {}
+    rows = leaderboard(contests, no_score)
     incomplete = [
         incomplete_note(f"{model} on {contest.benchmark}", run)
         for contest in contests
         for model, run in contest.runs.items()
         if not run.complete
     ]
+    incomplete += [f"{r.model} on {r.benchmark} is incomplete, with no score yet." for r in waiting]
     return Comparison(
         pairs=pairs,
         average_pairs=[

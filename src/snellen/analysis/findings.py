@@ -7,12 +7,14 @@ from statistics import fmean
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from snellen.analysis.pairs import ALPHA, Change, change
 from snellen.analysis.variants import Variant
 from snellen.core.item import LETTERS
 from snellen.core.result import LEFT_OUT, Result
 from snellen.engine.run import Run, head_of, results_of
+from snellen.scoring.clusters import content_of
 from snellen.stats.ranking import holm
 
 Audited = Sequence[tuple[Variant, Run]]
@@ -187,7 +189,7 @@ def _rotation(results: Sequence[Result]) -> Rotation | None:
     whole = [
         passes
         for passes in questions.values()
-        if len(passes) > 1 and not any(result.status in LEFT_OUT for result in passes)
+        if _are_rotations(passes) and not any(result.status in LEFT_OUT for result in passes)
     ]
     if not whole:
         return None
@@ -200,6 +202,13 @@ def _rotation(results: Sequence[Result]) -> Rotation | None:
         picked={x: 100 * fmean(pick == x for pick, _ in picks) for x in letters},
         unbiased={x: 100 * fmean((at < n) / n for n in sizes) for at, x in enumerate(letters)},
     )
+
+
+def _are_rotations(passes: Sequence[Result]) -> bool:
+    """Whether a unit is one question with its options in several orders, not a pair of them."""
+    items = [result.case.item for result in passes]
+    asked = {content_of(replace(item, options=tuple(sorted(item.options)))) for item in items}
+    return len(items) > 1 and len(asked) == 1
 
 
 def _survives(passes: Sequence[Result]) -> bool:

@@ -1,6 +1,6 @@
 """Models over benchmarks, with the places that the data leave open to each."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
 
@@ -58,11 +58,17 @@ class Row(Struct, frozen=True, kw_only=True):
     overall: Place | None
     """With several benchmarks, the mean of the percentages. None if the model lacks one."""
     benchmarks: dict[str, Entry]
+    no_score: list[str]
+    """The benchmarks on which the model's run is incomplete, with no item scored."""
 
 
-def leaderboard(contests: Sequence[Contest]) -> list[Row]:
-    entries = {contest.benchmark: _entries(contest) for contest in contests}
+def leaderboard(contests: Sequence[Contest], no_score: Mapping[str, list[str]]) -> list[Row]:
+    """`no_score` has each row's. Where a model has no score yet, it could still take any place."""
     models = list(dict.fromkeys(model for contest in contests for model in contest.runs))
+    entries = {
+        c.benchmark: _entries(c, [m for m in models if c.benchmark in no_score.get(m, ())])
+        for c in contests
+    }
     overall: Mapping[str, Place]
     if len(contests) == 1:
         overall = {
@@ -70,12 +76,13 @@ def leaderboard(contests: Sequence[Contest]) -> list[Row]:
             for model, each in entries[contests[0].benchmark].items()
         }
     else:
-        overall = _overall(models, contests)
+        overall = _overall(models, contests, no_score)
     rows = [
         Row(
             model=model,
             overall=overall.get(model),
             benchmarks={name: each[model] for name, each in entries.items() if model in each},
+            no_score=no_score.get(model, []),
         )
         for model in models
     ]
@@ -107,8 +114,8 @@ def _at_worst(place: Place) -> float:
     return place.bounds[0] if place.bounds else float("-inf")
 
 
-def _entries(contest: Contest) -> dict[str, Entry]:
-    places = ranks(list(contest.runs), contest.gaps)
+def _entries(contest: Contest, waiting: Sequence[str]) -> dict[str, Entry]:
+    places = ranks([*contest.runs, *waiting], contest.gaps)
     groups = _group_places(contest)
     return {
         model: Entry(
@@ -165,13 +172,16 @@ def _group_places(contest: Contest) -> dict[str, dict[str, dict[str, Place]]]:
     return places
 
 
-def _overall(models: Sequence[str], contests: Sequence[Contest]) -> dict[str, Place]:
+def _overall(
+    models: Sequence[str], contests: Sequence[Contest], no_score: Mapping[str, list[str]]
+) -> dict[str, Place]:
     runs = {model: [c.runs[model] for c in contests if model in c.runs] for model in models}
     parts = {
         model: [e for run in own if (name := percent_metric(run)) and (e := estimate_of(run, name))]
         for model, own in runs.items()
     }
-    means = {model: mean_of(own) for model, own in parts.items() if len(own) == len(contests)}
+    means = {model: mean_of(own) for model, own in parts.items() if len(own) == len(contests) and model not in no_score}
+    contenders = [model for model in models if model in means or model in no_score]
     return {
         model: Place(
             value=means[model].value,
@@ -183,7 +193,8 @@ def _overall(models: Sequence[str], contests: Sequence[Contest]) -> dict[str, Pl
             complete=all(run.complete for run in runs[model]),
             bounds=_mean_bounds(runs[model]),
         )
-        for model, rank in ranks(list(means), average_gaps(contests)).items()
+        for model, rank in ranks(contenders, average_gaps(contests, no_score)).items()
+        if model in means
     }
 
 
@@ -198,12 +209,12 @@ def _mean_bounds(runs: Sequence[Run]) -> tuple[float, float] | None:
     return fmean(low for low, _ in ends), fmean(high for _, high in ends)
 
 
-def average_gaps(contests: Sequence[Contest]) -> dict[_Names, Difference]:
+def average_gaps(contests: Sequence[Contest], no_score: Container[str]) -> dict[_Names, Difference]:
     """The differences in the mean of the percentages, for pairs that ran every benchmark."""
     gaps = {}
     for a, b in combinations(contests[0].runs, 2):
         each = [_percent_gap(contest, a, b) for contest in contests]
-        if all(each):
+        if all(each) and a not in no_score and b not in no_score:
             gaps[a, b] = mean_difference(gap for gap in each if gap)
     return gaps
 

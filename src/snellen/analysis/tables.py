@@ -36,7 +36,12 @@ def overview(rows: Sequence[Row]) -> Cells:
     several = len(benchmarks) > 1
     table = [["rank", "model", *["Avg."] * several, *benchmarks]]
     for row in rows:
-        cells = [_cell(row.overall)] * several + [_cell(row.benchmarks.get(n)) for n in benchmarks]
+        cells = [
+            "incomplete" if name in row.no_score else _cell(row.benchmarks.get(name))
+            for name in benchmarks
+        ]
+        if several:
+            cells.insert(0, "incomplete" if row.no_score else _cell(row.overall))
         table.append([rank_of(row.overall), row.model, *cells])
     return table
 

@@ -60,8 +60,7 @@ def check(
 
     found = to_benchmark(benchmark)
     options = Options(data=data, split=split, fetch_urls=fetch_urls)
-    wanted = Planner(found).wanted(found.all_protocols["standard"], options)
-    dataset = validated(found.load(wanted))
+    dataset = validated(Planner(found).unvetted(options))
     broken = broken_images(dataset.cases)
     sound = [case for case in dataset.cases if case.item.id not in broken]
     repeated = duplicate_rows(sound)
@@ -71,6 +70,8 @@ def check(
         counts = {"items": len(sound), "duplicates": len(repeated)}
         say_json({"benchmark": found.name, **counts, "problems": problems})
         return BAD_INPUT if faults else DONE
+    if dataset.reading:
+        say(dataset.reading)
     for problem in problems:
         say(f"{problem}" if problem.fatal else f"{problem} (a warning: the row stays in)")
     groups = list(dict.fromkeys(name for case in sound for name in case.item.groups))

@@ -1,6 +1,6 @@
 """Comparisons as a person reads them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from snellen.analysis.compare import AveragePair, Comparison, compare, compare_by_protocol
 from snellen.analysis.leaderboard import Row
@@ -122,6 +122,14 @@ def _say_group_differences(pair: Pair) -> None:
         say()
         header = ("", "", "difference", "95% interval", "p (Holm)", "items", "")
         say_table(header, rows, right="..rrrr")
+    _say_unshown((column, len(groups)) for column, groups in pair.groups.items())
+
+
+def _say_unshown(columns: Iterable[tuple[str, int]]) -> None:
+    """Name the columns, given with their numbers of values, that have too many for a table."""
+    for column, size in dict(columns).items():
+        if size > _MOST_GROUP_ROWS:
+            say(f"By {column}: {size:,} values, too many to show. --json has them.")
 
 
 def _say_pairs(comparison: Comparison) -> None:
@@ -140,8 +148,9 @@ def _say_pairs(comparison: Comparison) -> None:
         say_table((*header, "varied" * any(p.varied for p in pairs)), rows, right="...rrr")
     if not all(pair.complete for pair in pairs):
         say(MISSING_ITEMS)
-    for note in dict.fromkeys(f"{p.benchmark}: {note}" for p in pairs for note in p.notes):
-        say_paragraph(note)
+    widest = {p.benchmark: p for p in sorted(pairs, key=lambda p: p.items) if p.notes}
+    for benchmark, pair in widest.items():
+        say_paragraph(f"{benchmark}: {' '.join(pair.notes)}")
 
 
 def _say_group_ranks(board: Sequence[Row]) -> None:
@@ -168,6 +177,12 @@ def _say_group_ranks(board: Sequence[Row]) -> None:
             ("", "", "", *(row.model for row in board)),
             [(*group, *(cell(row, *group) for row in board)) for group in groups],
         )
+    _say_unshown(
+        (f"{column} in {benchmark}", len(places))
+        for row in board
+        for benchmark, entry in row.benchmarks.items()
+        for column, places in entry.groups.items()
+    )
 
 
 def report_decision(runs: Sequence[Run], agenda: Agenda, as_json: bool) -> int:

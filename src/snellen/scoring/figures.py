@@ -9,13 +9,12 @@ from msgspec.structs import replace
 from snellen.core.protocol import Metric, Protocol
 from snellen.core.result import LEFT_OUT, MISSING, Result
 from snellen.scoring.clusters import unit_of
+from snellen.scoring.groups import has_breakdown
 from snellen.scoring.metrics import attempt_scores, concerns, score_of, to_sample
 from snellen.stats.interval import Estimate, estimate
 from snellen.stats.median import median_estimate
 from snellen.stats.repeats import Noise, split_noise
 from snellen.stats.sequential import anytime_estimate
-
-MOST_GROUP_VALUES = 500
 
 
 class GroupFigure(Struct, frozen=True):
@@ -58,8 +57,8 @@ def all_metrics(results: Sequence[Result], protocol: Protocol) -> list[Metric]:
     boxes = any(result.case.kind == "box" for result in results)
     if boxes and not protocol.scorer.startswith("py:"):
         results = [result for result in results if result.case.kind != "box"]
-    plain = Metric(lacking="left-out") if boxes else Metric()
-    names = dict.fromkeys(name for result in results for name in result.shown.scores)
+    plain = Metric(lacking="left-out" if boxes else "zero-if-unanswered")
+    names = dict.fromkeys(name for r in results for attempt in r.attempts for name in attempt.scores)
     declared = {metric.name for metric in protocol.metrics}
     extra = {f"scorer.{n}" if n in declared else n: n for n in names if n not in read}
     return [*protocol.metrics, *(replace(plain, name=n, score=s) for n, s in extra.items())]
@@ -77,7 +76,8 @@ def bounds(results: Sequence[Result], metric: Metric) -> tuple[float, float] | N
     """The figure if every missing item turned out wrong, and if every one turned out right."""
     if _awaits_a_judge(results, metric) or not any(r.status in MISSING for r in results):
         return None
-    worst, best = (estimate(to_sample(results, metric, missing)) for missing in (0.0, 1.0))
+    estimator = median_estimate if metric.median else estimate
+    worst, best = (estimator(to_sample(results, metric, missing)) for missing in (0.0, 1.0))
     return (worst.value, best.value) if worst and best else None
 
 
@@ -91,7 +91,7 @@ def by_group(results: Sequence[Result]) -> dict[str, dict[str, list[Result]]]:
     return {
         column: dict(sorted(members.items(), key=lambda pair: _natural(pair[0])))
         for column, members in columns.items()
-        if len(members) <= MOST_GROUP_VALUES
+        if has_breakdown(len(members), len(results))
     }
 
 

@@ -49,8 +49,13 @@ def concerns(metric: Metric, case: Case) -> bool:
 
 def attempt_scores(result: Result, metric: Metric) -> list[float]:
     """Of the attempts that count."""
-    kept = (a for a in result.attempts if metric.lacking == "zero" or metric.score in a.scores)
-    scores = [attempt.scores.get(metric.score, 0.0) for attempt in kept]
+    scores = [
+        attempt.scores.get(metric.score, 0.0)
+        for attempt in result.attempts
+        if metric.lacking == "zero"
+        or metric.score in attempt.scores
+        or (metric.lacking == "zero-if-unanswered" and not attempt.scores)
+    ]
     if metric.between:
         return [float(metric.between[0] <= score < metric.between[1]) for score in scores]
     return scores

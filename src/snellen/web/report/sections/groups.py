@@ -27,7 +27,7 @@ def groups(report: Arrangement) -> Iterator[Block]:
         drawn = sorted(drawn, key=lambda column: len(columns[column]))[:_MOST_COLUMNS]
         rest = [f"{c} ({count(len(columns[c]), 'group')})" for c in columns if c not in drawn]
         left_out = f"Not drawn, for the number of groups: {', '.join(rest)}."
-        if drawn:
+        if drawn or rest:
             yield Block(
                 title=board.title,
                 source=board.source,

@@ -13,8 +13,8 @@ from snellen.analysis.tables import MISSING_ITEMS, overview, rank_of
 from snellen.core.protocol import Metric, traits
 from snellen.core.result import MISSING, STATUSES
 from snellen.core.wording import count, dollars, number, p_value, span
-from snellen.engine.cautions import cluster_notes, incomplete_note, score_at_worst
-from snellen.engine.run import Run, estimate_of, head_of, why_no_score
+from snellen.engine.cautions import cluster_notes, incomplete_note, score_at_worst, scored_items
+from snellen.engine.run import Run, head_of, why_no_score
 from snellen.web.report import plots
 from snellen.web.report.arrangement import Arrangement, Board
 from snellen.web.report.blocks import Block, Chart, Table
@@ -96,7 +96,11 @@ def _overall(report: Arrangement) -> Iterator[Block]:
             header, *rows = overview(comparison.leaderboard)
             table = Table(
                 ["Rank", "Model", *header[2:]],
-                [[rank.replace("-", "–"), short.get(m, m), *cells] for rank, m, *cells in rows],
+                [
+                    # An incomplete figure's mark goes on a second line.
+                    [rank.replace("-", "–"), short.get(m, m), *(c.replace(" (", "\n(") for c in cells)]
+                    for rank, m, *cells in rows
+                ],
                 ".tb" + "r" * len(boards),
                 " ".join(["The average is the mean of the percentages.", *notes, _TIES]),
             )
@@ -151,7 +155,7 @@ def _standings(board: Board, names: Names) -> Table:
         "Model": ("t", lambda run: names.marked(run).name),
         board.metric.name: ("b", lambda run: number(run.value, digits)),
         "95% interval": ("r", lambda run: span(run.interval, digits)),
-        "Scored": ("r", lambda run: f"{found.units:,}" if (found := estimate_of(run)) else "0"),
+        "Scored": ("r", lambda run: f"{0 if run.value is None else scored_items(run):,}"),
         "Not answered": (".", not_answered),
         "Cost": ("r", lambda run: dollars(run.cost)),
         "Run": (".", lambda run: run.id),
