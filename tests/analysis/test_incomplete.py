@@ -126,8 +126,8 @@ def test_a_model_with_nothing_scored_on_one_benchmark_neither_wins_nor_loses_the
 ):
     files = [sums(tmp_path / f"sums{n}.jsonl", 30 + n) for n in range(3)]
     runs = [snellen.run(file, model("a", lambda n: n % 2), id="1") for file in files]
-    runs += [snellen.run(file, model("b", lambda n: True), id="1") for file in files[:2]]
     runs.append(snellen.run(files[2], model("b", bool, lambda n: True), id="1"))
+    runs += [snellen.run(file, model("b", lambda n: True), id="1") for file in files[:2]]
     found = snellen.compare(*runs)
     a, b = found.leaderboard
     assert (a.overall.rank, a.benchmarks["sums2"].rank) == ((1, 2), (1, 2))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from snellen.asking.boxes import boxed
 from snellen.asking.treatments import treat
 from snellen.benchmarks.benchmark import Wanted
-from snellen.benchmarks.catalogue import benchmark_names, file_benchmark, find_benchmark
+from snellen.benchmarks.catalogue import built_in_of, file_benchmark, find_benchmark
 from snellen.core.call import Message, Request
 from snellen.core.convention import Frame
 from snellen.core.errors import BadImage, InputError
@@ -92,8 +92,10 @@ class Pictures:
         with self._loading:
             if key not in self._loaded:
                 try:
-                    known = name in benchmark_names()
-                    benchmark = find_benchmark(name) if known else file_benchmark(source)
+                    mapping = Path(protocol.data.mapping)
+                    benchmark = built_in_of(protocol) or (
+                        find_benchmark(mapping) if mapping.is_file() else file_benchmark(source)
+                    )
                     self._loaded[key] = {c.item.id: c.item for c in benchmark.load(wanted).cases}
                 except (InputError, OSError) as error:
                     self._loaded[key] = str(error)
