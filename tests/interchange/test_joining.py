@@ -107,7 +107,7 @@ def test_a_mapping_gives_the_items_and_the_scoring(shell):
         '[columns]\nid = "key"\nquestion = "ask"\noptions = "picks"\nanswer = "right"\n'
     )
     run = shell.imported(shell.write("m.csv", "id,reply\nk,B\n"), shell.write("b.toml", mapping))
-    assert (run.value, run.protocol.parser) == (100, "strict@1")
+    assert (run.value, run.protocol.parser) == (100, "strict@2")
 
 
 def test_a_torn_line_is_named_and_its_item_is_pending(shell, quiz):

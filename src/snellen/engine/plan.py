@@ -20,6 +20,7 @@ from snellen.core.model import Model
 from snellen.core.protocol import Data, Protocol, where_text
 from snellen.core.wording import count
 from snellen.datasets.absent import with_absent
+from snellen.datasets.remote import fetch_images
 from snellen.engine.examples import Questions, choose_examples
 from snellen.engine.options import Options
 from snellen.engine.resolve import resolve
@@ -110,6 +111,8 @@ class Planner:
         check_slots(protocol.prompt, (case.item for case in cases), optional)
         warnings += judge_warnings(protocol, cases) + treatment_warnings(protocol.treatments, cases)
         warnings += group_warnings(cases)
+        if not dataset.drawn:
+            fetch_images((*cases, *examples))
         stated = protocol.data.fingerprint
         protocol = replace(
             protocol,

@@ -41,12 +41,14 @@ def warn_of_unused_in_run(
     warn_of(execution, _unused_by_models([*models, *others]))
 
 
-def warn_of_unused_in_judging(execution: Execution, judges: Sequence[Model]) -> None:
-    """For `score` and `check-judge`, which call only judges."""
+def warn_of_unused_in_judging(
+    execution: Execution, judges: Sequence[Model], asks: bool = False
+) -> None:
+    """For `score` and `check-judge`. With `asks`, calls are wanted even if no judge is named."""
     reasons = dict.fromkeys(_OF_RUNS, "only a judge is called here")
     reasons["batch"] = "a judge is always called directly"
     reasons |= _unused_by_models(judges)
-    if not judges:
+    if not (judges or asks):
         reasons |= dict.fromkeys(_OF_CALLS, "without a judge to ask, no call is made")
     warn_of(execution, iter(reasons.items()))
 
