@@ -37,7 +37,8 @@ model.rank = _rank
 
 def plain(prompt, images):
     ASKED.append(repr((prompt, [hash(image.tobytes()) for image in images])))
-    return '{"bbox": [0.1, 0.5, 0.3, 0.8]}' if "bbox" in prompt else "The answer is A, red."
+    box = '{"bbox": [0.1, 0.5, 0.3, 0.8], "description": "A kite."}'
+    return box if "bbox" in prompt else "The answer is A, red."
 
 
 def judge(prompt, images):
@@ -50,33 +51,33 @@ def half(answer, gold):
 
 
 PROTOCOL_FLAGS = {
-    "protocol": [["--protocol", "lmms-eval"]],
-    "method": [["--method", "letter-probs"]],
-    "prompt": [["--prompt", "step-by-step"]],
-    "parser": [["--parser", "strict"]],
-    "scorer": [["--scorer", f"py:{__name__}:half"]],
-    "judge": [["--judge", JUDGE]],
-    "rubric": [["--rubric", "agreement"]],
-    "judge_repeats": [["--judge-repeats", 2]],
-    "where": [["--where", "half=first"]],
-    "limit": [["--limit", 1]],
-    "seed": [["--seed", 5]],
-    "max_tokens": [["--max-tokens", 5]],
-    "temperature": [["--temperature", 0.5]],
-    "system": [["--system", "Be brief."]],
-    "data": [["--data", "other.jsonl"]],
-    "split": [["--split", "test"]],
+    "protocol": ["--protocol", "lmms-eval"],
+    "method": ["--method", "letter-probs"],
+    "prompt": ["--prompt", "step-by-step"],
+    "parser": ["--parser", "strict"],
+    "scorer": ["--scorer", f"py:{__name__}:half"],
+    "judge": ["--judge", JUDGE],
+    "rubric": ["--rubric", "agreement"],
+    "judge_repeats": ["--judge-repeats", 2],
+    "where": ["--where", "half=first"],
+    "limit": ["--limit", 1],
+    "seed": ["--seed", 5],
+    "max_tokens": ["--max-tokens", 5],
+    "temperature": ["--temperature", 0.5],
+    "system": ["--system", "Be brief."],
+    "data": ["--data", "other.jsonl"],
+    "split": ["--split", "test"],
     "skip_bad": [],  # Without it a bad row stops the run, and with none there is nothing to claim.
-    "fetch_urls": [["--fetch-urls"]],
-    "shots": [["--shots", 1]],
-    "circular": [["--circular"]],
-    "blind": [["--blind"]],
-    "treatment": [["--treatment", "blur"]],
-    "max_pixels": [["--max-pixels", 64]],
-    "absent": [["--absent", "yak"]],
-    "box": [["--box", "gemini"]],
-    "grid": [["--grid", 3]],
-    "repeats": [["--repeats", 2]],
+    "fetch_urls": ["--fetch-urls"],
+    "shots": ["--shots", 1],
+    "circular": ["--circular"],
+    "blind": ["--blind"],
+    "treatment": ["--treatment", "thermal"],
+    "max_pixels": ["--max-pixels", 64],
+    "absent": ["--absent", "yak"],
+    "box": ["--box", "gemini"],
+    "grid": ["--grid", 3],
+    "repeats": ["--repeats", 2],
 }
 
 SETTINGS = {
@@ -222,7 +223,7 @@ def test_a_protocol_flag_changes_what_is_asked_or_scored_or_is_objected_to(cli, 
     usual = effect_of()[1]
     assert usual
     ignored = []
-    for flags in (flags for each in PROTOCOL_FLAGS.values() for flags in each):
+    for flags in filter(None, PROTOCOL_FLAGS.values()):
         if flags[0] not in setting:
             outcome, effect = effect_of(*flags)
             if effect == usual and not objected_to(outcome, flags[0]):

@@ -129,7 +129,7 @@ def test_a_scorers_id_is_the_same_in_every_process(tmp_path):
 
 def test_a_scorers_key_never_replaces_the_headline(words):
     found = run(words, scorer=lambda answer, gold: {"score": 0.25, "accuracy": 1})
-    assert (found.value, found.metrics["own_accuracy"]) == (25, 100)
+    assert (found.value, found.metrics["scorer.accuracy"]) == (25, 100)
 
 
 def test_an_item_without_a_key_is_left_out_of_that_keys_mean(words):

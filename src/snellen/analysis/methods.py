@@ -6,6 +6,7 @@ from snellen.benchmarks.catalogue import built_in_of
 from snellen.core.protocol import Protocol, where_text
 from snellen.core.result import LEFT_OUT, Status
 from snellen.core.wording import count, number, span
+from snellen.engine.cautions import incomplete_note
 from snellen.engine.run import Run, head_of, results_of
 from snellen.models.function import EARLIER_TURNS_DROPPED
 from snellen.scoring.boxes import convention_of
@@ -47,6 +48,8 @@ def methods(run: Run) -> str:
             f"The result is {run.metric} {number(run.value, digits)} "
             f"(95% interval {span(run.interval, digits)}; {kind})."
         )
+    if not run.complete:
+        sentences.append(incomplete_note("The run", run))
     return " ".join(sentences)
 
 

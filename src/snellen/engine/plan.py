@@ -25,6 +25,7 @@ from snellen.engine.examples import Questions, choose_examples
 from snellen.engine.options import Options
 from snellen.engine.resolve import resolve
 from snellen.engine.rotations import with_rotations
+from snellen.engine.validation import validated
 from snellen.engine.vetting import vetted
 from snellen.engine.where import kept_by, matches, read_where, split_column
 from snellen.parsing.conventions import find_convention
@@ -143,7 +144,7 @@ class Planner:
     def unvetted(self, options: Options) -> Dataset:
         """All of the data with its faults, for `snellen check`."""
         wanted = self.wanted(self.benchmark.all_protocols["standard"], options)
-        dataset = self.benchmark.load(wanted)
+        dataset = validated(self.benchmark.load(wanted))
         if options.split and not self._has_splits(wanted, dataset):
             log.warning("--split has no effect: every row of %s is checked", self.benchmark.name)
         if options.data and dataset.drawn:

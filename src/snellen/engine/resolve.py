@@ -142,6 +142,12 @@ def scored_as(protocol: Protocol, parser: str | None, scorer: Any) -> tuple[Prot
 def _asked_as(protocol: Protocol, benchmark: Benchmark, options: Options) -> Protocol:
     """A change of method brings that method's usual prompt, parser and token limit."""
     if options.method not in (None, protocol.method):
+        if options.protocol not in (None, "standard"):
+            log.warning(
+                "--method %s replaces the prompt, parser and scorer of --protocol %s",
+                options.method,
+                options.protocol,
+            )
         standard = benchmark.all_protocols["standard"]
         usual = standard if standard.method == "generate" else STANDARD
         hides_options = options.method == "rank"

@@ -1,6 +1,7 @@
 """Runs to files: a table of their items, a submission, or a protocol."""
 
 import json
+import logging
 import sys
 from collections.abc import Sequence
 from io import BytesIO
@@ -11,6 +12,7 @@ from snellen.core.errors import InputError
 from snellen.core.item import Case
 from snellen.core.printable import printable
 from snellen.core.protocol import Protocol
+from snellen.engine.cautions import incomplete_note
 from snellen.engine.protocol_file import to_toml
 from snellen.engine.run import Run, results_of
 from snellen.interchange.saving import save
@@ -18,7 +20,7 @@ from snellen.interchange.scoring import to_export
 from snellen.interchange.spreadsheets import columns_of, to_csv, to_xlsx
 from snellen.interchange.submissions import Content, submission
 from snellen.scoring.boxes import convention_of
-from snellen.scoring.metrics import cluster_of
+from snellen.scoring.clusters import exported_clusters
 
 _BY_SUFFIX = {
     ".csv": "csv",
@@ -64,6 +66,8 @@ def _content(runs: Sequence[Run], format: str) -> Content:
         if len(runs) > 1:
             raise InputError(f"a {format} file is of one run, and {len(runs)} are named")
         return to_toml(runs[0].protocol) if format == "protocol" else submission(runs[0])
+    for run in (run for run in runs if not run.complete):
+        logging.getLogger("snellen").warning("%s", incomplete_note(f"run {run.id}", run))
     items = [item for run in runs for item in _items(run)]
     if format == "jsonl":
         return "".join(json.dumps(item) + "\n" for item in items)
@@ -82,13 +86,14 @@ def _items(run: Run) -> list[dict[str, Any]]:
         "protocol": run.protocol.id,
     }
     items, scoring = [], to_export(run.protocol)
-    for row, result in zip(run.items, results_of(run), strict=True):
+    results = results_of(run)
+    for row, result, cluster in zip(run.items, results, exported_clusters(results), strict=True):
         case, item, call = result.case, result.case.item, result.shown.call
         more = {
             "kind": case.kind,
             "slots": item.slots,
             "unit": item.unit,
-            "cluster": cluster_of(item).removeprefix("cluster:") if item.images else item.cluster,
+            "cluster": cluster,
             "finish": call.reply.finish if call and call.reply else None,
             "reference": case.reference,
             "frame": case.frame and _frame(case, run.protocol),

@@ -10,6 +10,7 @@ from snellen.core.item import Case, Dataset
 from snellen.datasets.own import HEADER
 from snellen.datasets.row import Row
 from snellen.datasets.tables import read_rows
+from snellen.engine.validation import validated
 from snellen.interchange.entries import Entries, Entry, entries_of
 from snellen.interchange.formats import recognise
 from snellen.interchange.recorded import Record, Recorded, base_id, named, read_records
@@ -24,7 +25,7 @@ def read_key(benchmark: Benchmark, wanted: Wanted, own_file: Path | None) -> Ent
     if file and (file.is_dir() or file.suffix.lower() == ".toml"):
         file = None
     try:
-        dataset = benchmark.load(wanted)
+        dataset = validated(benchmark.load(wanted))
     except InputError:
         # Such as for want of a column of images, which an import can do without.
         if file and (key := _of_rows(file, benchmark, wanted)):

@@ -16,7 +16,7 @@ def own_scorer(
     """Its name in the protocol, which covers its behaviour, and a scorer that checks its results.
 
     `function(answer, gold)` is asked for each accepted answer, and the best counts. A key that
-    would replace one of `metrics` is renamed to `own_KEY`.
+    would replace one of `metrics` is renamed to `scorer.KEY`.
     """
     named = innermost(function)
     name = getattr(named, "__name__", type(named).__name__)
@@ -57,4 +57,4 @@ def _as_scores(returned: Any) -> dict[str, float]:
 
 
 def _renamed(scores: dict[str, float], taken: Collection[str]) -> dict[str, float]:
-    return {f"own_{name}" if name in taken else name: value for name, value in scores.items()}
+    return {f"scorer.{name}" if name in taken else name: value for name, value in scores.items()}
