@@ -266,6 +266,8 @@ def test_split_picks_a_files_rows_by_their_column_and_is_not_claimed_without_one
     again = cli("run", "both.jsonl", "-m", QUERY, "--protocol", "protocol.toml", "--json").run
     assert again["protocol"] == first["protocol"]
     assert "test, train" in cli("run", "both.jsonl", "-m", QUERY, "--split", "dev").err
+    Path("both.toml").write_text('path = "both.jsonl"\nsplit = "train"\n')
+    assert cli("run", "both.toml", "-m", QUERY, "--json").run["counts"]["items"] == 4
     cli("run", "text.jsonl", "-m", QUERY, "--split", "test")
     assert "split" not in cli("show", "--methods").out
 

@@ -217,6 +217,12 @@ def test_a_protocol_with_many_repeats_is_read_back(cli, words):
     assert run(words, protocol="protocol.toml").id == first.id
 
 
+def test_a_protocol_file_keeps_its_parser_when_its_function_is_named_again(cli, words):
+    first = run(words, scorer=by_constant, parser="shared")
+    cli("export", "-o", "protocol.toml")
+    assert run(words, scorer=by_constant, protocol="protocol.toml").id == first.id
+
+
 def paired(*metrics):
     """Each pair asks one question of two scenes, with the same options and another answer."""
     items = [

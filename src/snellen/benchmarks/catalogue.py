@@ -13,8 +13,9 @@ from snellen.asking.prompts import find_prompt
 from snellen.benchmarks.benchmark import LMMS_EVAL, STANDARD, VLMEVALKIT, Benchmark, Wanted
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import Dataset
-from snellen.core.protocol import Protocol
+from snellen.core.protocol import Data, Protocol
 from snellen.datasets.settings import to_protocol
+from snellen.datasets.text import read_toml
 
 ANNOTATED = "benchmark.json"
 """The data file that `snellen annotate` keeps in a folder."""
@@ -131,7 +132,8 @@ def _from_mapping(path: Path) -> Benchmark:
         prompt = find_prompt(beside if beside.is_file() else name, prompt)
     defaults = msgspec.to_builtins(replace(standard, prompt=prompt))
     protocol = to_protocol(f"{path}, [protocol]", defaults | fields)
-    protocol = replace(protocol, data=replace(protocol.data, mapping=str(path.absolute())))
+    split = mapping.split if "split" in map(str.lower, read_toml(path)) else None
+    protocol = replace(protocol, data=Data(split=split, mapping=str(path.absolute())))
     return Benchmark(
         name=_own_name(mapping.name, path),
         load=lambda wanted: mapping.load(wanted.data, wanted.split, wanted.fetch_urls),

@@ -54,7 +54,7 @@ def run(
         raise InputError("--baselines needs the same items for all: leave out --until-decided")
     if until_decided and (execution.shard or execution.workers or execution.ray):
         raise InputError("--until-decided runs in one process: leave out --shard, --workers, --ray")
-    agenda = prepare(benchmarks, models, options, execution)
+    agenda = prepare(benchmarks, models, options, execution, shuffled=until_decided)
     rivals = None
     if baselines:
         from snellen.analysis.baselines import plan_baselines

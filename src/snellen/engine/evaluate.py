@@ -84,8 +84,12 @@ def prepare(
     options: Options,
     execution: Execution,
     model_id: str | None = None,
+    shuffled: bool = False,
 ) -> Agenda:
-    """All data is read and checked here, before any model loads."""
+    """All data is read and checked here, before any model loads.
+
+    `shuffled` says that the caller will order the items by the seed.
+    """
     names = names or [_benchmark_in_protocol_file(options)]
     members, suites = expand(names)
     judge = to_judge(options, execution)
@@ -113,7 +117,8 @@ def prepare(
     jobs = make_jobs(list(plans.values()), lineup, execution)
     by_name = {name: [job for job in jobs if job.plan is plan] for name, plan in plans.items()}
     for name, own_jobs in by_name.items():
-        warn_of_unused(taken[name], own_jobs)
+        own = dataclasses.replace(taken[name], seed=None) if shuffled else taken[name]
+        warn_of_unused(own, own_jobs)
     warn_of(options, _unused_by_all([taken[name] for name in plans]))
     warn_of_unused_in_run(execution, jobs)
     labels = [job.caller.card.label for job in next(iter(by_name.values()))]

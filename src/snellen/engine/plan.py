@@ -72,6 +72,7 @@ class Planner:
     def __init__(self, benchmark: Benchmark, judge: Model | None = None) -> None:
         self._judge = judge
         self.benchmark = benchmark
+        self._declared = benchmark.all_protocols["standard"].data
         self._announced = False
         self._loaded: dict[tuple[Wanted, bool], tuple[Dataset, tuple[str, ...]]] = {}
 
@@ -89,7 +90,8 @@ class Planner:
         split, where = wanted.split, options.where
         if split and not self._has_splits(wanted, dataset):
             column = split_column(dataset.cases)
-            if options.split and column:
+            named = options.split or (self._declared.split and column not in protocol.where)
+            if named and column:
                 where = (*where, f"{column}={split}")
             elif column not in protocol.where:
                 warnings += (no_split(self.benchmark, split),)
@@ -121,7 +123,7 @@ class Planner:
                 split=split,
                 source=dataset.source,
                 revision=dataset.revision,
-                mapping=self.benchmark.all_protocols["standard"].data.mapping,
+                mapping=self._declared.mapping,
             ),
             examples=fingerprint(examples, dataset.drawn) if examples else None,
         )
@@ -160,7 +162,8 @@ class Planner:
 
     def wanted(self, protocol: Protocol, options: Options) -> Wanted:
         splits = self.benchmark.splits
-        split = options.split or protocol.data.split or (splits[0] if splits else None)
+        usual = splits[0] if splits else self._declared.split
+        split = options.split or protocol.data.split or usual
         if splits and split not in splits:
             raise unknown_name(f"split of {self.benchmark.name}:", str(split), splits)
         return Wanted(
@@ -187,8 +190,7 @@ class Planner:
             return True
         if Path(dataset.source).is_file():
             return False
-        of_mapping = self.benchmark.all_protocols["standard"].data.mapping
-        return bool(of_mapping) or self._differs(wanted, replace(wanted, split=None))
+        return bool(self._declared.mapping) or self._differs(wanted, replace(wanted, split=None))
 
     def _is_seeded(self, wanted: Wanted, protocol: Protocol, dataset: Dataset) -> bool:
         """Some benchmarks shuffle their options by the seed, which only loading them shows."""

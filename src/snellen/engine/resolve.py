@@ -79,7 +79,11 @@ def resolve(
     if protocol.repeats > 1 and protocol.temperature == 0:
         log.warning("at temperature 0 repeats differ only where a server does; see --temperature")
     check_treatments(protocol.treatments)
-    return scored_as(judged_as(protocol, options, judge), options.parser, options.scorer)
+    # A function gets the whole reply, unless the protocol that it was exported with says otherwise.
+    stated = protocol.parser if protocol.scorer.startswith("py:") else None
+    of_function = callable(options.scorer) or str(options.scorer).startswith("py:")
+    parser = options.parser or (stated if of_function else None)
+    return scored_as(judged_as(protocol, options, judge), parser, options.scorer)
 
 
 def judged_as(protocol: Protocol, options: Options, judge: Model | None) -> Protocol:

@@ -81,11 +81,7 @@ def _unused_by_plan(plan: Plan) -> Unused:
     if plan.drawn:
         yield "data", "its items are drawn from the seed"
     if not plan.seeded and not set(protocol.treatments) - {"blind"}:
-        yield (
-            "seed",
-            "all items are asked either way. It picks samples, examples and the order of "
-            "--until-decided; for new samples from the model, use --repeats",
-        )
+        yield "seed", "every item is asked either way. For new samples of replies, use --repeats"
     if "box" not in kinds:
         yield "box", "no item asks for a box"
     elif protocol.grid:
