@@ -59,6 +59,7 @@ def test_two_processes_share_one_store(cli, tmp_path):
         processes = [spawn(*command) for _ in range(2)]
         assert [(process.communicate(), process.returncode)[1] for process in processes] == [0, 0]
         outcome = cli(*command, "--json")
+    assert len(server.requests) == 60
     assert (outcome.run["calls"], outcome.err) == ({"made": 0, "reused": 60}, "")
 
 

@@ -148,7 +148,7 @@ def test_a_disk_that_fills_up_loses_no_recorded_reply(tmp_path):
     command += ["-m", "py:wordy.py:m,id=1"]
     options = {"cwd": tmp_path, "capture_output": True, "text": True}
     full = subprocess.run(command, preexec_fn=small_files, **options)
-    assert full.returncode == 2
+    assert full.returncode == 3
     assert "can't write to the store" in full.stderr
     assert "Traceback" not in full.stderr
     assert "6 calls made, 4 reused" in subprocess.run(command, **options).stdout

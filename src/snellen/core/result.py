@@ -49,6 +49,8 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The answer is a protocol's random pick; the status still says what the model did."""
     scores: dict[str, float] = {}
     verdicts: tuple[Verdict, ...] = ()
+    billed_so_far: Call | None = None
+    """While it has no call: the failed tries, or the team members' calls, that were paid for."""
 
     @property
     def calls(self) -> list[Call]:

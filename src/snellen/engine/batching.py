@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import math
 import secrets
 import time
 from collections import Counter
@@ -17,6 +16,7 @@ from snellen.core.errors import CallFailed, InputError, ModelStopped
 from snellen.core.model import Priced
 from snellen.core.wording import count
 from snellen.engine.caller import Caller
+from snellen.engine.queue_room import QueueRoom
 from snellen.store.batches import Journal, Ticket
 from snellen.store.lines import StoreError
 
@@ -53,9 +53,7 @@ class Batcher:
         self._sends: Counter[str] = Counter()
         self._held: set[str] = set()
         """The tickets that hold a part of the budget."""
-        self._most_tokens = math.inf
-        """Set once the account's queue has refused a job. Jobs then go one at a time."""
-        self._refusals: list[tuple[QueueFull, tuple[str, ...]]] = []
+        self._room = QueueRoom()
 
     async def run(self) -> None:
         """Every outcome goes to the caller's log, where the jobs then find it."""
@@ -66,7 +64,7 @@ class Batcher:
             while self._needed:
                 await self._submit_all()
                 await self._collect_all()
-                self._shrink()
+                self._resize()
         except (ModelStopped, StoreError) as stop:
             self._caller.stopped = str(stop)
         finally:
@@ -111,27 +109,17 @@ class Batcher:
                 )
 
     def _refused(self, ticket: Ticket, full: QueueFull) -> None:
-        self._refusals.append((full, _ids(ticket)))
+        requests = (self._needed[key]() for key in _ids(ticket) if key in self._needed)
+        self._room.refused(full, len(_ids(ticket)), sum(map(self._tokens, requests)))
         self._sends.subtract(key for key in _ids(ticket) if self._sends[key])
         self._close(ticket, 0.0)
 
-    def _shrink(self) -> None:
-        """Makes the next jobs smaller than those that the account's queue had no room for."""
-        refusals, self._refusals = self._refusals, []
-        if not refusals:
-            return
-        full, ids = max(refusals, key=lambda refusal: len(refusal[1]))
-        if len(ids) == 1 and self._most_tokens < math.inf:
-            raise ModelStopped(
-                f"the account's batch queue has no room for even one request ({full}). "
-                "Run the same command again when its other jobs have ended."
+    def _resize(self) -> None:
+        if tokens := self._room.resize():
+            log.info(
+                "%s: the account's batch queue is full, so jobs of about %s go one at a time",
+                *(self._caller.card.label, count(tokens, "token")),
             )
-        tokens = sum(self._tokens(self._needed[key]()) for key in ids if key in self._needed)
-        self._most_tokens = full.limit if full.limit and full.limit < tokens else tokens // 2
-        log.info(
-            "%s: the account's batch queue is full, so jobs of up to %s go one at a time",
-            *(self._caller.card.label, count(int(self._most_tokens), "token")),
-        )
 
     def _tokens(self, request: Request) -> int:
         model = self._caller.model
@@ -159,14 +147,14 @@ class Batcher:
                 if entries or self._held:
                     break
                 raise account.spent(price)
-            if self._most_tokens < math.inf:
+            if self._room.most_tokens is not None:
                 tokens += self._tokens(request)
-                if entries and tokens > self._most_tokens:
+                if entries and tokens > self._room.most_tokens:
                     break
             full = len(entries) == self._batches.max_requests
             if entries and (full or size + len(entry.data) > self._batches.max_bytes):
                 yield entries, most
-                if self._most_tokens < math.inf:
+                if self._room.most_tokens is not None:
                     return
                 entries, size, most = {}, 0, 0.0
             changes = tuple(note for image in request.images for note in image.notes)
@@ -228,8 +216,11 @@ class Batcher:
     def _take_in(self, ticket: Ticket, key: str, outcome: Reply | CallFailed) -> float:
         """Records an outcome, unless its request is to be sent again. Returns its cost."""
         caller, share = self._caller, ticket.most / len(_ids(ticket))
-        if caller.account and outcome.usage and key in self._needed:
-            caller.account.learn(self._needed[key](), outcome.usage)
+        if outcome.usage and key in self._needed:
+            if caller.account:
+                caller.account.learn(self._needed[key](), outcome.usage)
+            if self._room.most_tokens is not None:
+                self._room.billed(self._tokens(self._needed[key]()), outcome.usage.input_tokens)
         if isinstance(outcome, Gone):
             # The key in use may be another account's, so the user hears before paying again.
             if not ticket.gone and key in self._needed:

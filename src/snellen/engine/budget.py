@@ -1,12 +1,15 @@
 """A limit on spending that holds whatever the calls in flight turn out to cost."""
 
 import asyncio
+import logging
 from dataclasses import dataclass
 
 from snellen.core.call import Request, Usage
 from snellen.core.errors import ModelStopped
 from snellen.core.model import Priced
 from snellen.core.wording import dollars
+
+_ROUNDING = 1e-9
 
 
 class Budget:
@@ -40,6 +43,11 @@ class Budget:
     def settle(self, most: float, cost: float) -> None:
         self._holders -= 1
         self._reserved = self._reserved - most if self._holders else 0.0
+        if self._spent <= self._limit < self._spent + cost - _ROUNDING:
+            logging.getLogger("snellen").warning(
+                "the budget of %s is passed: the server billed more than was held back",
+                dollars(self._limit),
+            )
         self._spent += cost
         self._settled.set()
 

@@ -86,6 +86,13 @@ class Caller:
                 self._in_flight.pop(key).set()
         return self._priced_anew(self.log.with_failed_tries(call or self._failed[key], since)), made
 
+    def billed_so_far(self, key: str, since: float | None) -> Call | None:
+        """What has been paid for a request that has no outcome yet, if anything."""
+        tries = tuple(self.log.failed_tries(key, self._since(key, since)))
+        return (
+            self._priced_anew(Call(key=key, at=tries[-1].at, failed_tries=tries)) if tries else None
+        )
+
     def collect(self, request: Request | None, key: str, outcome: Reply | CallFailed) -> Call:
         """Record what a batch job brought. It counts as made for the first who asks."""
         self._collected.add(key)
@@ -140,7 +147,9 @@ class Caller:
         if call.reply and call.cost is None:
             call = replace(call, cost=self._price(_billed(call.reply), batch=call.batched))
         if any(each.cost is None for each in call.failed_tries):
-            tries = (replace(t, cost=self._price(t.usage, batch=t.batched)) for t in call.failed_tries)
+            tries = (
+                replace(t, cost=self._price(t.usage, batch=t.batched)) for t in call.failed_tries
+            )
             call = replace(call, failed_tries=tuple(tries))
         return call
 
@@ -157,12 +166,6 @@ class Caller:
             reply, seconds = await (self.memory.use(self.model, send) if self.memory else send())
         except CallFailed as failure:
             return failed_call(key, failure)
-        except ModelStopped as stop:
-            if not (billed := self.log.failed_tries(key, self.opened)):
-                raise
-            # A pending item would hide what its tries have cost.
-            self.stopped = self.stopped or str(stop)
-            return failed_call(key, CallFailed(billed[-1].error))
         if changes := tuple(note for image in request.images for note in image.notes):
             reply = replace(reply, notes=changes + reply.notes)
         cost = self._price(_billed(reply))

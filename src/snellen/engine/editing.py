@@ -15,6 +15,7 @@ from snellen.core.model import Model, ModelSpec
 from snellen.core.protocol import Protocol
 from snellen.core.result import Attempt
 from snellen.engine.callers import Callers
+from snellen.engine.claiming import claimed
 from snellen.engine.job import Job
 from snellen.engine.plan import Plan
 from snellen.engine.progress import Meter, progress_bars
@@ -120,11 +121,14 @@ def edits_needed(jobs: Sequence[Job]) -> dict[str, Request]:
 
 def make_edits(editor: Editor, jobs: Sequence[Job]) -> None:
     """The jobs learn of each edit that failed, and fail its items."""
-    if needed := edits_needed(jobs):
-        failures = block_on(_edit_all(editor, needed, jobs[0].callers))
-        for job in jobs:
-            if isinstance(job, EditedJob):
-                job.failed_edits |= failures
+    if not (wanted := edits_needed(jobs)):
+        return
+    with claimed(wanted, [jobs[0].callers.of(editor)]):
+        # Another command may have made some meanwhile.
+        failures = block_on(_edit_all(editor, edits_needed(jobs), jobs[0].callers))
+    for job in jobs:
+        if isinstance(job, EditedJob):
+            job.failed_edits |= failures
 
 
 async def _edit_all(editor: Editor, needed: dict[str, Request], callers: Callers) -> dict[str, str]:

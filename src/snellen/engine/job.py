@@ -105,7 +105,8 @@ class Job:
 
     def results(self, count: int | None = None) -> list[Result]:
         pairs = zip(self._cases[:count], self.attempts[:count], strict=True)
-        return self._assessor.with_guesses([Result(case, tuple(each)) for case, each in pairs])
+        results = [Result(case, tuple(map(self._with_bills, each))) for case, each in pairs]
+        return self._assessor.with_guesses(results)
 
     def end_after(self, count: int) -> None:
         """Make the first `count` items the whole run."""
@@ -135,6 +136,10 @@ class Job:
             head = replace(head, warnings=(*head.warnings, misread.advice(head.id)))
         write_run(self.callers.execution.store, head, results)
         return head, results
+
+    def _with_bills(self, attempt: Attempt) -> Attempt:
+        billed = None if attempt.call else self.caller.billed_so_far(attempt.key, self.tally.since)
+        return replace(attempt, billed_so_far=billed) if billed else attempt
 
     def _to_ask_again(self) -> dict[str, float]:
         set_aside = self.callers.not_before

@@ -24,8 +24,8 @@ from snellen.core.protocol import Protocol, Rubric
 from snellen.core.result import LEFT_OUT, Attempt, Result, RunHead
 from snellen.engine.caller import Caller
 from snellen.engine.callers import Callers
-from snellen.engine.config import read_config
 from snellen.engine.claiming import claimed, is_served
+from snellen.engine.config import read_config
 from snellen.engine.conversations import conversations
 from snellen.engine.judge import Judge, warn_if_contestant
 from snellen.engine.lineup import to_judge, to_model
@@ -34,6 +34,7 @@ from snellen.engine.progress import Meter, progress_bars
 from snellen.engine.run import Run, head_of, results_of
 from snellen.engine.tally import Tally
 from snellen.engine.tasks import block_on, work_through
+from snellen.parsing.thinking import visible
 from snellen.store.reflections import Reflection, Sort, reflections_of, write_reflections
 
 _TOKENS_AFTER_RANKING = 256
@@ -128,7 +129,7 @@ class _Erratum:
     @property
     def text(self) -> str | None:
         reply = self.call.reply if self.call else None
-        return reply.text.rpartition("</think>")[2].strip() if reply else None
+        return visible(reply).text.strip() if reply else None
 
     def for_the_judge(self) -> Case:
         """A choice among the sorts."""

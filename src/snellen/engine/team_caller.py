@@ -27,6 +27,7 @@ class TeamCaller(Caller):
         super().__init__(team, execution)
         self.team = team
         self.members = members
+        self._unfinished: dict[str, Call] = {}
         self._memory = memory
         self._memory.take_turns |= team.take_turns
         for party in self.parties:
@@ -42,6 +43,9 @@ class TeamCaller(Caller):
     @property
     def parties(self) -> list[Caller]:
         return list(dict.fromkeys(p for member in self.members.values() for p in member.parties))
+
+    def billed_so_far(self, key: str, since: float | None) -> Call | None:
+        return self._unfinished.get(key)
 
     async def close(self) -> None:
         self.log.close()
@@ -86,11 +90,9 @@ class TeamCaller(Caller):
             reply = await self.team.confer(request, ask)
         except CallFailed as failure:
             return replace(failed_call(key, failure), inner=tuple(inner.values()))
-        except ModelStopped as stop:
-            if not any(each.made and each.cost for each in inner.values()):
-                raise
-            # A pending item would hide what its members have cost.
-            return replace(failed_call(key, CallFailed(str(stop))), inner=tuple(inner.values()))
+        except ModelStopped:
+            self._unfinished[key] = Call(key=key, at=time.time(), inner=tuple(inner.values()))
+            raise
         notes = (n for step in steps for call in step if call.reply for n in call.reply.notes)
         reply = replace(
             reply,
@@ -119,7 +121,7 @@ class TeamCaller(Caller):
             raise ModelStopped(self.stopped) from None
         billed = bills([call])
         usage = total_usage(each.usage for each in billed)
-        cost = 0.0 if caller.card.local else total_cost(billed)
+        cost = total_cost(billed) if billed and not caller.card.local else 0.0
         own = InnerCall(member=name, key=call.key, at=call.at, made=made, usage=usage, cost=cost)
         for each in call.inner or (own,):
             if each.key not in inner or (made and each.made):

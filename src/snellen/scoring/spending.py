@@ -30,7 +30,7 @@ class Bill(Struct, frozen=True):
 
 
 def spending(results: Sequence[Result]) -> Spending:
-    asked = {a.key: a.call for r in results for a in r.attempts if a.call}.values()
+    asked = _asked(results)
     calls = [call for call in asked if call.reply]
     replies = [call.reply for call in calls if call.reply]
     billed = inner_calls(results) or bills(asked)
@@ -65,9 +65,14 @@ def bills(calls: Iterable[Call]) -> list[Bill]:
 
 def inner_calls(results: Sequence[Result]) -> list[InnerCall]:
     """Those behind a team's replies, and the billed ones behind its failures. Each comes once."""
-    calls = (a.call for r in results for a in r.attempts if a.call)
+    calls = _asked(results)
     inner = {each.key: each for call in calls for each in call.inner if call.reply or each.usage}
     return list(inner.values())
+
+
+def _asked(results: Sequence[Result]) -> Collection[Call]:
+    attempts = (attempt for result in results for attempt in result.attempts)
+    return {a.key: call for a in attempts if (call := a.call or a.billed_so_far)}.values()
 
 
 def total_cost(calls: Collection[Bill | FailedTry | InnerCall]) -> float | None:

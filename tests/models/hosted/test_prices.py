@@ -75,3 +75,12 @@ def test_estimates_err_on_the_high_side(provider, name, size, counted):
 def test_a_broken_image_does_not_break_an_estimate(provider):
     request = asking(Image("a.png", lambda: b"text"), "word " * 100)
     assert hosted(provider, NOWHERE).estimate(request).input_tokens > 100
+
+
+@pytest.mark.parametrize(
+    ("provider", "name"),
+    [("gemini", "gemini-3.5-flash"), ("anthropic", "claude-opus-4-1"), ("openai", "gpt-5.3")],
+)
+def test_a_batch_costs_half_though_the_list_has_no_batch_price(provider, name):
+    model = hosted(provider, NOWHERE, name)
+    assert model.price(USAGE, batch=True) == pytest.approx(model.price(USAGE) / 2)
