@@ -192,3 +192,31 @@ def test_a_batchs_billed_failures_are_counted_at_its_price(cli, tmp_path):
         model = f"openai:m,base_url={server.url},{PRICES}"
         run = cli("run", colour_quiz(tmp_path, 3), "-m", model, "--batch", "--json").run
     assert (len(server.requests), run["cost"]) == (6, pytest.approx(6 * 0.055))
+
+
+def test_a_team_does_not_pay_again_for_what_a_member_has_in_a_batch(cli, tmp_path):
+    class Unreachable(OpenAIServer):
+        async def get(self, request):
+            return self.refuse(Fault(401))
+
+    with Unreachable() as server:
+        quiz, models = colour_quiz(tmp_path), [f"openai:{n},base_url={server.url}" for n in "ab"]
+        roster = (f'[[roster]]\nname = "m{n}"\nmodel = "{m}"\n' for n, m in enumerate(models))
+        (tmp_path / "team.toml").write_text('mode = "vote"\n' + "".join(roster))
+        assert cli("run", quiz, "-m", models[0], "--batch").status == 3
+        outcome = cli("run", quiz, "-m", "team:team.toml")
+    assert (outcome.status, server.requests) == (2, [])
+    assert "in a batch job already" in outcome.err
+
+
+@pytest.mark.parametrize("flags", [(), ("--shard", "0/1"), ("--batch",)])
+def test_replies_that_cannot_be_recorded_leave_the_run_incomplete(cli, tmp_path, flags):
+    (blocker := tmp_path / "snellen-runs/calls").parent.mkdir()
+    blocker.touch()
+    with OpenAIServer() as server, ending_jobs(server):
+        command = ("run", colour_quiz(tmp_path, 3), "-m", f"openai:m,base_url={server.url}", *flags)
+        outcome = cli(*command)
+        assert (outcome.status, outcome.err.count("can't write to the store")) == (3, 1)
+        blocker.unlink()
+        assert cli(*command).status == 0
+    assert len(server.jobs) == ("--batch" in flags)

@@ -100,7 +100,7 @@ def test_a_read_only_store_gives_what_it_has_and_no_call_is_made(cli, tmp_path):
     old, new = started(*command), started(*command, "--max-tokens", "7")
     assert (old.returncode, json.loads(old.stdout)["runs"][0]["value"]) == (0, 25)
     assert (new.returncode, "called" in new.stdout + new.stderr) == (2, False)
-    assert new.stderr.startswith("error: snellen-runs: can't write to the store: Permission denied")
+    assert "error: snellen-runs: can't write to the store: Permission denied" in new.stderr
 
 
 def test_changed_data_gives_a_new_run_and_leaves_the_old_one_as_it_was(tmp_path):

@@ -20,7 +20,8 @@ class Budget:
         self._spent = 0.0
         self._reserved = 0.0
         self._holders = 0
-        self._settled = asyncio.Event()
+        # Not an Event, which is bound to one loop: a command may run several in turn.
+        self._waiting: list[asyncio.Future[None]] = []
 
     def has_room(self, most: float) -> bool:
         return self._spent + self._reserved + most <= self._limit
@@ -30,8 +31,8 @@ class Budget:
         return bool(self._holders)
 
     async def next_settlement(self) -> None:
-        self._settled.clear()
-        await self._settled.wait()
+        self._waiting.append(settled := asyncio.get_running_loop().create_future())
+        await settled
 
     def hold(self, most: float) -> None:
         self._reserved += most
@@ -49,7 +50,10 @@ class Budget:
                 dollars(self._limit),
             )
         self._spent += cost
-        self._settled.set()
+        waiting, self._waiting = self._waiting, []
+        for settled in waiting:
+            if not settled.done():
+                settled.set_result(None)
 
     def spent(self, most: float, advice: str) -> ModelStopped:
         held = f", {dollars(self._reserved)} is held for other calls" if self._holders else ""

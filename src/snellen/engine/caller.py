@@ -45,6 +45,7 @@ class Caller:
         self.account = Account(budget, self._priced) if budget and self._priced else None
         self._in_flight: dict[str, asyncio.Event] = {}
         self._failed: dict[str, Call] = {}
+        self._unrecorded: dict[str, Call] = {}
         self._collected: set[str] = set()
         if self.account and self._price(Usage(input_tokens=1)) is None:
             raise InputError(
@@ -79,9 +80,13 @@ class Caller:
             self._in_flight[key] = asyncio.Event()
             try:
                 call, made = self._record(await self._make(request, key, since), request), True
-            except (ModelStopped, StoreError) as stop:
-                self.stopped = self.stopped or str(stop)
-                raise ModelStopped(str(stop)) from None
+                if key in self._unrecorded:
+                    # Every figure comes from the record, so its item stays pending.
+                    raise ModelStopped(self.stopped)
+            except (ModelStopped, StoreError, MemoryError) as stop:
+                why = "out of memory" if isinstance(stop, MemoryError) else str(stop)
+                self.stopped = self.stopped or why
+                raise ModelStopped(why) from None
             finally:
                 self._in_flight.pop(key).set()
         return self._priced_anew(self.log.with_failed_tries(call or self._failed[key], since)), made
@@ -89,9 +94,10 @@ class Caller:
     def billed_so_far(self, key: str, since: float | None) -> Call | None:
         """What has been paid for a request that has no outcome yet, if anything."""
         tries = tuple(self.log.failed_tries(key, self._since(key, since)))
-        return (
-            self._priced_anew(Call(key=key, at=tries[-1].at, failed_tries=tries)) if tries else None
-        )
+        if not (tries or key in self._unrecorded):
+            return None
+        call = self._unrecorded.get(key) or Call(key=key, at=tries[-1].at)
+        return self._priced_anew(replace(call, failed_tries=tries))
 
     def collect(self, request: Request | None, key: str, outcome: Reply | CallFailed) -> Call:
         """Record what a batch job brought. It counts as made for the first who asks."""
@@ -112,7 +118,7 @@ class Caller:
         billed = FailedTry(
             key=key, at=time.time(), error=str(failure), usage=usage, cost=cost, batched=batched
         )
-        with self.writing():
+        with self._writing():
             self.log.append_failed_try(billed)
         return cost or 0.0
 
@@ -122,8 +128,14 @@ class Caller:
             for key, usage in self.log.largest_bills(requests, _EARLIER_BILLS):
                 self.account.learn(requests[key](), usage)
 
+    async def close(self) -> None:
+        self.log.close()
+        if self.memory:
+            self.memory.forget(self.model)
+        await self.model.close()
+
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def _writing(self) -> Iterator[None]:
         """A failed write stops the model. The calls in flight still end: they are paid for."""
         try:
             yield
@@ -132,12 +144,6 @@ class Caller:
                 log.warning("%s", error)
             self.write_failed = True
             self.stopped = self.stopped or "its calls can't be recorded"
-
-    async def close(self) -> None:
-        self.log.close()
-        if self.memory:
-            self.memory.forget(self.model)
-        await self.model.close()
 
     def _since(self, key: str, since: float | None) -> float | None:
         return max(since or 0, self.not_before[key]) if key in self.not_before else since
@@ -156,8 +162,10 @@ class Caller:
     def _record(self, call: Call, request: Request | None) -> Call:
         if call.reply is None:
             self._failed[call.key] = call
-        with self.writing():
+        self._unrecorded[call.key] = call
+        with self._writing():
             self.log.append(call, request)
+            del self._unrecorded[call.key]
         return call
 
     async def _make(self, request: Request, key: str, since: float | None) -> Call:

@@ -205,11 +205,24 @@ def _batcher(jobs: Sequence[Job]) -> Batcher | None:
     caller, execution = jobs[0].caller, jobs[0].callers.execution
     journal, needed = Journal(execution.store, caller.model_id, log.warning), calls_needed(jobs)
     check_batching(caller, journal, needed, execution.batch)
+    _check_members_batches(caller, needed, jobs[0].tally.since)
     if not (execution.batch and needed):
         return None
     if any(job.plan.protocol.method != "generate" for job in jobs):
         raise InputError("--batch takes only the method generate")
     return Batcher(caller, journal, needed)
+
+
+def _check_members_batches(
+    caller: Caller, needed: dict[str, Callable[[], Request]], since: float | None
+) -> None:
+    """A team must not pay again for what a member has in a batch job."""
+    for party in set(caller.parties) - {caller}:
+        if (journal := Journal(party.execution.store, party.model_id, log.warning)).open:
+            calls = (each for pair in needed.items() for each in first_calls(caller, *pair))
+            own = {key: ask for who, key, ask in calls if who is party}
+            missing = {key: ask for key, ask in own.items() if not party.recorded(key, since)}
+            check_batching(party, journal, missing, wanted=False)
 
 
 def _parties(job: Job) -> list[Caller]:

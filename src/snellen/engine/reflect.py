@@ -34,7 +34,9 @@ from snellen.engine.progress import Meter, progress_bars
 from snellen.engine.run import Run, head_of, results_of
 from snellen.engine.tally import Tally
 from snellen.engine.tasks import block_on, work_through
+from snellen.engine.unused import warn_of_unused_in_reflecting
 from snellen.parsing.thinking import visible
+from snellen.store.lines import StoreError
 from snellen.store.reflections import Reflection, Sort, reflections_of, write_reflections
 
 _TOKENS_AFTER_RANKING = 256
@@ -74,13 +76,14 @@ def reflect(run: Run, model: str | None, options: Options, execution: Execution)
     if judge := to_judge(options, execution):
         warn_if_contestant(judge.card, head.model)
         sorter = Judge(Protocol(rubric=_wording().rubric), callers.of(judge), tally)
+    warn_of_unused_in_reflecting(execution, [caller.model, *filter(None, [judge])])
     wrong = [(r, n) for r in results_of(run) if (n := _wrong_attempt(r)) is not None]
     if not wrong and run.value is None:
         raise InputError(f"the run {run.id} has no score, so no item is known to be wrong")
     limit = options.max_tokens or run.protocol.max_tokens or _TOKENS_AFTER_RANKING
     asked = zip(wrong, conversations(head, wrong, execution.store, options.data), strict=True)
     errata = [_Erratum(*each, request, run.protocol, limit) for each, request in asked]
-    earlier = reflections_of(execution.store, run.id)
+    earlier, unsaved = reflections_of(execution.store, run.id), None
     try:
         keys = [each.request.key(caller.model_id) for each in errata if is_served(caller)]
         with claimed(keys, [caller, sorter.caller] if sorter else [caller]):
@@ -88,8 +91,13 @@ def reflect(run: Run, model: str | None, options: Options, execution: Execution)
     finally:
         found = {each: each.reflection(earlier, sorter) for each in errata if each.call}
         new = [(e.result, said) for e, said in found.items() if said != earlier.get(said.item)]
-        write_reflections(execution.store, run.id, new, time.time())
-    for why in filter(None, (caller.stopped, sorter and sorter.stopped)):
+        try:
+            write_reflections(execution.store, run.id, new, time.time())
+        except StoreError as error:
+            if not (tally.made or caller.write_failed):
+                raise
+            unsaved = str(error)
+    for why in filter(None, (caller.stopped, sorter and sorter.stopped, unsaved)):
         logging.getLogger("snellen").warning("stopped: %s", why)
     said = list(found.values())
     sorts = [each.sort for each in said if each.sort]
@@ -100,7 +108,7 @@ def reflect(run: Run, model: str | None, options: Options, execution: Execution)
         sorts={sort: sorts.count(sort) for sort in _wording().sorts if sorts},
         disputed=[each.item for each in said if each.sort == "disputes"],
         calls={"made": tally.made, "reused": tally.reused},
-        complete=len(said) == len(wrong) and not any(each.error for each in said),
+        complete=len(said) == len(wrong) and not (unsaved or any(each.error for each in said)),
     )
 
 

@@ -45,7 +45,7 @@ class TeamCaller(Caller):
         return list(dict.fromkeys(p for member in self.members.values() for p in member.parties))
 
     def billed_so_far(self, key: str, since: float | None) -> Call | None:
-        return self._unfinished.get(key)
+        return self._unfinished.get(key) or super().billed_so_far(key, since)
 
     async def close(self) -> None:
         self.log.close()

@@ -69,8 +69,8 @@ class CallLog:
         ]
 
     def append(self, call: Call, request: Request | None) -> None:
-        self._load()._keep(_Record(call=call))
-        self._appender.append({"call": call, "request": request})
+        self._load()._appender.append({"call": call, "request": request})
+        self._keep(_Record(call=call))
 
     def append_failed_try(self, failed_try: FailedTry) -> None:
         self._load()._keep(_Record(failed_try=failed_try))

@@ -11,7 +11,7 @@ from snellen.core.batch import Entry, Gone, QueueFull
 from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed, InputError, ModelStopped
 from snellen.models.hosted.endpoint import decode, expected_form
-from snellen.models.hosted.faults import Blocked
+from snellen.models.hosted.faults import ErrorReply
 from snellen.models.hosted.model import HostedModel, Json
 
 Outcome = Reply | CallFailed
@@ -78,8 +78,8 @@ def _outcome(read: Callable[[Json], Reply], line: Json) -> Outcome:
     try:
         with expected_form():
             return read(line)
-    except Blocked as block:
-        return block.reply
+    except ErrorReply as error:
+        return error.reply
     except CallFailed as failure:
         return failure
     except ModelStopped as stop:  # Raising it would lose the job's other replies.
