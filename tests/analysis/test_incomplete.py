@@ -125,6 +125,7 @@ def test_a_model_with_nothing_scored_on_one_benchmark_neither_wins_nor_loses_the
     cli, tmp_path
 ):
     files = [sums(tmp_path / f"sums{n}.jsonl", 30 + n) for n in range(3)]
+    files[2].write_text(files[2].read_text().replace("Which?", "Which now?"))
     runs = [snellen.run(file, model("a", lambda n: n % 2), id="1") for file in files]
     runs.append(snellen.run(files[2], model("b", bool, lambda n: True), id="1"))
     runs += [snellen.run(file, model("b", lambda n: True), id="1") for file in files[:2]]
