@@ -93,6 +93,14 @@ def test_commentary_is_reasoning_and_not_the_answer(server):
     assert (reply.text, reply.reasoning) == ("B", "Perhaps A.")
 
 
+@pytest.mark.parametrize(("limit", "finish"), [(5, "length"), (6, "stop")])
+def test_a_server_that_never_says_incomplete_is_read_by_its_usage(server, limit, finish):
+    response = server.reply({"model": "m"}, Says("The ans"))
+    del response["incomplete_details"]
+    server.respond = lambda _: response
+    assert answer(model_at(server.url), asking(max_tokens=limit)).finish == finish
+
+
 def failed_with(code):
     return {"status": "failed", "error": {"code": code, "message": f"It says {code}."}}
 

@@ -18,6 +18,7 @@ BLOCKS = [
     Fault(400, "Rejected.", "PROHIBITED_CONTENT"),
     Fault(400, "Request blocked: PROHIBITED_CONTENT"),
     Fault(400, "Input data may contain inappropriate content.", "data_inspection_failed"),
+    Fault(400, "Request contains an invalid argument. Block reason: PROHIBITED_CONTENT"),
     Fault(400, "No.", "DataInspectionFailed"),
     Fault(400, "No.", "InputImageSensitiveContentDetected"),
     Fault(400, "Your prompt was flagged as violating our usage policy.", "invalid_prompt"),
@@ -41,6 +42,11 @@ OF_ITEM = [
     Fault(400, "Maximum context length exceeded by: what is the credit balance?"),
     Fault(400, "Bad text: 'Which image was flagged by the content policy?'"),
     Fault(400, 'Bad text: "What is the temperature of the invalid API key?"'),
+    Fault(400, "Cannot read the text: The message was flagged by the moderation team"),
+    Fault(400, "Request rejected: moderation backend returned 502"),
+    Fault(400, "The image was rejected: the safety checker crashed"),
+    Fault(400, "Invalid image: expected a PNG, got PROHIBITED_CONTENT.txt"),
+    Fault(429, "Too many requests. Slow down, or raise your spend limit."),
     Fault(400, "Could not decode flagged.png"),
     Fault(400, "This model does not support images smaller than 28 pixels."),
     Fault(400, "At most 1 image(s) may be provided in one prompt."),
@@ -53,6 +59,8 @@ OF_MODEL = [
     (Fault(403, "Your account has been suspended.", "content_policy_violation"), "access denied"),
     (Fault(403, "Request blocked by the content filter"), "access denied"),
     (Fault(403, "Your content violated our usage policies, so this API key is shut."), "denied"),
+    (Fault(403, "Team suspended for content_policy_violation"), "access denied"),
+    (Fault(403, "Key is locked: too many prompts were flagged by moderation"), "access denied"),
     (Fault(400, "This organization has been disabled."), "access denied"),
     (Fault(429, "Goodbye.", "access_terminated"), "access denied"),
     (Fault(404, "The model `omni-moderation-x` does not exist"), "no such model"),
@@ -185,7 +193,7 @@ def test_the_forms_of_gateways_are_read():
     flagged = {"reasons": ["x"], "flagged_input": "account suspended", "provider_name": "p"}
     upstream = json.dumps({"error": {"code": "data_inspection_failed", "message": "No."}})
     expected = [
-        (error(403, "No.", **flagged), "refused"),
+        (error(403, "It is flagged.", **flagged), "refused"),
         (error(400, "Provider returned error", raw=upstream), "refused"),
         ({"error": {"code": "content_filter", "message": "No."}}, "refused"),
         ({"error": {"code": "insufficient_quota", "message": "No."}}, "stopped"),

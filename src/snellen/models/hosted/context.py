@@ -19,6 +19,7 @@ _WINDOW = any_of(
     r"supports at most (\d+) completion tokens",  # OpenAI, SGLang
     r"(\d+), which is the maximum allowed number of output tokens",  # Anthropic
     rf"{_LIMIT}\W+(?:must|should) be (?:<=|less than or equal to|at most) \W?(\d+)",  # TGI, Groq
+    r"tokens you requested exceeds the model limit of (\d+)",  # Bedrock
     rf"range of {_LIMIT} (?:is|should be) \[1, ?(\d+)\]",
 )
 _PROMPT = any_of(

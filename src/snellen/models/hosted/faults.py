@@ -41,9 +41,12 @@ _NO_CREDIT = any_of(
     "insufficient.(quota|(account )?balance|credit|funds)",
     "billing.(not.active|hard.limit|error)",
     "credit.balance",
-    r"credits? (\w+ ){0,2}(depleted|exhausted|used up)",
+    r"credits? (\w+ ){0,2}(depleted|exhausted|used up|run out)",
+    r"billing (\w+ ){0,2}(not enabled|disabled)",
+    r"(monthly|specified) (\w+ )?usage limits? (\w+ ){0,2}(reached|exceeded)",
     r"(out of|no remaining|used all available|not have enough) credits?",
-    r"spend(ing)?.(limit|cap)",
+    r"(reached|exceeded|hit)( \w+){0,4} spend(ing)? (limit|cap)",
+    r"spend(ing)?.(limit|cap)( \w+){0,2}.(reached|exceeded)",
     r"(reached|exceeded) your (specified|monthly) (\w+ ){0,2}usage limit",
     "budget has been exceeded",
     r"quota exceeded for metric.{0,200}limit: 0\b",  # The account's tier lacks this model.
@@ -59,12 +62,13 @@ _OUTPUT_LIMIT = any_of("max_tokens or model output limit was reached")
 _TOO_LONG = any_of(
     "context.(length|window|size|limit)",
     "(prompt|input).{0,40}too long",
+    r"too many (input )?tokens|(prompt|input) exceeds.{0,30}tokens",
     "input token count",
     "maximum (model|prompt|allowed|allowed input) length",
     "`inputs` must have less than",
 )
 _TOO_LARGE = any_of(
-    "(image|file|request|payload|body).{0,80}(too.(large|big)|exceed)",
+    "(image|file|request(?!ed)|payload|body).{0,80}(too.(large|big)|exceed)",
     "(too.(large|big)|exceed).{0,80}(image|pixels|patches)",
 )
 _OF_PIXELS = any_of("dimension", "pixel", "patches", "resolution")
@@ -78,6 +82,7 @@ _NO_IMAGES = any_of(
     "not a multimodal model",
     "image.{0,30}(only supported by|input is not supported)",
     r"not support (image input|vision|multi.?modal|images(?! (of|with|in|over|\w+er than)))",
+    r"(?m:^)(images|vision|multi.?modal)( inputs?)? (is|are) (not supported|disabled)",
     "no endpoints found that support image",
     "image input modality is not enabled",
     "missing data required for image input",

@@ -6,7 +6,7 @@ from snellen.core.model import ModelSpec
 from snellen.imaging.picture import Picture
 from snellen.models.hosted.access import Vendor
 from snellen.models.hosted.endings import finish_of
-from snellen.models.hosted.model import Json, Turn, without_none
+from snellen.models.hosted.model import Json, Turn, count, without_none
 from snellen.models.hosted.openai import OpenAIModel, data_url, strict_schema
 
 _SET_HERE = {"input", "max_output_tokens", "background"}
@@ -69,6 +69,10 @@ class ResponsesModel(OpenAIModel):
         refusal = "".join(part["refusal"] for part in answer if part["type"] == "refusal")
         reason = (response.get("incomplete_details") or {}).get("reason") or response.get("status")
         finish = finish_of(reason, text or refusal)
+        # llama.cpp has no `incomplete_details`, and calls a reply that it cut off `completed`.
+        used, limit = count(response.get("usage"), "output_tokens"), sent.get("max_output_tokens")
+        if finish == "stop" and "incomplete_details" not in response and limit and used >= limit:
+            finish = "length"
         return Reply(
             text=text or refusal,
             reasoning="\n".join(part.get("text", "") for part in reasoning),
