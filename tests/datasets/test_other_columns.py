@@ -92,6 +92,9 @@ def test_columns_that_only_look_like_options_or_media_stay_groups(load, cells):
         ([{"distractor_1": "dog"}], "is not shown"),
         ([{"A": "red.png", "B": "blue.png", "answer": "A"}], "only the names are shown"),
         ([{"context": "word " * 40}], '"context" is not shown'),
+        ([{"topic": "Maps"}, {"topic": "maps."}], "count as two groups"),
+        ([{"topic": "caf\xe9"}, {"topic": "cafe\u0301"}], "count as two groups"),
+        ([{"question": "![](red.png) What?"}, {"question": "<image>\nWhat?"}], "in 2 rows"),
         ([{"Answer": "y"}], "count as one name"),
         ([{"answer": "nan"}], "scored as the right answer"),
         ([{"image": "red.png", "other": "blue.png"}], 'the pictures in "other" are not sent'),
@@ -168,6 +171,22 @@ def test_a_row_is_never_asked_without_its_media(load, cells, cause):
     data = load(cells, {})
     assert [case.item.id for case in data.cases] == ["2"]
     assert cause in said(data, fatal=True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ({"inputs": {"shown": "a.png"}}, '"inputs" would not be sent'),
+        ({"options": [{"text": "x", "correct": True}, {"text": "y"}]}, "an option is an object"),
+    ],
+)
+def test_objects_that_hold_a_picture_or_an_option_are_bad_rows(tmp_path, cells, cause):
+    data = load_file(write_rows(tmp_path / "a.jsonl", [{"question": "Q?", "answer": "A"} | cells]))
+    assert (data.cases, cause in said(data, fatal=True)) == ((), True)
+
+
+def test_the_line_on_columns_counts_rows_without_a_picture(load):
+    assert "pictures = image (in 1 of 2 rows);" in load({"image": "red.png"}, {}).reading
 
 
 def test_a_row_whose_picture_is_only_in_another_column_is_a_bad_row(load):

@@ -73,6 +73,6 @@ def test_a_newer_format_of_any_kind_of_file_is_refused_by_name(stored, tmp_path,
         path.write_text(newer[path])
     outcome = stored(*command)
     assert outcome.status == 2
-    assert outcome.err.startswith(f"error: store/{kind}/")
+    assert outcome.err.splitlines()[-1].startswith(f"error: store/{kind}/")
     assert "is in store format 99" in outcome.err
     assert all(path.read_text() == text for path, text in newer.items())

@@ -137,10 +137,11 @@ def answers_of(row: Row, columns: Columns) -> tuple[str, ...]:
 def options_of(row: Row, columns: Columns) -> tuple[str, ...]:
     """As they are written, without empty ones at the end."""
     for cell in map(row.value, columns.options):
-        if isinstance(cell, list) and cell and isinstance(cell[0], Image):
+        listed = parse_list(cell) if isinstance(cell, str) and len(columns.options) == 1 else cell
+        if isinstance(listed, list) and any(isinstance(each, Image | dict) for each in listed):
             raise BadRow(
-                "an option is a pasted picture. "
-                "Put such pictures in image_1, image_2, ..., and write <image 1> as the option."
+                "an option is an object or a picture. Write options as text. "
+                "For a picture, put it in image_1, image_2, ..., and write <image 1>."
             )
     if len(columns.options) == 1:
         texts = _listed_options(row, columns.options[0])

@@ -29,7 +29,8 @@ def read_delimited(file: TextFile, header: Collection[str]) -> Table:
 
     def count_rest(columns: int, titles: int) -> None:
         def rows() -> Iterator[Cells]:
-            records = csv.reader((line for line, _ in file.lines()), **dialect | {"strict": False})
+            lenient: dict[str, Any] = dialect | {"strict": False}
+            records = csv.reader((line for line, _ in file.lines()), **lenient)
             names = next(islice(records, titles, None), None)
             return (cells for cells in records if cells != names and any(map(str.strip, cells)))
 

@@ -11,6 +11,7 @@ from snellen.core.image import Image
 from snellen.datasets.cells import Blob, is_blank, parse_list
 from snellen.datasets.images import is_file
 from snellen.datasets.row import BadRow, Row, Table, column_key
+from snellen.datasets.urls import is_url
 
 PICTURE = "picture"
 LIKE_GOLD = re.compile(r"answer|solution|expla|rationale|reason|mask|target|gold|\bgt\b|truth")
@@ -62,10 +63,9 @@ def _kind_of_cell(cell: Any) -> str | None:
     if isinstance(cell, str):
         cell = parse_list(cell) or cell
     if isinstance(cell, list):
-        return next(filter(None, map(_kind_of_cell, cell[:8])), None)
+        return next(filter(None, map(_kind_of_cell, cell[:32])), None)
     if isinstance(cell, dict):
-        named = _kind_of_cell(cell.get("path") or cell.get("url"))
-        return named or (PICTURE if cell.get("bytes") else None)
+        return _kind_of_cell([cell.get("path"), *cell.values()])  # A path tells more than bytes.
     if isinstance(cell, Blob | Image):
         return PICTURE
     return kind_of_file(cell) if isinstance(cell, str) else None
@@ -149,11 +149,15 @@ def _is_another_picture(row: Row, name: str, sent: Sequence[str]) -> bool:
     """False for a column that only repeats the name of the row's picture."""
     with suppress(BadRow):
         own = {PurePath(image.name).name for image in row.images(*sent)}
-        return not isinstance(row.value(name), str) or any(
-            is_file(image.name) and PurePath(image.name).name not in own
+        return any(
+            PurePath(image.name).name not in own and (is_file(image.name) or _is_embedded(image))
             for image in row.images(name)
         )
     return False
+
+
+def _is_embedded(image: Image) -> bool:
+    return not (PurePath(image.name).is_absolute() or is_url(image.name))
 
 
 def pictures_as_options(table: Table, options: Sequence[str]) -> Iterator[str]:

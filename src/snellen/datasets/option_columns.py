@@ -38,9 +38,8 @@ def other_options(table: Table, columns: Columns, free: Sequence[str]) -> tuple[
     if columns.options:  # Later ones may be spelled differently.
         return max([columns.options, series.get(("option", False), ())], key=len)
     candidates = [(names, word, numbered) for (word, numbered), names in series.items()]
-    for name in free:
-        if _LIST.fullmatch(key := column_key(name)) or key == "answers":
-            candidates.append(((name,), "answer" if key == "answers" else "option", True))
+    candidates += [((name,), "option", True) for name in free if _LIST.fullmatch(column_key(name))]
+    candidates += [((name,), "answer", True) for name in free if column_key(name) == "answers"]
     for names, word, numbered in sorted(candidates, key=lambda each: each[1] != "option"):
         rows = _sample(table, replace(columns, options=names))
         if not rows or all(_are_in(question, options) for question, options, _ in rows):

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from unicodedata import normalize
 
 from msgspec.structs import replace
 
+from snellen.core.wording import count
 from snellen.datasets.columns import Columns
 from snellen.datasets.media_columns import (
     media_kinds,
@@ -23,6 +25,7 @@ _LIKE_A_CONTEXT = re.compile(
     r"context|passage|instructions?|system( prompt)?|messages|conversations"
 )
 _NOT_WORTH_NAMING = re.compile(r"g index|unnamed: \d+|index level \d+")
+_MEDIA_MARK = re.compile(r"<(image|video|audio)>|<img\s|!\[[^\]\n]{0,200}\]\(", re.IGNORECASE)
 _MOST_NAMES = 12
 
 
@@ -51,6 +54,8 @@ def completed(
     if "options" not in fixed:
         warnings += unshown_options(table, columns, free)
     warnings += _overlooked(table, columns, free)
+    warnings += _odd_questions(table, columns.question, sent)
+    warnings += _split_groups(table, columns.groups)
     rows = tuple(
         Row(row.cells, row.where, row.position, row.origin, faults[row.position])
         if row.position in faults
@@ -100,6 +105,29 @@ def _overlooked(table: Table, columns: Columns, free: Sequence[str]) -> Iterator
             yield f'"{other}" and "{name}" count as one name, so only one is read. Rename one.'
 
 
+def _odd_questions(table: Table, column: str, sent: Sequence[str]) -> Iterator[str]:
+    cells = [(row, row.value(column)) for row in table.rows if not row.fault]
+    if objects := [row for row, cell in cells if isinstance(cell, dict | list) and cell]:
+        yield f"the question at {objects[0].where} is an object or a list, and is shown as JSON"
+    marked = (row for row, cell in cells if isinstance(cell, str) and _MEDIA_MARK.search(cell))
+    if blind := [row for row in marked if not any(map(row.has, sent))]:
+        yield (
+            f"in {count(len(blind), 'row')}, such as {blind[0].where}, the question marks a "
+            "place for a picture or video, and none is sent"
+        )
+
+
+def _split_groups(table: Table, groups: Sequence[str]) -> Iterator[str]:
+    for name in groups:
+        values = {text.strip(): None for r in table.rows if not r.fault for text in r.texts(name)}
+        first: dict[str, str] = {}
+        for value in values:
+            plain = " ".join(normalize("NFKC", value).casefold().split()).removesuffix(".")
+            if len(plain) > 2 and (other := first.setdefault(plain, value)) != value:
+                yield f'"{other}" and "{value}" in "{name}" count as two groups'
+                break
+
+
 def described(table: Table, columns: Columns, boxes: Sequence[str] = ()) -> str:
     """One line, such as `Columns of items.csv: question = Question; pictures = img; ...`."""
     unread = [
@@ -107,10 +135,13 @@ def described(table: Table, columns: Columns, boxes: Sequence[str] = ()) -> str:
         for name in _unused(table, columns, (*columns.groups, *boxes))
         if not _NOT_WORTH_NAMING.fullmatch(column_key(name))
     ]
-    roles = {
+    sent = _filled(table, (*columns.images, columns.spare_image))
+    rows = [row for row in table.rows if not row.fault]
+    seeing = sum(any(map(row.has, sent)) for row in rows)
+    roles: dict[str, Sequence[str | None]] = {
         "id": [columns.id],
         "question": [table.column(columns.question)],
-        "pictures": _filled(table, (*columns.images, columns.spare_image)) or ["none"],
+        "pictures": sent or ["none"],
         "options": columns.options or ["none"],
         "answer": [columns.answer or (None if boxes else "none")],
         "boxes": boxes,
@@ -119,7 +150,10 @@ def described(table: Table, columns: Columns, boxes: Sequence[str] = ()) -> str:
         "groups": [name for name in columns.groups if name not in boxes],
         "not read": _filled(table, unread),
     }
-    parts = (f"{role} = {text}" for role, names in roles.items() if (text := _listed(names)))
+    texts = {role: _listed(names) for role, names in roles.items()}
+    if 0 < seeing < len(rows):
+        texts["pictures"] += f" (in {seeing:,} of {len(rows):,} rows)"
+    parts = (f"{role} = {text}" for role, text in texts.items() if text)
     return f"Columns of {table.source}: {'; '.join(parts)}"
 
 

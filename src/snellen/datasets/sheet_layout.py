@@ -141,6 +141,7 @@ class Layout:
         if not self._images:
             self._images.append(len(self._keys))
             self._keys.append("image")
-            for at, cells in enumerate(self._grid):
-                cells.append("image" if at == self._header else "")
+            header = list(self._grid[self._header])
+            for cells in self._grid:
+                cells.append("image" if cells == header else "")
         return self._images[0]
