@@ -69,6 +69,13 @@ def test_imported_items_that_look_alike_without_their_pictures_stay_apart(cli, t
     assert found["intervals"]["accuracy"] == pytest.approx([40.4, 59.6], abs=0.05)
 
 
+def test_duplicates_are_still_one_cluster_after_an_export_and_import(cli, tmp_path):
+    made = run(write_rows(tmp_path / "many.jsonl", rows([*range(10)] * 4)), "a", lambda n: n < 6)
+    cli("export", made.id, "-o", tmp_path / "out.jsonl")
+    again = cli("import", tmp_path / "out.jsonl", "--json").run
+    assert again["interval"] == pytest.approx([31.3, 83.2], abs=0.05)
+
+
 def test_check_names_duplicates_and_those_that_disagree(cli, tmp_path):
     listed = [*rows([0, 1, 0]), *rows([1], answer="D")]
     outcome = cli("check", write_rows(tmp_path / "twice.jsonl", listed), "--json")

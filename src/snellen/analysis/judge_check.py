@@ -19,6 +19,7 @@ from snellen.core.wording import count
 from snellen.engine.lineup import to_judge
 from snellen.engine.options import Execution, Options
 from snellen.engine.run import Run, results_of
+from snellen.engine.unused import warn_of_unused_in_judging
 from snellen.scoring.clusters import clusters_in, unit_of
 from snellen.scoring.metrics import to_sample
 from snellen.scoring.verdicts import score_for
@@ -94,6 +95,8 @@ def check_judge(
     labelled = [result for result in judged if result.case.item.id in given]
     raters = Raters(run, judged, execution)
     own, other = to_judge(options, execution), raters.second(second) if second else None
+    judges = [each for each in (own, other) if each and not isinstance(each, Run)]
+    warn_of_unused_in_judging(execution, judges, asks=repeats > run.protocol.judge_repeats)
     if own and own.card.id != run.protocol.judge:
         raise InputError(
             f"{own.card.label} is not the judge of run {run.id}, {run.protocol.judge_name}. "

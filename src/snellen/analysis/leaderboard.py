@@ -180,7 +180,11 @@ def _overall(
         model: [e for run in own if (name := percent_metric(run)) and (e := estimate_of(run, name))]
         for model, own in runs.items()
     }
-    means = {model: mean_of(own) for model, own in parts.items() if len(own) == len(contests) and model not in no_score}
+    means = {
+        model: mean_of(own)
+        for model, own in parts.items()
+        if len(own) == len(contests) and model not in no_score
+    }
     contenders = [model for model in models if model in means or model in no_score]
     return {
         model: Place(

@@ -55,12 +55,11 @@ def check(
     from snellen.engine.evaluate import to_benchmark
     from snellen.engine.options import Options
     from snellen.engine.plan import Planner
-    from snellen.engine.validation import validated
     from snellen.engine.vetting import broken_images, duplicate_rows
 
     found = to_benchmark(benchmark)
     options = Options(data=data, split=split, fetch_urls=fetch_urls)
-    dataset = validated(Planner(found).unvetted(options))
+    dataset = Planner(found).unvetted(options)
     broken = broken_images(dataset.cases)
     sound = [case for case in dataset.cases if case.item.id not in broken]
     repeated = duplicate_rows(sound)

@@ -58,7 +58,9 @@ def all_metrics(results: Sequence[Result], protocol: Protocol) -> list[Metric]:
     if boxes and not protocol.scorer.startswith("py:"):
         results = [result for result in results if result.case.kind != "box"]
     plain = Metric(lacking="left-out" if boxes else "zero-if-unanswered")
-    names = dict.fromkeys(name for r in results for attempt in r.attempts for name in attempt.scores)
+    names = dict.fromkeys(
+        name for r in results for attempt in r.attempts for name in attempt.scores
+    )
     declared = {metric.name for metric in protocol.metrics}
     extra = {f"scorer.{n}" if n in declared else n: n for n in names if n not in read}
     return [*protocol.metrics, *(replace(plain, name=n, score=s) for n, s in extra.items())]

@@ -8,7 +8,6 @@ from snellen.core.box import ABSENT
 from snellen.core.item import Case
 from snellen.core.protocol import Metric
 from snellen.core.result import MISSING, Result
-from snellen.scoring.clusters import cluster_of as cluster_of
 from snellen.scoring.clusters import clusters_in, unit_of
 from snellen.stats.sample import Sample, Term
 

@@ -13,7 +13,7 @@ from snellen.analysis.tables import MISSING_ITEMS, overview, rank_of
 from snellen.core.protocol import Metric, traits
 from snellen.core.result import MISSING, STATUSES
 from snellen.core.wording import count, dollars, number, p_value, span
-from snellen.engine.cautions import cluster_notes, incomplete_note, score_at_worst, scored_items
+from snellen.engine.cautions import cluster_notes, score_at_worst, scored_items
 from snellen.engine.run import Run, head_of, why_no_score
 from snellen.web.report import plots
 from snellen.web.report.arrangement import Arrangement, Board
@@ -98,7 +98,11 @@ def _overall(report: Arrangement) -> Iterator[Block]:
                 ["Rank", "Model", *header[2:]],
                 [
                     # An incomplete figure's mark goes on a second line.
-                    [rank.replace("-", "–"), short.get(m, m), *(c.replace(" (", "\n(") for c in cells)]
+                    [
+                        rank.replace("-", "–"),
+                        short.get(m, m),
+                        *(c.replace(" (", "\n(") for c in cells),
+                    ]
                     for rank, m, *cells in rows
                 ],
                 ".tb" + "r" * len(boards),
@@ -187,7 +191,10 @@ def _cautions(board: Board, names: Names) -> Iterator[str]:
     for run in board.runs:
         name = names[run].name
         if not run.complete:
-            yield incomplete_note(name, run)
+            missing = count(run.counts["items"] - _replied(run), "item")
+            ends = " and ".join(number(end, board.metric.digits) for end in run.bounds or ())
+            reach = f" With them its score lies between {ends}." if ends else ""
+            yield f"{name} is incomplete: {missing} failed or pending.{reach}"
         elif run.value is None:
             yield f"{name} has no score: {why_no_score(run)}."
         if cut := run.counts["truncated"]:
