@@ -1,4 +1,4 @@
-"""A stand-in for the Hugging Face Hub's data sets on loopback, which counts the bytes it serves."""
+"""A stand-in for the Hugging Face Hub on loopback, which counts the bytes it serves."""
 
 import json
 import re
@@ -9,8 +9,10 @@ from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
-_API = re.compile(r"/api/datasets/([^/]+/[^/]+)(?:/(revision|tree|paths-info)/[^/]+/?(.*))?")
-_FILE = re.compile(r"/datasets/([^/]+/[^/]+)/resolve/[^/]+/(.+)")
+_API = re.compile(
+    r"/api/(?:datasets|models)/([^/]+/[^/]+)(?:/(revision|tree|paths-info)/[^/]+/?(.*))?"
+)
+_FILE = re.compile(r"(?:/datasets)?/([^/]+/[^/]+)/resolve/[^/]+/(.+)")
 
 
 class StandInHub(ThreadingHTTPServer):
@@ -43,7 +45,8 @@ class _Handler(BaseHTTPRequestHandler):
         if found.re is _FILE:
             return self.file(found[1], found[2], commit)
         if found[2] in (None, "revision"):
-            return self.reply(200, json.dumps({"id": found[1], "sha": commit}).encode())
+            info = {"id": found[1], "sha": commit, "siblings": [{"rfilename": f} for f in files]}
+            return self.reply(200, json.dumps(info).encode())
         deep = found[2] == "paths-info" or "recursive=true" in url.query.lower()
         entries = [each for each in _tree(files) if _is_within(each["path"], found[3], deep)]
         if not entries:

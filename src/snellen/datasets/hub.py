@@ -41,7 +41,7 @@ def load_rows(
 
 @contextmanager
 def whole_splits() -> Iterator[None]:
-    """Inside, `load_rows` downloads every picture of its split, for later runs without a network."""
+    """Inside, `load_rows` downloads every picture of its split, for later offline runs."""
     token = _whole.set(True)
     try:
         yield

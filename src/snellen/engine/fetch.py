@@ -7,6 +7,7 @@ from snellen.core.wording import count
 from snellen.engine.config import read_config
 from snellen.engine.evaluate import expand, to_benchmark
 from snellen.engine.lineup import to_spec
+from snellen.models.spec import fetch_model
 
 
 def fetch_all(
@@ -29,6 +30,6 @@ def fetch_all(
 
                 yield name, download(spec)
             else:
-                yield name, "nothing to download"
+                yield name, fetch_model(spec)
         except InputError as error:
             yield name, error

@@ -2,6 +2,7 @@
 
 import json
 import re
+from importlib import import_module
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -58,3 +59,11 @@ def open_model(spec: ModelSpec) -> Model:
         raise unknown_name("provider", spec.provider, found.names)
     model: Model = found[spec.provider].load()(spec)
     return model
+
+
+def fetch_model(spec: ModelSpec) -> str:
+    """Calls `fetch_weights(spec)` if the provider's module has it. Says what is at hand."""
+    found = entry_points(group="snellen.models")
+    module = import_module(found[spec.provider].module) if spec.provider in found.names else None
+    fetch = getattr(module, "fetch_weights", None)
+    return str(fetch(spec)) if fetch else "nothing to download"

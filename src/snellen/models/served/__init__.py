@@ -1,0 +1,1 @@
+"""Models behind an inference server that Snellen starts on loopback, and stops."""
