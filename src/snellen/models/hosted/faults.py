@@ -129,9 +129,6 @@ class ErrorReply(CallFailed):
         return Reply(finish="refused", usage=self.usage or Usage(), notes=(f"blocked: {self}",))
 
 
-Blocked = ErrorReply
-
-
 class TooLong(CallFailed):
     """The prompt and the token limit don't fit the model. A lower limit may."""
 
