@@ -60,10 +60,10 @@ def same_units(a: Run, b: Run, items: dict[str, str]) -> dict[str, str]:
 
 
 def side_by_side(runs: Sequence[Run]) -> list[dict[str, Result]]:
-    """Each run's results, keyed so that one key is one question in all of the runs.
+    """Each run's results, keyed so that one question has one key in all of the runs.
 
-    The key is the item's id in the first run that has it, with that run's number if the id is
-    taken by another question.
+    The key is the item's id in the first run that has it. An item that no earlier run has keeps
+    its id, with its run's number if another item of that run now has that key.
     """
     keys: list[dict[str, str]] = []
     for number, run in enumerate(runs):
@@ -73,7 +73,7 @@ def side_by_side(runs: Sequence[Run]) -> list[dict[str, Result]]:
                 used = set(own.values())
                 found = {id_: their_keys[other] for id_, other in same_items(earlier, run).items()}
                 own = {id_: key for id_, key in found.items() if key not in used} | own
-        taken = {key for each in keys for key in each.values()}
+        taken = set(own.values())
         new = {id_: f"{id_} (run {number + 1})" if id_ in taken else id_ for id_ in _cases(run)}
         keys.append(new | own)
     return [
