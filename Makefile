@@ -12,7 +12,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 $(READY_TO_RUN): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(INSTALL) --no-compile --editable ".[local]"
+	$(INSTALL) --editable ".[local]"
 	touch $@
 
 $(READY): $(READY_TO_RUN)
