@@ -4,7 +4,7 @@ READY := .venv/.installed
 READY_TO_RUN := .venv/.installed-local
 SMOLVLM := hf:HuggingFaceTB/SmolVLM-256M-Instruct,do_image_splitting=false
 
-.PHONY: setup demo test lint perf
+.PHONY: setup demo test test-llamacpp lint perf
 
 setup: $(READY)
 
@@ -28,6 +28,9 @@ demo: $(READY_TO_RUN)
 
 test: $(READY)
 	$(BIN)/pytest
+
+test-llamacpp: $(READY)
+	$(BIN)/pytest -m llamacpp tests/models/served
 
 perf: $(READY)
 	$(BIN)/python -m perf.overhead $(FLAGS)

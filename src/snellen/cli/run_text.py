@@ -12,6 +12,7 @@ from snellen.cli.sections import say_sections, sections_of
 from snellen.core.result import LEFT_OUT, STATUSES
 from snellen.core.wording import count, dollars, number, span
 from snellen.engine.averages import SuiteScore
+from snellen.engine.cautions import cluster_notes, scored_of
 from snellen.engine.run import Run, estimate_of, head_of, results_of, why_no_score
 from snellen.scoring.form import form_lines, ignored_form
 from snellen.scoring.label_mass import label_mass, label_mass_lines
@@ -73,7 +74,13 @@ def _say_runs(runs: Sequence[Run]) -> None:
     say_table(
         ("run", "benchmark", "model", "value", "95% interval", ""),
         [
-            (run.id, run.benchmark, run.model, *figure_of(run), "incomplete" * (not run.complete))
+            (
+                run.id,
+                run.benchmark,
+                run.model,
+                *figure_of(run),
+                "" if run.complete else f"incomplete: {scored_of(run)}",
+            )
             for run in runs
         ],
         right="...rr",
@@ -169,6 +176,7 @@ def _remarks(run: Run) -> Iterator[str]:
     yield from form_lines(ignored_form(results, protocol), protocol)
     yield from label_mass_lines(label_mass(results, protocol))
     yield from provenance_lines(head_of(run), results)
+    yield from cluster_notes(run)
 
 
 def _call_lines(run: Run, summary: dict[str, Any]) -> Iterator[str]:
@@ -208,10 +216,10 @@ def _say_groups(run: Run, everything: bool) -> None:
                 figures = (
                     "refused" if group["refused"] else number(group["value"], digits),
                     "" if group["refused"] else span(group["interval"], digits),
-                    group["items"],
+                    _scored_in(group),
                 )
                 first = value == next(iter(groups))
-                mark = "*" * group["few_answered"]
+                mark = "*" * group["few_answered"] + ("" if group["complete"] else " incomplete")
                 rows.append((f"  {column}" * first, shortened(value, 48), *figures, mark))
     if rows:
         say()
@@ -220,23 +228,35 @@ def _say_groups(run: Run, everything: bool) -> None:
         say("  * the model answered half of the group's items or fewer")
 
 
+def _scored_in(group: dict[str, Any]) -> str:
+    scored, items = group["scored"], group["items"]
+    return str(items) if scored == items else f"{scored} of {items}"
+
+
 def _say_suite(suite: SuiteScore) -> None:
     say(f"\n{suite.model} on the suite {suite.name}, in percent")
     rows = [
-        (title, number(cell.value), span(cell.interval), cell.metric or "missing")
+        (
+            title,
+            number(cell.value),
+            span(cell.interval),
+            (cell.metric or "missing") + ("" if cell.complete else ", incomplete"),
+        )
         for title, cell in suite.columns.items()
     ]
     for title, mean in suite.averages.items():
         note = f"mean of {mean.columns}"
         if mean.missing:
             note += f" of {mean.columns + len(mean.missing)}, without {', '.join(mean.missing)}"
+        if mean.incomplete:
+            note += f", incomplete: {', '.join(mean.incomplete)}"
         rows.append((title, number(mean.value), span(mean.interval), note))
     say_table(("", "value", "95% interval", "metric"), rows, right=".rr")
     for title, cell in suite.columns.items():
         if cell.missing:
             say(f"{title} is missing: {shortened(cell.missing, 200)}")
-        elif title.lower() == "mme":
-            say("MME enters as its accuracy in percent, not as its points.")
+        for note in cell.notes:
+            say(note)
 
 
 def _ranking(item: dict[str, Any]) -> str:

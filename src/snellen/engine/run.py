@@ -54,6 +54,8 @@ class Run:
     @cached_property
     def bounds(self) -> tuple[float, float] | None:
         """`value` at worst and at best, once the failed and pending items are in."""
+        if len(self._results) < self.protocol.data.items:  # Damaged lines hide which items.
+            return None
         return figures.bounds(self._results, self._headline)
 
     @cached_property
@@ -109,6 +111,8 @@ class Run:
             "intervals": self.intervals,
             "groups": self.groups,
             "counts": self.counts,
+            "scored": figures.count_scored(self._results),
+            "clusters": found.clusters if (found := estimate_of(self)) else None,
             "guessed": sum(attempt.guessed for attempt in attempts),
             "noise": figures.noise(self._results, self.protocol),
             "ignored_form": ignored_form(self._results, self.protocol),
