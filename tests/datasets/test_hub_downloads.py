@@ -88,7 +88,7 @@ def test_a_sample_downloads_only_its_pictures_and_a_repeat_nothing(hub, run, tmp
     assert bytes_in(tmp_path / "home") < 1.05 * hub.served.total()
     said = [line for line in first.err.splitlines() if line.startswith(FIRST)]
     assert said[0] == f"{FIRST} validation: 2.4 MB in 2 files on the Hub"
-    assert [line.rpartition(" of ")[2] for line in said[1:3]] == ["text", "pictures"]
+    assert [line.rpartition(" of ")[2] for line in said[1:]] == ["text", "pictures"]
 
     hub.served.clear()
     again = run("--limit", 2)

@@ -131,7 +131,12 @@ def shape(kind: Any) -> Any:
 
 
 def _get(id_: str, commit: str, path: str, span: Span) -> bytes:
-    from huggingface_hub import constants, hf_hub_url, utils
+    from huggingface_hub import constants, hf_hub_url
+    from huggingface_hub.utils import (  # type: ignore[attr-defined]
+        build_hf_headers,
+        hf_raise_for_status,
+        http_backoff,
+    )
 
     if remote.is_offline():
         raise InputError(
@@ -139,11 +144,11 @@ def _get(id_: str, commit: str, path: str, span: Span) -> bytes:
             "Run `snellen fetch` where there is a network."
         )
     url = hf_hub_url(id_, path, repo_type="dataset", revision=commit)
-    headers = utils.build_hf_headers() | {"Range": f"bytes={span[0]}-{span[1] - 1}"}
+    headers = build_hf_headers() | {"Range": f"bytes={span[0]}-{span[1] - 1}"}
     try:
         seconds = constants.HF_HUB_DOWNLOAD_TIMEOUT
-        response = utils.http_backoff("GET", url, headers=headers, timeout=seconds)
-        utils.hf_raise_for_status(response)
+        response = http_backoff("GET", url, headers=headers, timeout=seconds)
+        hf_raise_for_status(response)
     except Exception as error:  # The Hub's client passes on those of its HTTP library.
         raise InputError(explain(id_, error)) from None
     return response.content

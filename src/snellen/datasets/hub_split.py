@@ -66,7 +66,8 @@ def load_split(
 ) -> Table:
     """With `whole`, all pictures are downloaded now. Otherwise each waits until it is needed."""
     commit = None if Path(id_).is_dir() else _commit(id_, revision)
-    found = [_find(id_, config, split, revision, commit) for config in configs or [None]]
+    names: list[str | None] = [*configs] or [None]
+    found = [_find(id_, config, split, revision, commit) for config in names]
     listings = [each for each in found if isinstance(each, Listing)]
     sources = _open_in_place(f"{id_} {split}", listings, whole=whole)
     tables = [_read(each, sources) if isinstance(each, Listing) else each for each in found]
