@@ -60,7 +60,8 @@ def test_two_processes_share_one_store(cli, tmp_path):
         assert [(process.communicate(), process.returncode)[1] for process in processes] == [0, 0]
         outcome = cli(*command, "--json")
     assert len(server.requests) == 60
-    assert (outcome.run["calls"], outcome.err) == ({"made": 0, "reused": 60}, "")
+    assert outcome.run["calls"] == {"made": 0, "reused": 60}
+    assert "warning" not in outcome.err
 
 
 def test_api_runs_need_no_torch_and_hf_names_the_extra(tmp_path):

@@ -83,7 +83,7 @@ class Caller:
                 if key in self._unrecorded:
                     # Every figure comes from the record, so its item stays pending.
                     raise ModelStopped(self.stopped)
-            except (ModelStopped, StoreError, MemoryError) as stop:
+            except (ModelStopped, MemoryError) as stop:
                 why = "out of memory" if isinstance(stop, MemoryError) else str(stop)
                 self.stopped = self.stopped or why
                 raise ModelStopped(why) from None
@@ -174,6 +174,8 @@ class Caller:
             reply, seconds = await (self.memory.use(self.model, send) if self.memory else send())
         except CallFailed as failure:
             return failed_call(key, failure)
+        except StoreError as error:  # An image editor writes its pictures there.
+            raise ModelStopped(str(error)) from None
         if changes := tuple(note for image in request.images for note in image.notes):
             reply = replace(reply, notes=changes + reply.notes)
         cost = self._price(_billed(reply))
