@@ -70,9 +70,10 @@ def test_imported_items_that_look_alike_without_their_pictures_stay_apart(cli, t
 
 
 def test_duplicates_are_still_one_cluster_after_an_export_and_import(cli, tmp_path):
-    made = run(write_rows(tmp_path / "many.jsonl", rows([*range(10)] * 4)), "a", lambda n: n < 6)
+    data = write_rows(tmp_path / "many.jsonl", rows([*range(10)] * 4))
+    made = run(data, "a", lambda n: n < 6)
     cli("export", made.id, "-o", tmp_path / "out.jsonl")
-    again = cli("import", tmp_path / "out.jsonl", "--benchmark", "many", "--json").run
+    again = cli("import", tmp_path / "out.jsonl", "--benchmark", data, "--json").run
     assert again["interval"] == pytest.approx([31.3, 83.2], abs=0.05)
 
 
