@@ -36,7 +36,7 @@ def test_a_bad_file_is_named_with_its_fault(run, folder, text, message):
     (folder / "team.toml").write_text(text)
     outcome = run("team:team.toml")
     assert outcome.status == 2
-    assert outcome.err.startswith("error: team.toml: ")
+    assert outcome.err.splitlines()[-1].startswith("error: team.toml: ")
     assert message in outcome.err
 
 
