@@ -160,6 +160,7 @@ def test_a_suite_and_its_differences_mark_incomplete_runs(cli, tmp_path):
         suite = cli("run", "mine", *flags_for(server), "--json").json["suites"][0]
     assert re.search(r"Avg. +openai:quitter +openai:steady .* can't tell \(incomplete\)", out)
     assert "openai:quitter on quiz0 is incomplete: 20 of 30 items scored" in out
+    assert re.search(r"quiz0.jsonl +100.0 .* accuracy, incomplete", out)
     assert not any(cell["complete"] for cell in suite["columns"].values())
     assert [each["incomplete"] for each in suite["averages"].values()] == [names]
 

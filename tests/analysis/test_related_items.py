@@ -93,6 +93,7 @@ def test_items_on_one_picture_are_said_to_be_one_cluster(cli, tmp_path):
     out = cli("compare", a.id, b.id).out
     assert "The 40 items form only 1 cluster" in out
     assert "can't be told apart" in out
+    assert "The 40 items form only 1 cluster" in cli("show", a.id).out
 
 
 @pytest.mark.parametrize("circular", [(False, False), (True, True), (False, True), (True, False)])

@@ -53,8 +53,8 @@ def _about_model(found: ModelFindings) -> Iterator[str]:
                 f"{count(len(found.flipped), 'item flips', 'items flip')}."
             )
     if (cost := found.format_cost) and cost.difference >= 0.05:
-        subject = "It" if cost.complete else "So far it"
-        yield f"{subject} loses {number(cost.difference)} points if only the demanded format counts."
+        loses = "It loses" if cost.complete else "So far it loses"
+        yield f"{loses} {number(cost.difference)} points if only the demanded format counts."
     yield from _about_sight(found)
     if (rotation := found.rotation) and rotation.picked:
         letter = max(rotation.picked, key=lambda x: rotation.picked[x] - rotation.unbiased[x])
