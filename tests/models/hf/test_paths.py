@@ -170,3 +170,34 @@ def test_a_long_prompt_does_not_rescale_the_positions_of_a_short_one():
     assert [reply.text for reply in replies] == [
         plain_passes.text(network, tokenizer, request) for request in requests
     ]
+
+
+def test_padding_at_the_end_of_the_context_does_not_rescale_dynamic_positions():
+    def dynamic():
+        model, processor = tiny.llava()
+        text = model.config.text_config
+        text.max_position_embeddings = 64
+        text.rope_parameters = {"rope_type": "dynamic", "rope_theta": 100.0, "factor": 8.0}
+        return type(model)(model.config), processor
+
+    network, processor = tiny.build(dynamic)
+    # The first has its image late and the second early. Read together, the first is padded.
+    requests = [asking("." * 21, noise(1), "." * 5), asking(noise(1), "." * 19)]
+    requests = [ranking(request, ("red",)) for request in requests * 2]
+    replies = answers(from_loaded(network, processor, options={"batch_size": 2}), requests)
+    for request, reply in zip(requests, replies, strict=True):
+        expected, _ = plain_passes.likelihood(network, processor, request, " red")
+        assert not took_plain_path(reply)
+        assert reply.likelihoods[0].logprob == pytest.approx(expected, abs=1e-4)
+
+
+def test_an_architecture_whose_shared_path_differs_takes_the_plain_one():
+    network, tokenizer = tiny.build(tiny.mistral)
+
+    def sensitive_to_batching(_, inputs, output):
+        return output * len(inputs[0])
+
+    network.model.norm.register_forward_hook(sensitive_to_batching)
+    (reply,) = answers(from_loaded(network, tokenizer), [asking("?")])
+    assert reply.notes[0].startswith("plain path: the shared one differs")
+    assert reply.text == plain_passes.text(network, tokenizer, asking("?"))

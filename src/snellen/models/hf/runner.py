@@ -212,6 +212,8 @@ def _obstacle(network: Any) -> str:
     layers = set(getattr(config, "layer_types", None) or ())
     if network.config.is_encoder_decoder:
         return "the model is an encoder-decoder"
+    if getattr(config, "use_bidirectional_attention", None) in (True, "all"):
+        return "the prompt attends in both directions"
     if others := layers - {"full_attention", "sliding_attention"}:
         return f"the model has {min(others)} layers"
     # `dynamic` embeddings change only beyond the context, which the shared path never reaches.
