@@ -69,4 +69,4 @@ def changed_scores(entries: Sequence[Entry], results: Sequence[Result]) -> tuple
 def _scoring_alone(protocol: Protocol) -> Protocol:
     fields = {name: getattr(protocol, name) for name in (*_OF_THE_REPLIES, *_OF_SCORING)}
     reading = Prompt(labels=protocol.prompt.labels, answer=protocol.prompt.answer)
-    return Protocol(**fields | {"prompt": reading})
+    return replace(Protocol(**fields), prompt=reading)
