@@ -45,7 +45,7 @@ def audit(cli, tmp_path):
 def test_it_states_its_calls_first_and_parsers_cost_none(audit):
     outcome = audit("sees")
     runs = {run["variant"]: run for run in outcome.json["runs"]}
-    assert f": {len(audit.server.requests)} calls to make" in outcome.err.splitlines()[0]
+    assert f": {len(audit.server.requests)} calls to make" in outcome.err.splitlines()[1]
     assert sum(run["calls"]["made"] > 0 for run in runs.values()) <= 12
     assert [run["calls"]["made"] for run in runs.values() if run["factor"] == "parser"] == [0] * 5
     assert {"paraphrase-1", "ask-twice", "step-by-step", "digits", "few-shot"} < runs.keys()

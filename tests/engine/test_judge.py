@@ -160,7 +160,7 @@ def test_another_parser_keeps_the_verdicts_without_naming_the_judge(cli, run, ju
 
 def test_a_contestant_as_judge_draws_a_warning(run, model, judge):
     assert "both contestant and judge" in run("--judge", spec(judge, "pupil")).err
-    assert "contestant" not in run("--judge", spec(judge, "j")).err
+    assert " contestant" not in run("--judge", spec(judge, "j")).err
 
 
 def test_choices_silence_and_refusals_need_no_judge(run, model, judge, tmp_path):

@@ -8,6 +8,7 @@ from snellen.benchmarks.benchmark import Benchmark, Wanted
 from snellen.core.errors import InputError
 from snellen.core.item import Case, Dataset
 from snellen.datasets.own import HEADER
+from snellen.datasets.remote import fetch_images
 from snellen.datasets.row import Row
 from snellen.datasets.tables import read_rows
 from snellen.engine.validation import validated
@@ -51,6 +52,8 @@ def _of_results(recorded: Recorded, benchmark: Benchmark, wanted: Wanted) -> Ent
 
 
 def _of_dataset(dataset: Dataset) -> Entries:
+    if not dataset.drawn:
+        fetch_images(dataset.cases)
     entries = (
         Entry(_without_lost_images(case), Record(row=Row({}), id=case.item.id, position=at))
         for at, case in enumerate(dataset.cases)
