@@ -28,7 +28,8 @@ Public_Health Sociology"""
 def png(colour):
     picture = PIL.Image.new("RGB", (64, 64), "white")
     PIL.ImageDraw.Draw(picture).ellipse((8, 8, 56, 56), fill=colour)
-    picture.save(file := io.BytesIO(), "PNG")
+    # Uncompressed, so that the bytes and the ids made of them are the same with any zlib.
+    picture.save(file := io.BytesIO(), "PNG", compress_level=0)
     return file.getvalue()
 
 
