@@ -11,6 +11,7 @@ from snellen.engine.options import Execution, Options
 from snellen.models.spec import providers
 
 ROOT = Path(__file__).parents[1]
+RUN_INTERNALS = {"head", "results", "estimate"}
 
 
 def public_names():
@@ -19,7 +20,7 @@ def public_names():
     yield "snellen", snellen.__all__
     yield "snellen.plugin", snellen.plugin.__all__
     yield "snellen.run()", {*inspect.signature(snellen.run).parameters, *options}
-    yield "snellen.Run", [name for name in dir(own) if not name.startswith("_")]
+    yield "snellen.Run", {name for name in dir(own) if not name.startswith("_")} - RUN_INTERNALS
     yield "benchmarks", benchmark_names()
     yield "providers", providers()
     for command in (name for name in app if not name.startswith("-")):

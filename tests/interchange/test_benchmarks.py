@@ -5,7 +5,6 @@ import pytest
 from snellen.benchmarks.catalogue import find_benchmark
 from snellen.engine.options import Options
 from snellen.engine.plan import Planner
-from snellen.engine.run import results_of
 from tests.support.hub_copies import ROWS, write_copy
 
 
@@ -17,8 +16,8 @@ def test_gold_replies_joined_to_the_data_get_full_marks_and_survive_an_export(sh
     run = shell.imported(shell.write("m.jsonl", replies), name, "--data", data)
     assert [item["id"] for item in run.items] == [case.item.id for case in plan.cases]
     by_rule = plan.protocol.scorer.partition("@")[0] if plan.protocol.rubric else "score"
-    assert {result.score(by_rule) for result in results_of(run)} == {1}
-    assert [r.case.item.groups for r in results_of(run)] == [c.item.groups for c in plan.cases]
+    assert {result.score(by_rule) for result in run.results} == {1}
+    assert [r.case.item.groups for r in run.results] == [c.item.groups for c in plan.cases]
 
     assert shell("export", run.id, "-o", "out.jsonl") == 0
     again = shell.imported("out.jsonl", name)

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from snellen.datasets.tables import read_rows
 from snellen.engine.options import Execution, Options
 from snellen.engine.rescore import reassessed, rescore
-from snellen.engine.run import results_of
 from snellen.interchange.importing import import_run
 from snellen.scoring.assess import Assessor
 
@@ -108,7 +107,7 @@ def without_guesses(run):
 
 @cache
 def over_seeds(run):
-    unguessed = reassessed(results_of(run), replace(run.protocol, guess="never"))
+    unguessed = reassessed(run.results, replace(run.protocol, guess="never"))
     assessors = (Assessor(replace(run.protocol, guess_seed=seed)) for seed in range(200))
     return [sum(r.score() for r in each.with_guesses(unguessed)) / 9 for each in assessors]
 

@@ -10,7 +10,6 @@ import snellen
 from snellen.core.errors import BadImage
 from snellen.core.hashing import digest_bytes
 from snellen.core.image import Image
-from snellen.engine.run import results_of
 from snellen.store.edits import write_edit
 from snellen.web.pictures import Pictures, as_seen, thumbnail
 from tests.support.commands import colour_quiz, write_rows
@@ -22,7 +21,7 @@ def stored(tmp_path, benchmark, **options):
     model = lambda prompt, images: seen.extend(images) or "A"  # noqa: E731
     run = snellen.run(benchmark, model, store=tmp_path / "store", quiet=True, **options)
     run = snellen.load(run.id, store=tmp_path / "store")
-    return results_of(run)[0].case.item, run.protocol, seen
+    return run.results[0].case.item, run.protocol, seen
 
 
 def shown(item, protocol, frame=None):
@@ -38,7 +37,7 @@ def test_a_drawn_picture_is_the_one_that_the_model_saw(tmp_path, options):
 
 def test_a_grid_is_shown_as_the_model_saw_it(tmp_path):
     item, protocol, seen = stored(tmp_path, "eyechart-search", limit=1, grid=4)
-    frame = results_of(snellen.load(store=tmp_path / "store"))[0].case.frame
+    frame = snellen.load(store=tmp_path / "store").results[0].case.frame
     assert shown(item, protocol, frame).tobytes() == seen[0].tobytes()
 
 

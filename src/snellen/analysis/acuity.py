@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from snellen.core.protocol import Metric, Protocol
 from snellen.core.result import Result
-from snellen.engine.run import Run, results_of
+from snellen.engine.run import Run
 from snellen.scoring.figures import by_group, figure
 from snellen.stats.acuity import Curve, Level, fit
 
@@ -58,7 +58,7 @@ def acuity_of(run: Run) -> Acuity | None:
     from snellen.datasets.eyechart.plan import POSITIONS
     from snellen.datasets.eyechart.puzzle import OPTIONS
 
-    scored = [result for result in results_of(run) if result.score() is not None]
+    scored = [result for result in run.results if result.score() is not None]
     groups = by_group(scored)
     levels = groups.get("size", {}).items()
     sizes = {int(size): members for size, members in levels if re.fullmatch(r"[1-9]\d{0,3}", size)}

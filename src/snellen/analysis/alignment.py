@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 from snellen.core.item import Case
 from snellen.core.result import Result
-from snellen.engine.run import Run, results_of
+from snellen.engine.run import Run
 from snellen.scoring.clusters import content_of
 
 
@@ -69,7 +69,7 @@ def side_by_side(runs: Sequence[Run]) -> list[dict[str, Result]]:
     for number, run in enumerate(runs):
         own: dict[str, str] = {}
         for earlier, their_keys in zip(runs, keys, strict=False):
-            if len(own) < len(results_of(run)):
+            if len(own) < len(run.results):
                 used = set(own.values())
                 found = {id_: their_keys[other] for id_, other in same_items(earlier, run).items()}
                 own = {id_: key for id_, key in found.items() if key not in used} | own
@@ -77,13 +77,13 @@ def side_by_side(runs: Sequence[Run]) -> list[dict[str, Result]]:
         new = {id_: f"{id_} (run {number + 1})" if id_ in taken else id_ for id_ in _cases(run)}
         keys.append(new | own)
     return [
-        {own[result.case.item.id]: result for result in results_of(run)}
+        {own[result.case.item.id]: result for result in run.results}
         for run, own in zip(runs, keys, strict=True)
     ]
 
 
 def _cases(run: Run) -> dict[str, Case]:
-    return {result.case.item.id: result.case for result in results_of(run)}
+    return {result.case.item.id: result.case for result in run.results}
 
 
 def _content(case: Case) -> Hashable:

@@ -12,7 +12,7 @@ from snellen.core.model import Model
 from snellen.core.team import Team
 from snellen.engine.cautions import scored_items
 from snellen.engine.job import Job
-from snellen.engine.run import Run, head_of, results_of
+from snellen.engine.run import Run
 from snellen.scoring.spending import spending
 from snellen.teams.team import TeamModel
 from snellen.teams.vote import Vote
@@ -103,7 +103,7 @@ def _compared(team: Run, rivals: Mapping[str, Run]) -> Baselines:
 
 
 def _row(name: str, run: Run, team: Run, lead: Corrected | None) -> Row:
-    results, work = results_of(run), team_of(run)
+    results, work = run.results, team_of(run)
     spent = spending(results)
     replied = {a.key for result in results for a in result.attempts if a.call and a.call.reply}
     return Row(
@@ -119,6 +119,6 @@ def _row(name: str, run: Run, team: Run, lead: Corrected | None) -> Row:
         calls=work.calls if work else len(replied),
         input_tokens=spent.usage["input_tokens"] if spent.usage else None,
         output_tokens=spent.usage["output_tokens"] if spent.usage else None,
-        cost=0.0 if head_of(run).model.local else spent.cost,
+        cost=0.0 if run.head.model.local else spent.cost,
         seconds=spent.latency["median"] if spent.latency else None,
     )

@@ -18,7 +18,7 @@ from snellen.analysis.pairs import ALPHA, Corrected, Matched, Pair, corrected
 from snellen.core.errors import InputError
 from snellen.engine.averages import percent_metric
 from snellen.engine.cautions import incomplete_note
-from snellen.engine.run import Run, head_of, why_no_score
+from snellen.engine.run import Run, why_no_score
 from snellen.stats.paired import Difference
 from snellen.stats.ranking import holm
 
@@ -176,9 +176,9 @@ def _entrant_names(benchmarks: Iterable[Sequence[Run]]) -> dict[str, str]:
     names = {}
     for runs in benchmarks:
         labels = Counter(run.model for run in runs)
-        models = Counter(head_of(run).model.id for run in runs)
+        models = Counter(run.head.model.id for run in runs)
         for run in runs:
-            model = head_of(run).model.id
+            model = run.head.model.id
             mark = f"run {run.id[:6]}" if models[model] > 1 else f"model {model[:6]}"
             names[run.id] = f"{run.model} ({mark})" if labels[run.model] > 1 else run.model
     return names

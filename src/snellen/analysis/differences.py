@@ -7,7 +7,7 @@ from snellen.analysis.alignment import same_items, same_units, unit_name
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.protocol import UNNAMED_JUDGE, Metric, Prompt, Protocol, spelled_out, where_text
 from snellen.core.wording import count
-from snellen.engine.run import Run, results_of
+from snellen.engine.run import Run
 
 _PARTS = {
     "method": ("method",),
@@ -100,7 +100,7 @@ def refuse_unlike(a: Run, b: Run, found: dict[str, str], allowed: Set[str]) -> N
 
 
 def _items(a: Run, b: Run) -> str | None:
-    ours, theirs = ({unit_name(result.case) for result in results_of(run)} for run in (a, b))
+    ours, theirs = ({unit_name(result.case) for result in run.results} for run in (a, b))
     common = same_units(a, b, same_items(a, b))
     if len(ours) == len(theirs) == len(common):
         return None

@@ -15,7 +15,7 @@ from snellen.analysis.shift import ORIGINAL, Setting
 from snellen.analysis.styles import mostly_refused
 from snellen.asking.styles import colourless, needs_colour
 from snellen.engine.cautions import score_at_worst, scored_items
-from snellen.engine.run import Run, head_of, results_of
+from snellen.engine.run import Run
 from snellen.stats.ranking import holm
 
 _Runs = Mapping[Setting, Run]
@@ -67,7 +67,7 @@ def drops(shifted: Sequence[tuple[Setting, Run]]) -> Drops:
     names = model_names(run for _, run in shifted)
     by_model: dict[str, dict[Setting, Run]] = defaultdict(dict)
     for setting, run in shifted:
-        by_model[names[head_of(run).model.id]][setting] = run
+        by_model[names[run.head.model.id]][setting] = run
     styles = list(dict.fromkeys(setting.style for setting, _ in shifted))
     return Drops(
         [ModelDrops(name, _of_model(runs, styles)) for name, runs in by_model.items()],
@@ -77,7 +77,7 @@ def drops(shifted: Sequence[tuple[Setting, Run]]) -> Drops:
 
 def _scored(runs: _Runs, style: str, spe: bool = False) -> Run | None:
     run = runs.get(Setting(style, spe))
-    return None if run is None or run.value is None or mostly_refused(results_of(run)) else run
+    return None if run is None or run.value is None or mostly_refused(run.results) else run
 
 
 def _of_model(runs: _Runs, styles: Sequence[str]) -> list[StyleDrop]:
@@ -92,12 +92,12 @@ def _of_model(runs: _Runs, styles: Sequence[str]) -> list[StyleDrop]:
     def row(style: str) -> StyleDrop:
         run, scored, spe = runs[Setting(style)], _scored(runs, style), _scored(runs, style, True)
         lossy = colourless(run.protocol.treatments)
-        lost = [result.case for result in results_of(run) if lossy and needs_colour(result.case)]
+        lost = [result.case for result in run.results if lossy and needs_colour(result.case)]
         units = set(map(unit_name, lost))
         return StyleDrop(
             style=style,
             run=run.id,
-            refused=mostly_refused(results_of(run)),
+            refused=mostly_refused(run.results),
             complete=run.complete,
             scored=scored_items(run),
             value=scored.value if scored else None,
@@ -116,9 +116,9 @@ def _of_model(runs: _Runs, styles: Sequence[str]) -> list[StyleDrop]:
 
 
 def _without(run: Run, units: set[str]) -> Run:
-    rest = [result for result in results_of(run) if unit_name(result.case) not in units]
-    data = replace(run.protocol.data, items=run.counts["items"] - len(results_of(run)) + len(rest))
-    return Run(replace(head_of(run), protocol=replace(run.protocol, data=data)), rest)
+    rest = [result for result in run.results if unit_name(result.case) not in units]
+    data = replace(run.protocol.data, items=run.counts["items"] - len(run.results) + len(rest))
+    return Run(replace(run.head, protocol=replace(run.protocol, data=data)), rest)
 
 
 def _sign(lead: Change) -> int:

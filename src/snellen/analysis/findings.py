@@ -13,7 +13,7 @@ from snellen.analysis.pairs import ALPHA, Change, change
 from snellen.analysis.variants import Variant
 from snellen.core.item import LETTERS
 from snellen.core.result import LEFT_OUT, Result
-from snellen.engine.run import Run, head_of, results_of
+from snellen.engine.run import Run
 from snellen.scoring.clusters import content_of
 from snellen.stats.ranking import holm
 
@@ -87,11 +87,11 @@ class Findings(Struct, frozen=True, kw_only=True):
 def findings(audited: Audited) -> Findings:
     by_model: dict[str, list[tuple[Variant, Run]]] = defaultdict(list)
     for variant, run in audited:
-        by_model[head_of(run).model.id].append((variant, run))
+        by_model[run.head.model.id].append((variant, run))
     names = model_names(run for _, run in audited)
     named = {names[model]: runs for model, runs in by_model.items()}
     return Findings(
-        baselines=_baselines(results_of(audited[0][1])),
+        baselines=_baselines(audited[0][1].results),
         models=[_of_model(name, runs) for name, runs in named.items()],
         orders=[_order(a, b, named[a], named[b]) for a, b in combinations(named, 2)],
     )
@@ -99,7 +99,7 @@ def findings(audited: Audited) -> Findings:
 
 def model_names(runs: Iterable[Run]) -> dict[str, str]:
     """By model id: its label, with what tells it from a namesake."""
-    labels = {head_of(run).model.id: run.model for run in runs}
+    labels = {run.head.model.id: run.model for run in runs}
     times = Counter(labels.values())
     return {id_: name + f" (model {id_[:6]})" * (times[name] > 1) for id_, name in labels.items()}
 
@@ -135,7 +135,7 @@ def _of_model(model: str, audited: Audited) -> ModelFindings:
             if name
         },
         no_image_needed=_no_image_needed([run for _, run in blind]),
-        rotation=next(filter(None, (_rotation(results_of(run)) for run in runs.values())), None),
+        rotation=next(filter(None, (_rotation(run.results) for run in runs.values())), None),
         style_drops={
             variant.name: drop
             for variant, run in audited
@@ -147,7 +147,7 @@ def _of_model(model: str, audited: Audited) -> ModelFindings:
 def _scores_by_item(runs: Sequence[Run]) -> dict[str, list[tuple[Result, float]]]:
     scores: dict[str, list[tuple[Result, float]]] = defaultdict(list)
     for run in runs:
-        for result in results_of(run):
+        for result in run.results:
             if (score := result.score(run.protocol.metrics[0].score)) is not None:
                 scores[result.case.item.id].append((result, score))
     return scores

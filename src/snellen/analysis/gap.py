@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from snellen.core.protocol import Metric
 from snellen.core.result import Result
 from snellen.engine.rescore import reassessed
-from snellen.engine.run import Run, results_of
+from snellen.engine.run import Run
 from snellen.scoring.metrics import to_sample
 from snellen.stats.interval import estimate
 
@@ -58,7 +58,7 @@ def explain(a: Run, b: Run, ours: Sequence[Result], theirs: Sequence[Result]) ->
 
 
 def guesses(run: Run) -> Guesses | None:
-    results = results_of(run)
+    results = run.results
     guessed = sum(attempt.guessed for result in results for attempt in result.attempts)
     if not guessed or run.value is None:
         return None
@@ -86,7 +86,7 @@ def _read_as(a: Run, b: Run, theirs: Sequence[Result]) -> Sequence[Result]:
         return theirs
     # All of b's results, since a sequence of guesses depends on the items before.
     wanted = {result.case.item.id for result in theirs}
-    return [r for r in reassessed(results_of(b), protocol) if r.case.item.id in wanted]
+    return [r for r in reassessed(b.results, protocol) if r.case.item.id in wanted]
 
 
 def _value(results: Sequence[Result], metric: Metric) -> float | None:

@@ -13,7 +13,7 @@ from snellen.benchmarks.grounding import GIOU, GRADE, GROUNDING
 from snellen.core.box import box_from_text
 from snellen.core.protocol import Metric
 from snellen.core.result import Result
-from snellen.engine.run import Run, head_of, results_of
+from snellen.engine.run import Run
 from snellen.scoring.boxes import convention_of
 from snellen.scoring.figures import figure
 from snellen.scoring.metrics import score_of
@@ -77,10 +77,10 @@ class Grounding(Struct, frozen=True, kw_only=True):
 
 
 def grounding_of(run: Run) -> Grounding | None:
-    results = [result for result in results_of(run) if result.case.kind == "box"]
+    results = [result for result in run.results if result.case.kind == "box"]
     if not results:
         return None
-    head, convention = head_of(run), convention_of(results[0].case, run.protocol)
+    head, convention = run.head, convention_of(results[0].case, run.protocol)
     scored = [result for result in results if score_of(result, GIOU) is not None]
     points = list(map(_point, scored))
     rules = (a.reading.rule for result in results for a in result.attempts if a.reading)

@@ -18,7 +18,7 @@ from snellen.core.result import LEFT_OUT, Result
 from snellen.core.wording import count
 from snellen.engine.lineup import to_judge
 from snellen.engine.options import Execution, Options
-from snellen.engine.run import Run, results_of
+from snellen.engine.run import Run
 from snellen.engine.unused import warn_of_unused_in_judging
 from snellen.scoring.clusters import clusters_in, unit_of
 from snellen.scoring.metrics import to_sample
@@ -170,7 +170,7 @@ def _step(rating: Rating, rubric: Rubric) -> Rating:
 def _correction(
     run: Run, rubric: Rubric, judged: Sequence[Result], labels: labelling.Labels
 ) -> Correction | None:
-    results = results_of(run)
+    results = run.results
     metric = judged_metric(results, run.protocol, rubric)
     if metric is None or metric.units != "each" or metric.median or metric.between:
         log.warning("no corrected score: that needs a metric that is a mean over items")

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from snellen.core.protocol import Metric, Protocol, Rubric
 from snellen.core.result import LEFT_OUT, Attempt, Result
-from snellen.engine.run import Run, results_of
+from snellen.engine.run import Run
 from snellen.scoring.figures import all_metrics, figure
 from snellen.scoring.verdicts import score_for
 
@@ -26,7 +26,7 @@ def judge_passes_of(run: Run) -> JudgePasses | None:
     protocol, rubric = run.protocol, run.protocol.rubric
     if not (rubric and protocol.judge) or protocol.judge_repeats < 2:
         return None
-    results = [result for result in results_of(run) if result.status not in LEFT_OUT]
+    results = [result for result in run.results if result.status not in LEFT_OUT]
     metric = judged_metric(results, protocol, rubric)
     if metric is None:
         return None

@@ -11,7 +11,7 @@ from snellen.core.result import Result
 from snellen.core.wording import count
 from snellen.datasets.row import BadRow
 from snellen.datasets.tables import read_rows
-from snellen.engine.run import Run, head_of, results_of
+from snellen.engine.run import Run
 from snellen.engine.stored import load_run
 from snellen.parsing.verdicts import value_of
 from snellen.scoring.rubric import find_rubric, judged_text
@@ -37,7 +37,7 @@ def label_order(run: Run) -> list[Result]:
     it is the same before and after judging.
     """
     rubric, seed = rubric_of(run), run.protocol.seed
-    judgeable = (r for r in results_of(run) if is_judgeable(rubric, r.case, r.attempts[0]))
+    judgeable = (r for r in run.results if is_judgeable(rubric, r.case, r.attempts[0]))
     return sorted(judgeable, key=lambda result: uniform("label", seed, result.case.item.id))
 
 
@@ -53,13 +53,13 @@ def same_replies(run: Run, other: Run) -> dict[str, Result]:
         reply = judged_text(rubric_of(of), result.attempts[0])
         return case.item.id, case.item.question, case.gold, reply
 
-    ours = {shown(run, result) for result in results_of(run)}
-    return {r.case.item.id: r for r in results_of(other) if shown(other, r) in ours}
+    ours = {shown(run, result) for result in run.results}
+    return {r.case.item.id: r for r in other.results if shown(other, r) in ours}
 
 
 def stored_labels(store: Path, run: Run) -> Labels:
     """Labels are about replies, so those given before judging or under another judge count too."""
-    rubric, model = rubric_of(run), head_of(run).model.id
+    rubric, model = rubric_of(run), run.head.model.id
     found: list[Label] = []
     for head in list_heads(store, log.warning):
         if head.model.id == model and (labels := read_labels(store, head.id)):
@@ -67,7 +67,7 @@ def stored_labels(store: Path, run: Run) -> Labels:
             if same_scale(rubric, rubric_of(other)):
                 found += [labels[id_] for id_ in labels.keys() & same_replies(run, other).keys()]
     newest = {each.item: each.label for each in sorted(found, key=lambda each: each.at)}
-    options = {result.case.item.id: result.case.item.options for result in results_of(run)}
+    options = {result.case.item.id: result.case.item.options for result in run.results}
     given = {id_: label for id_, label in newest.items() if label is not None}
     values = {id_: _value(str(label), rubric, options[id_]) for id_, label in given.items()}
     if unfit := sum(value is None for value in values.values()):
@@ -79,7 +79,7 @@ def file_labels(path: Path, run: Run) -> Labels:
     """From any table with `id` and `label`. A row with no label is one still to do."""
     rubric, table = rubric_of(run), read_rows(path, ("id", "label"))
     table.require(("id", "label"))
-    options = {result.case.item.id: result.case.item.options for result in results_of(run)}
+    options = {result.case.item.id: result.case.item.options for result in run.results}
     labels: Labels = {}
     strays = []
     for row in table.rows:

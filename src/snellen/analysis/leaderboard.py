@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from snellen.engine.averages import percent_metric
 from snellen.engine.cautions import scored_items
-from snellen.engine.run import Run, estimate_of, results_of
+from snellen.engine.run import Run
 from snellen.scoring.figures import bounds
 from snellen.stats.interval import mean_of
 from snellen.stats.paired import Difference, mean_difference
@@ -136,7 +136,7 @@ def _entries(contest: Contest, waiting: Sequence[str]) -> dict[str, Entry]:
             groups=groups[model],
         )
         for model, run in contest.runs.items()
-        if (found := estimate_of(run))
+        if (found := run.estimate())
     }
 
 
@@ -177,7 +177,7 @@ def _overall(
 ) -> dict[str, Place]:
     runs = {model: [c.runs[model] for c in contests if model in c.runs] for model in models}
     parts = {
-        model: [e for run in own if (name := percent_metric(run)) and (e := estimate_of(run, name))]
+        model: [e for run in own if (name := percent_metric(run)) and (e := run.estimate(name))]
         for model, own in runs.items()
     }
     means = {
@@ -209,7 +209,7 @@ def _mean_bounds(runs: Sequence[Run]) -> tuple[float, float] | None:
     for run in runs:
         metric = next(m for m in run.protocol.metrics if m.name == percent_metric(run))
         value = run.metrics[metric.name] or 0.0
-        ends.append(bounds(results_of(run), metric) or (value, value))
+        ends.append(bounds(run.results, metric) or (value, value))
     return fmean(low for low, _ in ends), fmean(high for _, high in ends)
 
 

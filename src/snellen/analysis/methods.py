@@ -7,7 +7,7 @@ from snellen.core.protocol import Protocol, where_text
 from snellen.core.result import LEFT_OUT, Status
 from snellen.core.wording import count, number, span
 from snellen.engine.cautions import incomplete_note
-from snellen.engine.run import Run, head_of, results_of
+from snellen.engine.run import Run
 from snellen.models.function import EARLIER_TURNS_DROPPED
 from snellen.scoring.boxes import convention_of
 from snellen.scoring.spending import spending
@@ -17,8 +17,8 @@ _WRONG: tuple[Status, ...] = ("unreadable", "refused", "truncated")
 
 def methods(run: Run) -> str:
     """A paragraph for a paper."""
-    protocol, head = run.protocol, head_of(run)
-    data, notes = protocol.data, spending(results_of(run)).notes
+    protocol, head = run.protocol, run.head
+    data, notes = protocol.data, spending(run.results).notes
     cited = (benchmark := built_in_of(protocol)) and benchmark.citation
     about = [cited] if cited else []
     about += [f"{data.split} split"] if data.split else []
@@ -26,7 +26,7 @@ def methods(run: Run) -> str:
     about += [f"revision {data.revision[:12]}"] if data.revision else []
     sampled = protocol.limit and protocol.limit <= data.items
     sample = f", a seeded sample (seed {protocol.seed})" if sampled else ""
-    has_images = any(result.case.item.images for result in results_of(run))
+    has_images = any(result.case.item.images for result in run.results)
     sentences = [
         f"We evaluated {run.model} on {count(run.counts['items'], 'item')} of {run.benchmark}"
         f"{' (' + '; '.join(about) + ')' if about else ''}{sample}, with Snellen "
@@ -88,7 +88,7 @@ def _how_asked(protocol: Protocol, notes: Iterable[str], has_images: bool) -> It
 
 
 def _how_scored(run: Run) -> Iterator[str]:
-    protocol, cases = run.protocol, [result.case for result in results_of(run)]
+    protocol, cases = run.protocol, [result.case for result in run.results]
     if box := next((case for case in cases if case.kind == "box"), None):
         yield f"Boxes were read in the convention {convention_of(box, protocol).name}."
     if any(case.kind != "box" for case in cases):

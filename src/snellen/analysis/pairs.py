@@ -12,7 +12,7 @@ from snellen.analysis.alignment import same_items, same_units, unit_name
 from snellen.analysis.gap import Gap
 from snellen.core.protocol import Metric
 from snellen.core.result import LEFT_OUT, MISSING, Result
-from snellen.engine.run import Run, estimate_of, results_of
+from snellen.engine.run import Run
 from snellen.scoring.clusters import few_clusters
 from snellen.scoring.figures import by_group
 from snellen.scoring.metrics import to_sample
@@ -96,9 +96,9 @@ class Matched:
         items = same_items(a, b)
         units = same_units(a, b, items)
         common = set(units.values())
-        theirs = [result for result in results_of(b) if unit_name(result.case) in units]
+        theirs = [result for result in b.results if unit_name(result.case) in units]
         # Both lists hold the missing items too, and go by a's names.
-        self._ours = [result for result in results_of(a) if unit_name(result.case) in common]
+        self._ours = [result for result in a.results if unit_name(result.case) in common]
         self._theirs = [_renamed(result, items, units) for result in theirs]
         self._left_out = {
             unit_name(r.case) for r in (*self._ours, *self._theirs) if r.status in LEFT_OUT
@@ -116,14 +116,14 @@ class Matched:
 
         def gap(ours: float | None, theirs: float | None) -> Difference:
             a, b = (
-                estimate(to_sample(results_of(run), run.protocol.metrics[0], missing))
+                estimate(to_sample(run.results, run.protocol.metrics[0], missing))
                 for run, missing in zip(self._runs, (ours, theirs), strict=True)
             )
             assert a is not None
             assert b is not None
             return unpaired(a, b)
 
-        a, b = map(estimate_of, self._runs)
+        a, b = (run.estimate() for run in self._runs)
         assert a is not None
         assert b is not None
         if all(run.complete for run in self._runs):
@@ -202,13 +202,13 @@ class Matched:
     @property
     def _damaged(self) -> bool:
         """A run's file has lost lines, so it isn't known which items are missing."""
-        return any(len(results_of(run)) < run.protocol.data.items for run in self._runs)
+        return any(len(run.results) < run.protocol.data.items for run in self._runs)
 
     def _bounded(
         self, found: Difference, lowest: Difference | None, highest: Difference | None
     ) -> Difference:
         if lowest is None or highest is None or self._damaged:
-            span = to_sample(results_of(self._runs[0]), self._protocols[0].metrics[0]).span
+            span = to_sample(self._runs[0].results, self._protocols[0].metrics[0]).span
             highest = replace(found, value=span, low=span, high=span)
             lowest = -highest
         return replace(found, extremes=(lowest, highest))

@@ -16,7 +16,7 @@ from snellen.engine.callers import Callers
 from snellen.engine.judge import Judge, absent_judge, warn_if_contestant
 from snellen.engine.lineup import to_judge
 from snellen.engine.options import Execution, Options
-from snellen.engine.run import Run, head_of
+from snellen.engine.run import Run
 from snellen.engine.stored import load_run
 from snellen.engine.tally import Tally
 from snellen.stats.agreement import Rating
@@ -41,7 +41,7 @@ class Raters:
         is_id = re.fullmatch("[0-9a-f]{1,12}", name)
         if not (is_id and any((execution.store / "runs").glob(f"{name}*.jsonl"))):
             if model := to_judge(Options(judge=name), execution):
-                warn_if_contestant(model.card, head_of(run).model)
+                warn_if_contestant(model.card, run.head.model)
                 if model.card.id == run.protocol.judge:
                     raise InputError(f"--second {name} is the run's own judge: use --repeats")
             return model

@@ -8,7 +8,7 @@ from snellen.core.errors import InputError
 from snellen.core.protocol import Metric
 from snellen.core.result import MISSING, Result
 from snellen.engine.averages import percent_metric
-from snellen.engine.run import Run, estimate_of, results_of
+from snellen.engine.run import Run
 from snellen.scoring.figures import by_group, figure
 from snellen.stats.interval import Estimate
 from snellen.stats.paired import unpaired
@@ -41,7 +41,7 @@ def styles_of(run: Run) -> Styles | None:
 def drops_from(common: Run, run: Run) -> Styles:
     """`common` stands for ordinary photos. Any data with a column `style` will do for `run`."""
     name = percent_metric(common)
-    baseline = estimate_of(common, name) if name else None
+    baseline = common.estimate(name) if name else None
     if baseline is None:
         raise InputError(f"--common: the run {common.id} has no score in percent")
     found = _styles(run, baseline)
@@ -63,7 +63,7 @@ def mostly_refused(results: Sequence[Result]) -> bool:
 
 
 def _styles(run: Run, baseline: Estimate | None) -> Styles:
-    protocol, results = run.protocol, results_of(run)
+    protocol, results = run.protocol, run.results
     metric = next((m for m in protocol.metrics if m.name == percent_metric(run)), Metric())
     by_rule = any(result.status == "unscored" and result.case.gold for result in results)
     if by_rule:

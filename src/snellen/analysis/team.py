@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec import Struct
 
 from snellen.core.call import InnerCall, Usage, total_usage
-from snellen.engine.run import Run, head_of, results_of
+from snellen.engine.run import Run
 from snellen.scoring.spending import inner_calls, total_cost
 
 
@@ -38,7 +38,7 @@ class TeamWork(Struct, frozen=True, kw_only=True):
 
 
 def team_of(run: Run) -> TeamWork | None:
-    identity, results = head_of(run).model.identity, results_of(run)
+    identity, results = run.head.model.identity, run.results
     if identity.get("provider") != "team":
         return None
     calls = [[a.call for a in r.attempts if a.call and a.call.reply] for r in results]

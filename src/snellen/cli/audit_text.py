@@ -10,13 +10,13 @@ from snellen.cli.output import say, say_paragraph, say_table
 from snellen.cli.run_text import figure_of
 from snellen.core.wording import count, number, span
 from snellen.engine.cautions import cluster_notes
-from snellen.engine.run import Run, head_of
+from snellen.engine.run import Run
 
 
 def say_audit(audited: Audited, found: Findings, skipped: Mapping[str, str]) -> None:
-    models = dict.fromkeys(head_of(run).model.id for _, run in audited)
+    models = dict.fromkeys(run.head.model.id for _, run in audited)
     for model, each in zip(models, found.models, strict=True):
-        own = [(variant, run) for variant, run in audited if head_of(run).model.id == model]
+        own = [(variant, run) for variant, run in audited if run.head.model.id == model]
         base = own[0][1]
         say(f"{each.model} on {base.benchmark}, {count(base.counts['items'], 'item')}\n")
         say_table(

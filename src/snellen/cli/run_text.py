@@ -13,7 +13,7 @@ from snellen.core.result import LEFT_OUT, STATUSES
 from snellen.core.wording import count, dollars, number, span
 from snellen.engine.averages import SuiteScore
 from snellen.engine.cautions import cluster_notes, scored_of
-from snellen.engine.run import Run, estimate_of, head_of, results_of, why_no_score
+from snellen.engine.run import Run, why_no_score
 from snellen.scoring.form import form_lines, ignored_form
 from snellen.scoring.label_mass import label_mass, label_mass_lines
 from snellen.scoring.provenance import provenance_lines
@@ -108,13 +108,13 @@ def say_items(run: Run) -> None:
 def warn_of_missing(runs: Sequence[Run]) -> None:
     """Why items are missing, on standard error, whichever form the results take."""
     log = logging.getLogger("snellen")
-    for model, why in dict.fromkeys((run.model, head_of(run).stopped) for run in runs):
+    for model, why in dict.fromkeys((run.model, run.head.stopped) for run in runs):
         if why:
             log.warning("%s stopped: %s", model, why)
     failures = {
         (run.model, result.case.where or f"item {result.case.item.id}"): result.shown.error
         for run in runs
-        for result in results_of(run)
+        for result in run.results
         if result.status == "failed"
     }
     first = {error: place for place, error in reversed(failures.items())}
@@ -137,7 +137,7 @@ def _say_run(run: Run) -> None:
 
 def _lines(run: Run, summary: dict[str, Any]) -> Iterator[str]:
     counts = run.counts
-    headline = estimate_of(run)
+    headline = run.estimate()
     if headline is None:
         yield f"no score: {why_no_score(run)}" if run.complete else "no score"
     else:
@@ -172,10 +172,10 @@ def _lines(run: Run, summary: dict[str, Any]) -> Iterator[str]:
 
 
 def _remarks(run: Run) -> Iterator[str]:
-    results, protocol = results_of(run), run.protocol
+    results, protocol = run.results, run.protocol
     yield from form_lines(ignored_form(results, protocol), protocol)
     yield from label_mass_lines(label_mass(results, protocol))
-    yield from provenance_lines(head_of(run), results)
+    yield from provenance_lines(run.head, results)
     yield from cluster_notes(run)
 
 
@@ -188,7 +188,7 @@ def _call_lines(run: Run, summary: dict[str, Any]) -> Iterator[str]:
         line = f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out"
         if usage["reasoning_tokens"]:
             line += f" ({usage['reasoning_tokens']:,} of them reasoning)"
-        if not head_of(run).model.local:
+        if not run.head.model.local:
             if latency := summary["latency"]:
                 line += f", median {latency['median']:.2f} s a call"
             line += f", cost {dollars(run.cost)}"

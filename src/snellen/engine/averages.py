@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from snellen.benchmarks.suites import Column, Suite
 from snellen.engine.cautions import incomplete_note
-from snellen.engine.run import Run, estimate_of, why_no_score
+from snellen.engine.run import Run, why_no_score
 from snellen.stats.interval import Estimate, mean_of
 
 
@@ -49,7 +49,7 @@ def score_suite(
     for column in suite.columns:
         run = runs.get(column.benchmark)
         metric = column.metric or (percent_metric(run) if run else None)
-        found = estimate_of(run, metric) if run and metric else None
+        found = run.estimate(metric) if run and metric else None
         if run is None:
             cells[column.title] = Cell(missing=not_run[column.benchmark])
         elif found is None:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from snellen.core.wording import count, number
-from snellen.engine.run import Run, results_of
+from snellen.engine.run import Run
 from snellen.scoring.clusters import duplicates, few_clusters
 from snellen.scoring.figures import count_scored
 from snellen.scoring.metrics import to_sample
 
 
 def scored_items(run: Run) -> int:
-    return count_scored(results_of(run))
+    return count_scored(run.results)
 
 
 def score_at_worst(run: Run) -> float:
@@ -33,7 +33,7 @@ def incomplete_note(name: str, run: Run) -> str:
 
 
 def cluster_notes(run: Run) -> Iterator[str]:
-    results = results_of(run)
+    results = run.results
     keys = (result.attempts[0].key for result in results)
     if repeated := len(duplicates([result.case.item for result in results], keys)):
         yield (

@@ -31,7 +31,7 @@ from snellen.engine.judge import Judge, warn_if_contestant
 from snellen.engine.lineup import to_judge, to_model
 from snellen.engine.options import Execution, Options
 from snellen.engine.progress import Meter, progress_bars
-from snellen.engine.run import Run, head_of, results_of
+from snellen.engine.run import Run
 from snellen.engine.tally import Tally
 from snellen.engine.tasks import block_on, work_through
 from snellen.engine.unused import warn_of_unused_in_reflecting
@@ -68,7 +68,7 @@ class Reflected(Struct, frozen=True, kw_only=True):
 
 def reflect(run: Run, model: str | None, options: Options, execution: Execution) -> Reflected:
     """Of `options`, only the judge, the data and the token limit are taken."""
-    head, callers = head_of(run), Callers(execution)
+    head, callers = run.head, Callers(execution)
     if execution.batch:
         raise InputError("reflect doesn't take --batch")
     caller = callers.of(_the_runs_model(head, model, execution))
@@ -77,7 +77,7 @@ def reflect(run: Run, model: str | None, options: Options, execution: Execution)
         warn_if_contestant(judge.card, head.model)
         sorter = Judge(Protocol(rubric=_wording().rubric), callers.of(judge), tally)
     warn_of_unused_in_reflecting(execution, [caller.model, *filter(None, [judge])])
-    wrong = [(r, n) for r in results_of(run) if (n := _wrong_attempt(r)) is not None]
+    wrong = [(r, n) for r in run.results if (n := _wrong_attempt(r)) is not None]
     if not wrong and run.value is None:
         raise InputError(f"the run {run.id} has no score, so no item is known to be wrong")
     limit = options.max_tokens or run.protocol.max_tokens or _TOKENS_AFTER_RANKING

@@ -25,7 +25,7 @@ from snellen.engine.options import Execution, Options
 from snellen.engine.plan import judge_warnings
 from snellen.engine.resolve import judged_as, named_protocol, scored_as
 from snellen.engine.rotations import circular_metrics, holds_rotations
-from snellen.engine.run import Run, head_of, results_of
+from snellen.engine.run import Run
 from snellen.engine.tally import Tally
 from snellen.engine.unused import warn_of_unused_in_judging, warn_of_unused_in_scoring
 from snellen.scoring.assess import Assessor
@@ -40,7 +40,7 @@ _JUDGING = ("judge", "judge_name", "judge_repeats", "rubric")
 
 def rescore(run: Run, options: Options, execution: Execution) -> Run:
     """A new run. Of `options.protocol`, only the way that it scores is taken."""
-    protocol, head, results = run.protocol, head_of(run), results_of(run)
+    protocol, head, results = run.protocol, run.head, run.results
     model = to_judge(options, execution)
     if model and "rubric" in protocol.unknown:
         protocol = _unjudged(protocol, protocol.rubric, 1)

@@ -19,11 +19,14 @@ from snellen.stats.interval import Estimate
 
 
 class Run:
-    """One model under one protocol. Its attributes are the keys of `snellen run --json`."""
+    """One model under one protocol. Its attributes are the keys of `snellen run --json`.
+
+    `head`, `results` and `estimate` hold the records behind them, and may change in any release.
+    """
 
     def __init__(self, head: RunHead, results: Sequence[Result]) -> None:
-        self._head = head
-        self._results = results
+        self.head = head
+        self.results = results
         self.id: str = head.id
         self.benchmark: str = head.protocol.benchmark
         self.model: str = head.model.label
@@ -54,9 +57,9 @@ class Run:
     @cached_property
     def bounds(self) -> tuple[float, float] | None:
         """`value` at worst and at best, once the failed and pending items are in."""
-        if len(self._results) < self.protocol.data.items:  # Damaged lines hide which items.
+        if len(self.results) < self.protocol.data.items:  # Damaged lines hide which items.
             return None
-        return figures.bounds(self._results, self._headline)
+        return figures.bounds(self.results, self._headline)
 
     @cached_property
     def groups(self) -> dict[str, dict[str, dict[str, Any]]]:
@@ -66,19 +69,19 @@ class Run:
                 value: msgspec.to_builtins(figures.group_figure(members, self.protocol))
                 for value, members in groups.items()
             }
-            for column, groups in figures.by_group(self._results).items()
+            for column, groups in figures.by_group(self.results).items()
         }
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        counted = Counter(result.status for result in self._results)
+        counted = Counter(result.status for result in self.results)
         # Items whose lines in the run's file are damaged have to be asked for again.
-        counted["pending"] += max(0, self.protocol.data.items - len(self._results))
+        counted["pending"] += max(0, self.protocol.data.items - len(self.results))
         return {"items": counted.total(), **{status: counted[status] for status in STATUSES}}
 
     @property
     def calls(self) -> dict[str, int]:
-        return {"made": self._head.made, "reused": self._head.reused}
+        return {"made": self.head.made, "reused": self.head.reused}
 
     @property
     def complete(self) -> bool:
@@ -92,11 +95,15 @@ class Run:
     @property
     def items(self) -> list[dict[str, Any]]:
         """As `snellen show --items --json` prints them."""
-        return [_item(result, self._headline) for result in self._results]
+        return [_item(result, self._headline) for result in self.results]
+
+    def estimate(self, metric: str | None = None) -> Estimate | None:
+        """A metric's figure with its counts; by default the headline's."""
+        return self._estimates.get(metric or self.metric)
 
     def to_dict(self) -> dict[str, Any]:
-        head = self._head
-        attempts = [attempt for result in self._results for attempt in result.attempts]
+        head = self.head
+        attempts = [attempt for result in self.results for attempt in result.attempts]
         summary = {
             "id": self.id,
             "benchmark": self.benchmark,
@@ -111,13 +118,13 @@ class Run:
             "intervals": self.intervals,
             "groups": self.groups,
             "counts": self.counts,
-            "scored": figures.count_scored(self._results),
-            "clusters": found.clusters if (found := estimate_of(self)) else None,
+            "scored": figures.count_scored(self.results),
+            "clusters": found.clusters if (found := self.estimate()) else None,
             "guessed": sum(attempt.guessed for attempt in attempts),
-            "noise": figures.noise(self._results, self.protocol),
-            "ignored_form": ignored_form(self._results, self.protocol),
-            "label_mass": label_mass(self._results, self.protocol),
-            "image_backends": image_backends(self._results),
+            "noise": figures.noise(self.results, self.protocol),
+            "ignored_form": ignored_form(self.results, self.protocol),
+            "label_mass": label_mass(self.results, self.protocol),
+            "image_backends": image_backends(self.results),
             "calls": self.calls,
             "complete": self.complete,
             "stopped": head.stopped,
@@ -148,25 +155,12 @@ class Run:
 
     @cached_property
     def _estimates(self) -> dict[str, Estimate | None]:
-        metrics = figures.all_metrics(self._results, self.protocol)
-        return {each.name: figures.figure(self._results, each, self.protocol) for each in metrics}
+        metrics = figures.all_metrics(self.results, self.protocol)
+        return {each.name: figures.figure(self.results, each, self.protocol) for each in metrics}
 
     @cached_property
     def _spending(self) -> Spending:
-        return spending(self._results)
-
-
-def head_of(run: Run) -> RunHead:
-    """For the rest of the package. Records aren't public, so they are no attribute of `Run`."""
-    return run._head
-
-
-def results_of(run: Run) -> Sequence[Result]:
-    return run._results
-
-
-def estimate_of(run: Run, metric: str | None = None) -> Estimate | None:
-    return run._estimates.get(metric or run.metric)
+        return spending(self.results)
 
 
 def why_no_score(run: Run) -> str:

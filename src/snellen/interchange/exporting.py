@@ -14,7 +14,7 @@ from snellen.core.printable import printable
 from snellen.core.protocol import Protocol
 from snellen.engine.cautions import incomplete_note
 from snellen.engine.protocol_file import to_toml
-from snellen.engine.run import Run, results_of
+from snellen.engine.run import Run
 from snellen.interchange.saving import save
 from snellen.interchange.scoring import to_export
 from snellen.interchange.spreadsheets import columns_of, to_csv, to_xlsx
@@ -86,7 +86,7 @@ def _items(run: Run) -> list[dict[str, Any]]:
         "protocol": run.protocol.id,
     }
     items, scoring = [], to_export(run.protocol)
-    results = results_of(run)
+    results = run.results
     for row, result, cluster in zip(run.items, results, exported_clusters(results), strict=True):
         case, item, call = result.case, result.case.item, result.shown.call
         more = {

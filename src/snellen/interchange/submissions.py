@@ -10,7 +10,7 @@ from snellen.core.errors import InputError
 from snellen.core.item import LETTERS
 from snellen.core.result import MISSING, Result
 from snellen.core.wording import count
-from snellen.engine.run import Run, results_of
+from snellen.engine.run import Run
 from snellen.interchange.recorded import base_id
 from snellen.interchange.spreadsheets import LONGEST_CELL, to_xlsx
 
@@ -31,7 +31,7 @@ def submission(run: Run) -> Content:
             f"run {run.id} is incomplete: it has no reply for {count(missing, 'item')}, which a "
             "submission would count as wrong. Finish the run first."
         )
-    protocol, results = run.protocol, results_of(run)
+    protocol, results = run.protocol, run.results
     if protocol.circular:
         raise InputError(f"run {run.id} rotated the options: a submission needs no --circular")
     if protocol.limit or protocol.where or protocol.until_decided or protocol.skip_bad:

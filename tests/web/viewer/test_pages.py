@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 
 from snellen.analysis.labelling import label_order
-from snellen.engine.run import results_of
 from snellen.store.labels import read_labels
 from snellen.store.reflections import Reflection, write_reflections
 from tests.support.commands import colour_quiz, invoke, number_in, right_letter, write_rows
@@ -164,7 +163,7 @@ def test_likelihoods_a_trace_and_a_reflection_are_shown(page, origin, run, store
     data = colour_quiz(tmp_path, 1)
     ranked = run(data, ranker, method="rank")
     reflection = Reflection(item="q0", text="I took red for green.", sort="explains")
-    write_reflections(store, ranked.id, [(results_of(ranked)[0], reflection)], at=1)
+    write_reflections(store, ranked.id, [(ranked.results[0], reflection)], at=1)
     (tmp_path / "voter.py").write_text("def vote(prompt, images): return 'Answer: D'")
     team = f"mode = 'vote'\nsamples = 2\n[[roster]]\nmodel = 'py:{tmp_path}/voter.py:vote'"
     (tmp_path / "team.toml").write_text(team)

@@ -11,7 +11,7 @@ from snellen.analysis.shift import ORIGINAL, Setting
 from snellen.core.protocol import traits
 from snellen.core.wording import count
 from snellen.engine.cautions import scored_items
-from snellen.engine.run import Run, head_of
+from snellen.engine.run import Run
 from snellen.web.report.audits import Audit, find_audits
 from snellen.web.report.names import Names
 from snellen.web.report.shifts import Shift, find_shifts
@@ -119,6 +119,6 @@ def source_of(runs: Sequence[Run]) -> str:
 
 
 def _alike(a: Run, b: Run) -> bool:
-    if head_of(a).model.id == head_of(b).model.id:
+    if a.head.model.id == b.head.model.id:
         return False
     return a.protocol.id == b.protocol.id or not differences(a, b)

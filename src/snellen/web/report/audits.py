@@ -9,7 +9,7 @@ from snellen.analysis.alignment import unit_name
 from snellen.analysis.differences import allowed_by, differences
 from snellen.analysis.variants import Factor, Variant
 from snellen.core.protocol import Protocol
-from snellen.engine.run import Run, head_of, results_of
+from snellen.engine.run import Run
 
 Audit = list[tuple[Variant, Run]]
 """Model by model, each with its base first."""
@@ -20,14 +20,14 @@ _FACTORS: tuple[Factor, ...] = ("base", "prompt", "format", "parser", "several",
 def find_audits(runs: Sequence[Run]) -> list[Audit]:
     """The base is the protocol that has the most variants one step away, or else the oldest."""
     audits: list[Audit] = []
-    left = [run for run in runs if any(r.case.gold for r in results_of(run))]
+    left = [run for run in runs if any(r.case.gold for r in run.results)]
     while True:
         plain = [run for run in left if not run.protocol.treatments and not run.protocol.circular]
         around = {base: _around(base, left) for base in plain}
         bases = [base for base, audit in around.items() if len(audit) > 1]
         if not bases:
             return audits
-        best = max(bases, key=lambda base: (_steps(around[base]), -head_of(base).started))
+        best = max(bases, key=lambda base: (_steps(around[base]), -base.head.started))
         alike = (run for run in plain if run.protocol.id == best.protocol.id)
         audits.append([pair for base in alike if len(around[base]) > 1 for pair in around[base]])
         taken = {run for _, run in audits[-1]}
@@ -39,8 +39,8 @@ def _steps(audit: Audit) -> int:
 
 
 def _around(base: Run, runs: Sequence[Run]) -> Audit:
-    model = head_of(base).model.id
-    own = (run for run in runs if head_of(run).model.id == model and run is not base)
+    model = base.head.model.id
+    own = (run for run in runs if run.head.model.id == model and run is not base)
     found = [(variant, run) for run in own if (variant := _variant(base, run))]
     times = Counter(variant.name for variant, _ in [(Variant("base", "base"), base), *found])
     named = [
@@ -74,9 +74,7 @@ def _same_questions(base: Run, run: Run) -> bool:
     if not theirs.circular:
         return ours.data.fingerprint == theirs.data.fingerprint
     # Rotations are items of their own, with their question as the unit.
-    asked = [
-        {(unit_name(r.case), r.case.item.question) for r in results_of(x)} for x in (base, run)
-    ]
+    asked = [{(unit_name(r.case), r.case.item.question) for r in x.results} for x in (base, run)]
     return (ours.benchmark, ours.seed) == (theirs.benchmark, theirs.seed) and asked[0] == asked[1]
 
 

@@ -6,7 +6,7 @@ from unicodedata import east_asian_width
 
 from msgspec import Struct
 
-from snellen.engine.run import Run, head_of
+from snellen.engine.run import Run
 
 _WIDEST = 34
 
@@ -33,7 +33,7 @@ class Names:
         for run in runs:
             name = short[run.id]
             if name in clashing:
-                name = f"{clipped(name, 24)} ({head_of(run).model.id[:6]})"
+                name = f"{clipped(name, 24)} ({run.head.model.id[:6]})"
             self._series[run.id] = by_name.setdefault(name, Series(name, len(by_name)))
 
     def __getitem__(self, run: Run) -> Series:
@@ -58,7 +58,7 @@ def clipped(text: str, width: int = _WIDEST) -> str:
 def _are_two(a: Run, b: Run) -> bool:
     """One label on two benchmarks is one model, as it is for `compare`: imports' ids may differ."""
     told_apart = a.model != b.model or a.benchmark == b.benchmark
-    return told_apart and head_of(a).model.id != head_of(b).model.id
+    return told_apart and a.head.model.id != b.head.model.id
 
 
 def _shortest(label: str, labels: Sequence[str]) -> str:

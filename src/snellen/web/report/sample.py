@@ -12,7 +12,6 @@ from snellen.analysis.alignment import side_by_side
 from snellen.core.hashing import uniform
 from snellen.core.result import Result, RunHead
 from snellen.core.wording import count
-from snellen.engine.run import head_of
 from snellen.store.reflections import reflections_of
 from snellen.web.item_view import Answer, Plain, item_view, outcome
 from snellen.web.pictures import Pictures, thumbnail
@@ -38,9 +37,7 @@ class _Deck:
         reflections = [reflections_of(store, run.id) for run in board.runs]
         self.answers = {
             item: [
-                Answer(
-                    head_of(run), own, names[run].name, said.get(own.case.item.id if own else "")
-                )
+                Answer(run.head, own, names[run].name, said.get(own.case.item.id if own else ""))
                 for run, results, said in zip(board.runs, by_id, reflections, strict=True)
                 for own in [results.get(item)]
             ]

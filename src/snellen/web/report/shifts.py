@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from snellen.analysis.differences import differences
 from snellen.analysis.shift import ORIGINAL, Setting
 from snellen.asking.treatments import EDITED
-from snellen.engine.run import Run, head_of
+from snellen.engine.run import Run
 
 Shift = list[tuple[Setting, Run]]
 """Model by model, each with its originals first. All of its models have the same styles."""
@@ -45,7 +45,7 @@ def _restyled(original: Run, runs: Sequence[Run]) -> dict[str, Run]:
 
 def _differ_only_in(field: str, a: Run, b: Run) -> bool:
     return (
-        head_of(a).model.id == head_of(b).model.id
+        a.head.model.id == b.head.model.id
         and a.protocol.data.fingerprint == b.protocol.data.fingerprint
         and differences(a, b).keys() == {field}
     )

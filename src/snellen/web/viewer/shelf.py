@@ -10,7 +10,7 @@ from snellen.core.hashing import digest
 from snellen.core.protocol import traits
 from snellen.core.result import MISSING, Result, RunHead
 from snellen.engine.cautions import cluster_notes, scored_items
-from snellen.engine.run import Run, head_of, results_of
+from snellen.engine.run import Run
 from snellen.engine.stored import load_run
 from snellen.store.reflections import Reflection, reflections_of
 from snellen.store.runs import find_run, list_heads, read_head
@@ -28,8 +28,8 @@ class Opened:
         self._store = store
         self.run = run
         self.stamp = stamp
-        self.head = head_of(run)
-        self.results = {result.case.item.id: result for result in results_of(run)}
+        self.head = run.head
+        self.results = {result.case.item.id: result for result in run.results}
 
     def keyed(self, results: dict[str, Result]) -> "Opened":
         """The same run with its items under other keys, to stand beside runs with other ids."""

@@ -14,7 +14,7 @@ from snellen.core.protocol import Metric, traits
 from snellen.core.result import MISSING, STATUSES
 from snellen.core.wording import count, dollars, number, p_value, span
 from snellen.engine.cautions import cluster_notes, score_at_worst, scored_items
-from snellen.engine.run import Run, head_of, why_no_score
+from snellen.engine.run import Run, why_no_score
 from snellen.web.report import plots
 from snellen.web.report.arrangement import Arrangement, Board
 from snellen.web.report.blocks import Block, Chart, Table
@@ -205,7 +205,7 @@ def _cautions(board: Board, names: Names) -> Iterator[str]:
     for guesses in board.comparison.guesses if board.comparison else ():
         name = next(names[run].name for run in board.runs if run.id == guesses.run)
         yield f"{worth_of(replace(guesses, model=name))}."
-    yield from dict.fromkeys(text for run in board.runs for text in head_of(run).warnings[:3])
+    yield from dict.fromkeys(text for run in board.runs for text in run.head.warnings[:3])
     if unknown := sorted({field for run in board.runs for field in run.protocol.unknown}):
         yield f"Imported replies, whose files don't state: {', '.join(unknown)}."
 
