@@ -8,7 +8,7 @@ import asyncio
 import time
 from collections import Counter
 
-from snellen.engine.dispatch import Dispatcher
+from snellen.calls.retries import Dispatcher
 from tests.support.hosted import asking, complete, hosted
 from tests.support.openai_server import Fault, OpenAIServer
 

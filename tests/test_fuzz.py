@@ -7,10 +7,10 @@ import pytest
 
 from snellen import InputError
 from snellen.core.convention import Frame
-from snellen.datasets.text import read_toml
+from snellen.datasets.formats.text import read_toml
 from snellen.interchange.formats import read_results
-from snellen.parsing.boxes import read_box
-from snellen.parsing.conventions import find_convention, grid_convention
+from snellen.parsing.boxes.conventions import find_convention, grid_convention
+from snellen.parsing.boxes.reading import read_box
 from tests.support.data import load_file
 from tests.support.mutants import SAMPLES, encoded, mutant, write_companions
 
@@ -25,7 +25,7 @@ def test_a_spoilt_file_is_read_or_refused_without_a_crash(
     def no_hub(*_):
         raise InputError("the Hub can't be reached")
 
-    monkeypatch.setattr("snellen.datasets.hub._from_hub", no_hub)
+    monkeypatch.setattr("snellen.datasets.sources.hub._from_hub", no_hub)
     write_companions(tmp_path)
     (tmp_path / name).write_bytes(encoded(name, content))
     assert cli(*command).status in (0, 3)

@@ -7,7 +7,7 @@ import snellen
 import snellen.plugin
 from snellen.benchmarks.catalogue import benchmark_names
 from snellen.cli.main import app
-from snellen.engine.options import Execution, Options
+from snellen.core.options import Execution, Options
 from snellen.models.spec import providers
 
 ROOT = Path(__file__).parents[1]

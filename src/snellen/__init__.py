@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from snellen.api import compare, load, read_choice, run
     from snellen.core.errors import InputError
-    from snellen.engine.run import Run
+    from snellen.results.run import Run
 
 __all__ = ["InputError", "Run", "compare", "load", "read_choice", "run"]
 
-_HOMES = {"InputError": "core.errors", "Run": "engine.run"}
+_HOMES = {"InputError": "core.errors", "Run": "results.run"}
 
 
 def __getattr__(name: str) -> Any:

@@ -7,11 +7,11 @@ from typing import Any
 
 from snellen.analysis import compare as comparing
 from snellen.core.errors import InputError
-from snellen.engine.evaluate import BenchmarkName, evaluate, expand, prepare
-from snellen.engine.options import DEFAULT_STORE, from_keywords
-from snellen.engine.run import Run
-from snellen.engine.stored import load_run
+from snellen.core.options import DEFAULT_STORE, from_keywords
 from snellen.parsing import shared
+from snellen.results.run import Run
+from snellen.runs.evaluate import BenchmarkName, evaluate, expand, prepare
+from snellen.runs.stored import load_run
 
 
 def run(

@@ -7,7 +7,7 @@ from snellen.core.image import Image
 from snellen.core.item import Case, Dataset, Item
 from snellen.core.model import Model, ModelCard, ModelSpec
 from snellen.core.protocol import Metric, Prompt, Protocol
-from snellen.imaging.picture import prepare
+from snellen.media.picture import prepare
 
 __all__ = [
     "STANDARD",

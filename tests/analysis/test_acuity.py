@@ -10,9 +10,9 @@ import pytest
 
 import snellen
 from snellen.analysis.acuity import acuity_of
+from snellen.benchmarks.eyechart import draw
+from snellen.benchmarks.eyechart.finding import hunt
 from snellen.cli.acuity_text import say_acuity
-from snellen.datasets.eyechart import draw
-from snellen.datasets.eyechart.finding import hunt
 
 ITEMS = 112
 

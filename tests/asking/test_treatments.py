@@ -4,7 +4,7 @@ import snellen
 from snellen.asking.styles import needs_colour
 from snellen.core.image import Image
 from snellen.core.item import Case, Item
-from snellen.imaging import filters
+from snellen.media import filters
 from tests.support.commands import colour_quiz
 
 

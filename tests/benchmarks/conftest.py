@@ -1,8 +1,8 @@
 import pytest
 
 from snellen.benchmarks.catalogue import find_benchmark
-from snellen.engine.options import Options
-from snellen.engine.plan import Planner
+from snellen.core.options import Options
+from snellen.planning.plan import Planner
 from tests.support.hub_copies import ROWS, write_copy
 
 

@@ -7,7 +7,7 @@ from aiohttp import web
 from snellen.benchmarks import benchlmm
 from snellen.benchmarks.benchlmm import STYLES, load
 from snellen.benchmarks.benchmark import Wanted
-from snellen.engine.plan import fingerprint
+from snellen.planning.plan import fingerprint
 from tests.support.commands import colour_quiz, write_rows
 from tests.support.hub_copies import SECRET, png
 from tests.support.openai_server import OpenAIServer, images_of, text_of

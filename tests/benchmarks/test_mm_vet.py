@@ -9,8 +9,8 @@ from snellen.benchmarks.catalogue import benchmark_names
 from snellen.benchmarks.mm_vet import MM_VET
 from snellen.benchmarks.suites import PROVISION
 from snellen.core.item import Case, Item
-from snellen.engine.plan import fingerprint
-from snellen.scoring.and_or import and_or
+from snellen.planning.plan import fingerprint
+from snellen.scoring.scorers.and_or import and_or
 from tests.support.hub_copies import ROWS
 from tests.support.judging import spec
 from tests.support.openai_server import OpenAIServer, text_of

@@ -11,8 +11,8 @@ from snellen.benchmarks.benchmark import Wanted
 from snellen.benchmarks.catalogue import benchmark_names, find_benchmark
 from snellen.benchmarks.published import Published
 from snellen.core.errors import InputError
-from snellen.datasets.tables import read_rows
-from snellen.engine.plan import fingerprint
+from snellen.datasets.formats.tables import read_rows
+from snellen.planning.plan import fingerprint
 from tests.support.hub_copies import COLOUR, ROWS, png, write_copy, write_csv, write_parquet
 
 BASE64 = base64.b64encode(png("red")).decode()

@@ -5,8 +5,8 @@ from snellen.asking.requests import preamble, requests
 from snellen.benchmarks.catalogue import find_benchmark
 from snellen.core.call import Call, Reply
 from snellen.core.result import Result
+from snellen.results.figures import by_group, figure, group_figure
 from snellen.scoring.assess import Assessor
-from snellen.scoring.figures import by_group, figure, group_figure
 from tests.support.hub_copies import ROWS, SECRET
 
 PROTOCOLS = [(name, each) for name in ROWS for each in find_benchmark(name).all_protocols]

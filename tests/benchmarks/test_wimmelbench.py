@@ -4,8 +4,8 @@ import shutil
 import pytest
 from aiohttp import web
 
+from snellen.benchmarks.wimmelbench import files as wimmelbench
 from snellen.core.hashing import digest
-from snellen.datasets import wimmelbench
 from tests.support.boxes import finder, red_box
 from tests.support.loopback import Loopback
 from tests.support.openai_server import OpenAIServer

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from snellen.cli.main import app
-from snellen.engine.options import Execution, Options
+from snellen.core.options import Execution, Options
 from tests.support.boxes import hunt
 from tests.support.commands import colour_quiz, write_rows
 

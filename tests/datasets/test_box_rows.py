@@ -6,7 +6,7 @@ import pytest
 from snellen.benchmarks.benchmark import Wanted
 from snellen.benchmarks.catalogue import find_benchmark
 from snellen.core.errors import InputError
-from snellen.datasets.absent import with_absent
+from snellen.datasets.own.absent import with_absent
 from tests.support.commands import write_rows
 
 BOX = "0.1,0.2,0.5,0.5"

@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from snellen.core.errors import InputError
-from snellen.datasets.hub import Hub, load_rows
-from snellen.datasets.mapping import read_mapping
+from snellen.datasets.own.mapping import read_mapping
+from snellen.datasets.sources.hub import Hub, load_rows
 
 COMMIT = "c0ffee" + "0" * 34
 SUBJECTS = ("Art", "Math")
@@ -144,7 +144,7 @@ class StandInHub(BaseHTTPRequestHandler):
 CLIENT = """
 import sys
 from snellen.core.errors import InputError
-from snellen.datasets.hub import Hub, load_rows
+from snellen.datasets.sources.hub import Hub, load_rows
 for id_, revision in zip(sys.argv[1::2], sys.argv[2::2]):
     try:
         table = load_rows(Hub((id_,), revision=revision), "test")

@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from snellen.core.errors import InputError
-from snellen.datasets.arrow import from_arrow
-from snellen.datasets.hub import Hub, load_rows
+from snellen.datasets.formats.arrow import from_arrow
+from snellen.datasets.sources.hub import Hub, load_rows
 from tests.support.hub_stand_in import stand_in_hub
 
 FIRST, SECOND = "lmms-lab-encoder/textvqa", "lmms-lab/textvqa"

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from snellen.datasets.mapping import read_mapping
-from snellen.engine.plan import fingerprint
+from snellen.datasets.own.mapping import read_mapping
+from snellen.planning.plan import fingerprint
 from tests.support.commands import write_rows
 from tests.support.data import load_file
 from tests.support.hub_copies import png

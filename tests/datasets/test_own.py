@@ -13,7 +13,7 @@ from snellen.core.errors import InputError
 from snellen.core.item import Case, Item
 from snellen.datasets.cases import collect
 from snellen.datasets.row import Row
-from snellen.imaging.picture import encode_png
+from snellen.media.picture import encode_png
 from tests.support.data import load_file
 
 PNG = encode_png(PIL.Image.new("RGB", (4, 4)))

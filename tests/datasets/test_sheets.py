@@ -12,8 +12,8 @@ import xlwt
 from openpyxl.drawing.image import Image as Drawn
 
 from snellen.core.errors import InputError
-from snellen.datasets.tables import read_rows
-from snellen.imaging.picture import encode_png
+from snellen.datasets.formats.tables import read_rows
+from snellen.media.picture import encode_png
 from tests.support.data import load_file
 from tests.support.sheets import ods, ods_cell, ods_row
 

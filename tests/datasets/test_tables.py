@@ -14,11 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from snellen.core.errors import BadImage, InputError
-from snellen.datasets import arrow
 from snellen.datasets.cells import parse_list
+from snellen.datasets.formats import arrow
+from snellen.datasets.formats.tables import read_rows
+from snellen.datasets.formats.text import read_text, read_toml
 from snellen.datasets.row import BadRow, Row
-from snellen.datasets.tables import read_rows
-from snellen.datasets.text import read_text, read_toml
 
 HEADER = ("question", "answer")
 CLEAN = 'question,answer\n"Café, or\ntea?",None\nAgent?,007\n'
@@ -253,8 +253,8 @@ def test_an_object_of_columns_is_joined_by_its_keys(tmp_path):
 
 def test_brackets_in_text_and_nested_lists_are_not_counted_as_rows(tmp_path, monkeypatch):
     monkeypatch.setattr("snellen.datasets.row.MAX_ROWS", 100)
-    monkeypatch.setattr("snellen.datasets.row_counts.MAX_ROWS", 100)
-    monkeypatch.setattr("snellen.datasets.row_counts._CHUNK", 37)
+    monkeypatch.setattr("snellen.datasets.formats.row_counts.MAX_ROWS", 100)
+    monkeypatch.setattr("snellen.datasets.formats.row_counts._CHUNK", 37)
     rows = [{"question": '\\"},{' * 200, "answer": "\\", "more": [0] * 200}] * 2
     for document in (rows, {"data": rows}, dict(enumerate(rows))):
         assert len(read_rows(write(tmp_path / "a.json", json.dumps(document)), HEADER).rows) == 2

@@ -4,7 +4,7 @@ import pytest
 
 from snellen.cli.main import main
 from snellen.core.errors import InputError
-from snellen.engine.stored import load_run
+from snellen.runs.stored import load_run
 
 
 @pytest.fixture(autouse=True)
@@ -12,7 +12,7 @@ def no_hub(monkeypatch):
     def unreachable(hub, split):
         raise InputError("the Hub can't be reached")
 
-    monkeypatch.setattr("snellen.datasets.hub._from_hub", unreachable)
+    monkeypatch.setattr("snellen.datasets.sources.hub._from_hub", unreachable)
 
 
 class Shell:

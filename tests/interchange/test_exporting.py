@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from snellen.engine.protocol_file import read_protocol
 from snellen.interchange.spreadsheets import to_csv, unguarded
+from snellen.planning.protocol_file import read_protocol
 from tests.support.judging import item_in, spec
 from tests.support.openai_server import OpenAIServer
 

@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 from snellen.asking.boxes import model_reply
 from snellen.core.box import Box, box_from_text, iou
 from snellen.core.convention import Convention, Frame
-from snellen.parsing.boxes import read_box
-from snellen.parsing.conventions import (
+from snellen.parsing.boxes.conventions import (
     PLAIN,
     families,
     find_convention,
     grid_convention,
     usual_convention,
 )
+from snellen.parsing.boxes.reading import read_box
 from tests.support.boxes import boxes
 
 BOX = "0.1,0.2,0.5,0.6"

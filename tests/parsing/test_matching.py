@@ -2,8 +2,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from snellen.parsing.matching import canonical_yes_no, kind_of, matches
 from snellen.parsing.shared import read
+from snellen.parsing.short.matching import canonical_yes_no, kind_of, matches
 
 GOLDS = [
     *["None", "A", "N/A", "unanswerable", "3:45", "1.5.2", "C++", "?", "the", "007", "北京", "$"],

@@ -15,11 +15,11 @@ from snellen.benchmarks.catalogue import benchmark_names, find_benchmark
 from snellen.core.call import Likelihood, Reply
 from snellen.core.hashing import digest
 from snellen.core.item import Case, Item
-from snellen.engine.options import Options
-from snellen.engine.plan import Planner
+from snellen.core.options import Options
 from snellen.parsing.asked import Asked
 from snellen.parsing.registry import PARSERS
-from snellen.scoring.scorers import SCORERS
+from snellen.planning.plan import Planner
+from snellen.scoring.scorers.registry import SCORERS
 from tests.support.commands import COLOURS, write_rows
 from tests.support.hub_copies import ROWS, png, write_copy
 

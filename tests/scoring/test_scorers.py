@@ -1,7 +1,7 @@
 import pytest
 
 from snellen.core.item import Case, Item
-from snellen.scoring.scorers import find_scorer
+from snellen.scoring.scorers.registry import find_scorer
 
 
 def score(scorer, answer, *gold, kind="text", **item):

@@ -1,4 +1,4 @@
-from snellen.datasets.own import load_table, read_table
+from snellen.datasets.own.table import load_table, read_table
 
 
 def load_file(path, **options):

@@ -4,14 +4,14 @@ import asyncio
 
 import pytest
 
-from snellen.analysis.baselines import baselines, plan_baselines
 from snellen.core.call import Reply
 from snellen.core.errors import InputError
 from snellen.core.model import ModelCard
+from snellen.core.options import Execution, Options
 from snellen.core.team import Member
-from snellen.engine.evaluate import evaluate, prepare
-from snellen.engine.options import Execution, Options
+from snellen.experiments.baselines import baselines, plan_baselines
 from snellen.models.spec import open_model, parse_spec
+from snellen.runs.evaluate import evaluate, prepare
 from snellen.teams.commander import Command
 from snellen.teams.team import TeamModel
 from snellen.teams.vote import Vote

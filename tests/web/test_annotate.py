@@ -15,8 +15,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from snellen.datasets.wimmelbench import load_copy
-from snellen.engine.options import Execution
+from snellen.benchmarks.wimmelbench.files import load_copy
+from snellen.core.options import Execution
 from snellen.web.annotate.app import annotator_app
 from snellen.web.annotate.drafter import Drafter
 from snellen.web.annotate.entry import Draft, Entry

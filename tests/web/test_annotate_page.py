@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from snellen.core.box import box_from_text
-from snellen.engine.options import Execution
-from snellen.imaging.picture import decode
+from snellen.core.options import Execution
+from snellen.media.picture import decode
 from snellen.web.annotate.app import annotator_app
 from snellen.web.annotate.drafter import Drafter
 from snellen.web.annotate.work import Work

@@ -11,12 +11,12 @@ from PIL import ImageChops, ImageStat
 
 import snellen
 from snellen.analysis.acuity import acuity_of
+from snellen.benchmarks.eyechart import draw
 from snellen.core.model import ModelCard
 from snellen.core.protocol import Data, Protocol
 from snellen.core.result import Attempt, Result, RunHead
-from snellen.datasets.eyechart import draw
-from snellen.engine.run import Run
-from snellen.engine.stored import load_run
+from snellen.results.run import Run
+from snellen.runs.stored import load_run
 from snellen.store.runs import list_heads
 from snellen.web.report import page as report_page
 from snellen.web.report.arrangement import Arrangement

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from snellen.core.protocol import Metric, Protocol
 from snellen.core.result import Result
-from snellen.engine.run import Run
-from snellen.scoring.figures import by_group, figure
+from snellen.results.figures import by_group, figure
+from snellen.results.run import Run
 from snellen.stats.acuity import Curve, Level, fit
 
 _OPEN_CHANCES = (0.0, 0.05, 0.1, 0.15, 0.2, 0.25)
@@ -54,9 +54,9 @@ def acuity_of(run: Run) -> Acuity | None:
     if not is_eyechart(protocol) or "blind" in protocol.treatments:
         return None
     # Every run comes here, and only eyechart's should pay for loading its generator.
-    from snellen.datasets.eyechart.canvas import SIDE
-    from snellen.datasets.eyechart.plan import POSITIONS
-    from snellen.datasets.eyechart.puzzle import OPTIONS
+    from snellen.benchmarks.eyechart.canvas import SIDE
+    from snellen.benchmarks.eyechart.plan import POSITIONS
+    from snellen.benchmarks.eyechart.puzzle import OPTIONS
 
     scored = [result for result in run.results if result.score() is not None]
     groups = by_group(scored)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 from snellen.core.item import Case
 from snellen.core.result import Result
-from snellen.engine.run import Run
+from snellen.results.run import Run
 from snellen.scoring.clusters import content_of
 
 

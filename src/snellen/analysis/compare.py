@@ -16,9 +16,9 @@ from snellen.analysis.gap import Guesses, explain, guesses
 from snellen.analysis.leaderboard import Contest, Row, average_gaps, average_notes, leaderboard
 from snellen.analysis.pairs import ALPHA, Corrected, Matched, Pair, corrected
 from snellen.core.errors import InputError
-from snellen.engine.averages import percent_metric
-from snellen.engine.cautions import incomplete_note
-from snellen.engine.run import Run, why_no_score
+from snellen.results.cautions import incomplete_note
+from snellen.results.run import Run, why_no_score
+from snellen.results.suite_scores import percent_metric
 from snellen.stats.paired import Difference
 from snellen.stats.ranking import holm
 

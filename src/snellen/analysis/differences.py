@@ -7,7 +7,7 @@ from snellen.analysis.alignment import same_items, same_units, unit_name
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.protocol import UNNAMED_JUDGE, Metric, Prompt, Protocol, spelled_out, where_text
 from snellen.core.wording import count
-from snellen.engine.run import Run
+from snellen.results.run import Run
 
 _PARTS = {
     "method": ("method",),

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from snellen.core.protocol import Metric
 from snellen.core.result import Result
-from snellen.engine.rescore import reassessed
-from snellen.engine.run import Run
-from snellen.scoring.metrics import to_sample
+from snellen.results.metrics import to_sample
+from snellen.results.run import Run
+from snellen.runs.rescore import reassessed
 from snellen.stats.interval import estimate
 
 

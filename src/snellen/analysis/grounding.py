@@ -13,10 +13,10 @@ from snellen.benchmarks.grounding import GIOU, GRADE, GROUNDING
 from snellen.core.box import box_from_text
 from snellen.core.protocol import Metric
 from snellen.core.result import Result
-from snellen.engine.run import Run
+from snellen.results.figures import figure
+from snellen.results.metrics import score_of
+from snellen.results.run import Run
 from snellen.scoring.boxes import convention_of
-from snellen.scoring.figures import figure
-from snellen.scoring.metrics import score_of
 from snellen.scoring.misread import misreading
 
 SIZE_EDGES = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)

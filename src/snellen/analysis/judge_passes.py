@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from snellen.core.protocol import Metric, Protocol, Rubric
 from snellen.core.result import LEFT_OUT, Attempt, Result
-from snellen.engine.run import Run
-from snellen.scoring.figures import all_metrics, figure
+from snellen.results.figures import all_metrics, figure
+from snellen.results.run import Run
 from snellen.scoring.verdicts import score_for
 
 

@@ -9,11 +9,11 @@ from snellen.core.hashing import uniform
 from snellen.core.protocol import Rubric
 from snellen.core.result import Result
 from snellen.core.wording import count
+from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.row import BadRow
-from snellen.datasets.tables import read_rows
-from snellen.engine.run import Run
-from snellen.engine.stored import load_run
 from snellen.parsing.verdicts import value_of
+from snellen.results.run import Run
+from snellen.runs.stored import load_run
 from snellen.scoring.rubric import find_rubric, judged_text
 from snellen.scoring.verdicts import is_judgeable
 from snellen.store.labels import Label, read_labels

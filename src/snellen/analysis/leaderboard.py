@@ -6,10 +6,10 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from snellen.engine.averages import percent_metric
-from snellen.engine.cautions import scored_items
-from snellen.engine.run import Run
-from snellen.scoring.figures import bounds
+from snellen.results.cautions import scored_items
+from snellen.results.figures import bounds
+from snellen.results.run import Run
+from snellen.results.suite_scores import percent_metric
 from snellen.stats.interval import mean_of
 from snellen.stats.paired import Difference, mean_difference
 from snellen.stats.ranking import ranks

@@ -6,9 +6,9 @@ from snellen.benchmarks.catalogue import built_in_of
 from snellen.core.protocol import Protocol, where_text
 from snellen.core.result import LEFT_OUT, Status
 from snellen.core.wording import count, number, span
-from snellen.engine.cautions import incomplete_note
-from snellen.engine.run import Run
 from snellen.models.function import EARLIER_TURNS_DROPPED
+from snellen.results.cautions import incomplete_note
+from snellen.results.run import Run
 from snellen.scoring.boxes import convention_of
 from snellen.scoring.spending import spending
 

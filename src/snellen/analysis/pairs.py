@@ -12,10 +12,10 @@ from snellen.analysis.alignment import same_items, same_units, unit_name
 from snellen.analysis.gap import Gap
 from snellen.core.protocol import Metric
 from snellen.core.result import LEFT_OUT, MISSING, Result
-from snellen.engine.run import Run
+from snellen.results.figures import by_group
+from snellen.results.metrics import to_sample
+from snellen.results.run import Run
 from snellen.scoring.clusters import few_clusters
-from snellen.scoring.figures import by_group
-from snellen.scoring.metrics import to_sample
 from snellen.stats.interval import estimate
 from snellen.stats.paired import Difference, difference, shared, unpaired
 from snellen.stats.ranking import holm

@@ -7,9 +7,9 @@ from msgspec import Struct
 from snellen.core.errors import InputError
 from snellen.core.protocol import Metric
 from snellen.core.result import MISSING, Result
-from snellen.engine.averages import percent_metric
-from snellen.engine.run import Run
-from snellen.scoring.figures import by_group, figure
+from snellen.results.figures import by_group, figure
+from snellen.results.run import Run
+from snellen.results.suite_scores import percent_metric
 from snellen.stats.interval import Estimate
 from snellen.stats.paired import unpaired
 

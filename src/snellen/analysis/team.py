@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec import Struct
 
 from snellen.core.call import InnerCall, Usage, total_usage
-from snellen.engine.run import Run
+from snellen.results.run import Run
 from snellen.scoring.spending import inner_calls, total_cost
 
 

@@ -16,9 +16,9 @@ from snellen.core.convention import Convention, Size
 from snellen.core.hashing import digest
 from snellen.core.image import Image
 from snellen.core.item import LETTERS, Item
-from snellen.imaging.grid import with_grid
-from snellen.imaging.sizes import resized
-from snellen.parsing.conventions import to_numbers
+from snellen.media.grid import with_grid
+from snellen.media.sizes import resized
+from snellen.parsing.boxes.conventions import to_numbers
 
 _NAMES = {
     "xyxy": "x1, y1, x2, y2",

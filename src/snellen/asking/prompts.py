@@ -9,8 +9,8 @@ import msgspec
 
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.protocol import Prompt
-from snellen.datasets.settings import to_struct
-from snellen.datasets.text import read_text, read_toml
+from snellen.datasets.formats.settings import to_struct
+from snellen.datasets.formats.text import read_text, read_toml
 
 _GENERAL = Path(__file__).with_name("prompts.toml")
 

@@ -10,7 +10,7 @@ from snellen.core.call import Message, Request
 from snellen.core.convention import Convention
 from snellen.core.item import IMAGE_MARKER, LETTERS, Case, Item
 from snellen.core.protocol import Protocol
-from snellen.imaging.sizes import upright_size
+from snellen.media.sizes import upright_size
 
 
 def preamble(

@@ -12,7 +12,7 @@ from snellen.core.image import Image
 from snellen.core.item import Case, Item
 from snellen.core.protocol import Protocol
 from snellen.core.wording import count
-from snellen.imaging.picture import Limits, decode, encode_png, prepare
+from snellen.media.picture import Limits, decode, encode_png, prepare
 
 EDITED = "edited"
 """Stands for the version of a style that an image editor made, not a filter."""
@@ -79,7 +79,7 @@ def _filtered(image: Image, treatment: str, seed: int) -> Image:
     recipe = digest("filter", treatment, seed, image)
 
     def make() -> bytes:
-        from snellen.imaging.filters import apply
+        from snellen.media.filters import apply
 
         pixels, notes = decode(image)
         filtered.notes = image.notes + notes

@@ -15,10 +15,10 @@ from snellen.benchmarks.inline import split_options
 from snellen.core.errors import InputError
 from snellen.core.item import Case, Dataset, Item, Problem
 from snellen.core.protocol import Metric
-from snellen.datasets.archives import unpacked
 from snellen.datasets.cases import collect
+from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.row import Row
-from snellen.datasets.tables import read_rows
+from snellen.datasets.sources.archives import unpacked
 from snellen.scoring.rubric import find_rubric
 
 ARCHIVES = (

@@ -78,7 +78,7 @@ class Benchmark(Struct, frozen=True, kw_only=True):
 
     def fetch(self, split: str | None = None) -> Dataset:
         """Downloads a split and the one that has the examples, so that a run needs no network."""
-        from snellen.datasets.hub import whole_splits
+        from snellen.datasets.sources.hub import whole_splits
 
         with whole_splits():
             if self.example_split:

@@ -14,8 +14,8 @@ from snellen.benchmarks.benchmark import LMMS_EVAL, STANDARD, VLMEVALKIT, Benchm
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import Dataset
 from snellen.core.protocol import Data, Protocol
-from snellen.datasets.settings import to_protocol
-from snellen.datasets.text import read_toml
+from snellen.datasets.formats.settings import to_protocol
+from snellen.datasets.formats.text import read_toml
 
 ANNOTATED = "benchmark.json"
 """The data file that `snellen annotate` keeps in a folder."""
@@ -70,8 +70,8 @@ def warn_of_namesake(benchmark: Benchmark) -> None:
 
 def file_benchmark(path: Path) -> Benchmark:
     """The file is read here, once, since its protocols depend on whether it has boxes."""
-    from snellen.datasets.coco import is_coco, load_coco
-    from snellen.datasets.own import load_table, read_table, sorts_of_rows
+    from snellen.datasets.own.coco import is_coco, load_coco
+    from snellen.datasets.own.table import load_table, read_table, sorts_of_rows
 
     name = _name_of(path)
     if is_coco(path):
@@ -115,7 +115,7 @@ def _protocols(sorts: set[str]) -> dict[str, Protocol]:
 
 def _from_mapping(path: Path) -> Benchmark:
     from snellen.datasets.grounding import sorts_of
-    from snellen.datasets.mapping import read_mapping
+    from snellen.datasets.own.mapping import read_mapping
 
     mapping = read_mapping(path)
     fields = dict(mapping.protocol)

@@ -7,8 +7,8 @@ from snellen.benchmarks.benchmark import LMMS_EVAL, STANDARD, VLMEVALKIT, Benchm
 from snellen.benchmarks.published import Published
 from snellen.core.item import Case, Item
 from snellen.core.protocol import Metric
-from snellen.datasets.hub import Hub
 from snellen.datasets.row import Row
+from snellen.datasets.sources.hub import Hub
 
 _ITEMS_IN_2D = 1438
 

@@ -7,7 +7,7 @@ from snellen.core.image import Image
 from snellen.core.item import LETTERS, Case, Item
 from snellen.datasets.answers import gold_letter
 from snellen.datasets.row import BadRow, Row
-from snellen.parsing.matching import kind_of
+from snellen.parsing.short.matching import kind_of
 
 IMAGE = "image|image_path"
 """Wanted of a data set with one column of images."""

@@ -11,8 +11,8 @@ from snellen.benchmarks.published import Published
 from snellen.core.hashing import uniform
 from snellen.core.item import LETTERS, Case, Item
 from snellen.core.protocol import Protocol
-from snellen.datasets.hub import Hub
 from snellen.datasets.row import Row
+from snellen.datasets.sources.hub import Hub
 
 _WRONG = ("Incorrect Answer 1", "Incorrect Answer 2", "Incorrect Answer 3")
 _RIGHT = "Correct Answer"

@@ -9,8 +9,8 @@ from snellen.benchmarks.benchmark import LMMS_EVAL, STANDARD, Benchmark, prompt
 from snellen.benchmarks.inline import listed, without_labels
 from snellen.benchmarks.published import Published
 from snellen.core.item import Case, Item
-from snellen.datasets.hub import Hub
 from snellen.datasets.row import Row
+from snellen.datasets.sources.hub import Hub
 
 
 def _numbered(texts: list[str], images: int) -> list[str]:

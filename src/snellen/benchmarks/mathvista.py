@@ -6,8 +6,8 @@ from snellen.benchmarks import fields
 from snellen.benchmarks.benchmark import STANDARD, Benchmark, prompt
 from snellen.benchmarks.published import Published
 from snellen.core.item import LETTERS, Case, Item
-from snellen.datasets.hub import Hub
 from snellen.datasets.row import Row
+from snellen.datasets.sources.hub import Hub
 
 
 def to_case(row: Row) -> Case:

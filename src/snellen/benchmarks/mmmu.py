@@ -7,8 +7,8 @@ from snellen.benchmarks.benchmark import LMMS_EVAL, STANDARD, VLMEVALKIT, Benchm
 from snellen.benchmarks.published import Published
 from snellen.core.item import Case, Item
 from snellen.datasets.cells import parse_list
-from snellen.datasets.hub import Hub
 from snellen.datasets.row import Row
+from snellen.datasets.sources.hub import Hub
 
 _DISCIPLINES = {
     "Art and Design": "Art Art_Theory Design Music",

@@ -7,8 +7,8 @@ from snellen.benchmarks.benchmark import STANDARD, Benchmark, prompt
 from snellen.benchmarks.published import Published
 from snellen.core.item import Case, Item
 from snellen.core.protocol import Metric
-from snellen.datasets.hub import Hub
 from snellen.datasets.row import Row
+from snellen.datasets.sources.hub import Hub
 
 
 def to_case(row: Row) -> Case:

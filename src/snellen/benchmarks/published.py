@@ -10,8 +10,8 @@ from snellen.benchmarks.benchmark import Wanted
 from snellen.core.errors import InputError
 from snellen.core.item import IMAGE_MARKER, LETTERS, Case, Dataset, Problem
 from snellen.datasets.cases import collect
-from snellen.datasets.hub import Hub, load_rows
 from snellen.datasets.row import Row, Table
+from snellen.datasets.sources.hub import Hub, load_rows
 
 _SPLITS = {"val": "validation", **{name: name for name in ("train", "dev", "validation", "test")}}
 

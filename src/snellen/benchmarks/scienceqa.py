@@ -9,8 +9,8 @@ from snellen.benchmarks import fields
 from snellen.benchmarks.benchmark import LMMS_EVAL, STANDARD, VLMEVALKIT, Benchmark, Wanted, prompt
 from snellen.benchmarks.published import Published
 from snellen.core.item import Case, Item
-from snellen.datasets.hub import Hub
 from snellen.datasets.row import Row
+from snellen.datasets.sources.hub import Hub
 
 _GRADES = {f"grade{grade}": "1-6" if grade <= 6 else "7-12" for grade in range(1, 13)}
 

@@ -10,8 +10,8 @@ from snellen.benchmarks.published import Published, lmms_lab
 from snellen.core.image import Image
 from snellen.core.item import Case, Item
 from snellen.core.protocol import Metric, Protocol
-from snellen.datasets.hub import Hub
 from snellen.datasets.row import Row
+from snellen.datasets.sources.hub import Hub
 
 _OF_IMAGES = (
     *("Scene Understanding", "Instance Identity", "Instance Attributes", "Instance Location"),

@@ -6,8 +6,8 @@ from pathlib import Path
 from snellen.cli.arguments import DONE, Store
 from snellen.cli.viewing import Host, NoBrowser, Port
 from snellen.core.errors import InputError
+from snellen.core.options import DEFAULT_STORE, Execution, Options
 from snellen.core.wording import count
-from snellen.engine.options import DEFAULT_STORE, Execution, Options
 
 
 def annotate(
@@ -43,8 +43,8 @@ def annotate(
     budget
         Stop drafting before it costs more than this many US dollars.
     """
-    from snellen.engine.config import read_config
-    from snellen.engine.lineup import to_model
+    from snellen.runs.config import read_config
+    from snellen.runs.models import to_model
     from snellen.web.annotate.app import annotator_app
     from snellen.web.annotate.drafter import Drafter
     from snellen.web.annotate.work import Work

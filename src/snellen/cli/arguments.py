@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Group, Parameter
 
-from snellen.engine.options import Execution, Options
+from snellen.core.options import Execution, Options
 
 DONE = 0
 BAD_INPUT = 2

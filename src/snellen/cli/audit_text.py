@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 
-from snellen.analysis.findings import Audited, Findings, ModelFindings
 from snellen.analysis.pairs import Change
-from snellen.analysis.sentences import conclusions
 from snellen.cli.comparison_text import some
 from snellen.cli.output import say, say_paragraph, say_table
 from snellen.cli.run_text import figure_of
 from snellen.core.wording import count, number, span
-from snellen.engine.cautions import cluster_notes
-from snellen.engine.run import Run
+from snellen.experiments.audit_findings import Audited, Findings, ModelFindings
+from snellen.results.cautions import cluster_notes
+from snellen.results.run import Run
+from snellen.views.sentences import conclusions
 
 
 def say_audit(audited: Audited, found: Findings, skipped: Mapping[str, str]) -> None:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from snellen.analysis.baselines import BaselinePlan, Baselines, Row, baselines
 from snellen.analysis.pairs import ALPHA
 from snellen.analysis.tables import MISSING_ITEMS
 from snellen.cli.arguments import INCOMPLETE
 from snellen.cli.output import say, say_table
 from snellen.cli.run_text import report_runs, warn_of_missing
 from snellen.core.wording import dollars, number, p_value, span
-from snellen.engine.evaluate import Evaluation
+from snellen.experiments.baselines import BaselinePlan, Baselines, Row, baselines
+from snellen.runs.evaluate import Evaluation
 
 
 def report_baselines(plan: BaselinePlan, evaluation: Evaluation, as_json: bool) -> int:

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from snellen.cli.arguments import BAD_INPUT, DONE, Json, Models, NameOrFile, Store
 from snellen.core.errors import InputError
-from snellen.engine.options import DEFAULT_STORE
+from snellen.core.options import DEFAULT_STORE
 
 Listing = Literal[
     "benchmarks",
@@ -51,11 +51,11 @@ def check(
         Download the images that a data file names by URL.
     """
     from snellen.cli.output import say, say_json
+    from snellen.core.options import Options
     from snellen.core.wording import count
-    from snellen.engine.evaluate import to_benchmark
-    from snellen.engine.options import Options
-    from snellen.engine.plan import Planner
-    from snellen.engine.vetting import broken_images, duplicate_rows
+    from snellen.planning.plan import Planner
+    from snellen.planning.vetting import broken_images, duplicate_rows
+    from snellen.runs.evaluate import to_benchmark
 
     found = to_benchmark(benchmark)
     options = Options(data=data, split=split, fetch_urls=fetch_urls)
@@ -129,7 +129,7 @@ def fetch(*benchmarks: str, models: Models = [], split: str | None = None) -> in
         The split of the data.
     """
     from snellen.cli.output import say
-    from snellen.engine.fetch import fetch_all
+    from snellen.runs.fetch import fetch_all
 
     if not (benchmarks or models):
         raise InputError("name a benchmark, a suite or a model (-m) to fetch")

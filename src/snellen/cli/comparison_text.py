@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from snellen.analysis.compare import AveragePair, Comparison, compare, compare_by_protocol
 from snellen.analysis.leaderboard import Row
 from snellen.analysis.pairs import ALPHA, Pair
-from snellen.analysis.sentences import verdict, worth_of
 from snellen.analysis.tables import MISSING_ITEMS, overview, provenance, rank_of
 from snellen.cli.output import say, say_paragraph, say_table, shortened
 from snellen.cli.run_text import report_runs
 from snellen.core.wording import count, number, p_value, span
-from snellen.engine.evaluate import Agenda
-from snellen.engine.run import Run
+from snellen.results.run import Run
+from snellen.runs.evaluate import Agenda
+from snellen.views.sentences import verdict, worth_of
 
 _MOST_GROUP_ROWS = 32
 _MOST_IDS = 6

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from snellen.cli.arguments import DONE, Json, Store
-from snellen.engine.options import DEFAULT_STORE
+from snellen.core.options import DEFAULT_STORE
 
 
 def import_file(
@@ -71,8 +71,8 @@ def export(
     format
         By default the file's extension says which, and without a file it is jsonl.
     """
-    from snellen.engine.stored import load_run
     from snellen.interchange.exporting import export_runs
+    from snellen.runs.stored import load_run
 
     export_runs([load_run(store, run) for run in runs or [None]], output, format)
     return DONE

@@ -1,8 +1,8 @@
 """The check of a judge, as a person reads it."""
 
-from snellen.analysis.judge_check import Agreement, Correction, JudgeCheck
 from snellen.cli.output import say, say_table
 from snellen.core.wording import count, number, span
+from snellen.experiments.judge_check import Agreement, Correction, JudgeCheck
 
 
 def say_judge_check(check: JudgeCheck) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from snellen.cli.arguments import DEFAULT_EXECUTION, DONE, INCOMPLETE, ExecutionFlags, Json
 from snellen.core.errors import InputError
-from snellen.engine.options import Options
+from snellen.core.options import Options
 
 
 def check_judge(
@@ -35,10 +35,10 @@ def check_judge(
     judge
         The run's own judge. It is needed only for verdicts that aren't on record.
     """
-    from snellen.analysis import judge_check
     from snellen.cli.judge_text import say_judge_check
     from snellen.cli.output import say_json
-    from snellen.engine.stored import load_run
+    from snellen.experiments import judge_check
+    from snellen.runs.stored import load_run
 
     execution.refuse_shard("check-judge")
     if repeats is not None and repeats < 2:

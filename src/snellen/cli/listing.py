@@ -10,12 +10,12 @@ from snellen.asking.styles import styles
 from snellen.benchmarks.catalogue import benchmark_names, find_benchmark
 from snellen.cli.output import shortened
 from snellen.core.protocol import traits
-from snellen.engine.config import read_config
-from snellen.engine.evaluate import all_suites
 from snellen.models.spec import providers
 from snellen.parsing.registry import PARSERS
+from snellen.runs.config import read_config
+from snellen.runs.evaluate import all_suites
 from snellen.scoring.rubric import find_rubric, rubric_names
-from snellen.scoring.scorers import SCORERS
+from snellen.scoring.scorers.registry import SCORERS
 from snellen.store.runs import list_heads
 
 

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from snellen.cli.output import say, say_table, shortened
 from snellen.core.wording import count
-from snellen.engine.run import Run
+from snellen.results.run import Run
 from snellen.store.reflections import Reflection
 
 if TYPE_CHECKING:
-    from snellen.engine.reflect import Reflected
+    from snellen.experiments.reflect import Reflected
 
 
 def say_reflections(run: Run, reflections: Iterable[Reflection]) -> None:

@@ -8,8 +8,8 @@ from cyclopts import Parameter
 
 from snellen.cli.arguments import DONE, Store
 from snellen.core.errors import InputError
+from snellen.core.options import DEFAULT_STORE
 from snellen.core.wording import count
-from snellen.engine.options import DEFAULT_STORE
 
 
 def report(
@@ -32,8 +32,8 @@ def report(
         A folder in which to save each figure too, as SVG and PNG.
     """
     from snellen.cli.output import say
-    from snellen.engine.stored import load_run
     from snellen.interchange.saving import save
+    from snellen.runs.stored import load_run
     from snellen.store.runs import list_heads
     from snellen.web.report.page import build_report
 

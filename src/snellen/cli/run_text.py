@@ -11,12 +11,12 @@ from snellen.cli.output import say, say_json, say_table, shortened
 from snellen.cli.sections import say_sections, sections_of
 from snellen.core.result import LEFT_OUT, STATUSES
 from snellen.core.wording import count, dollars, number, span
-from snellen.engine.averages import SuiteScore
-from snellen.engine.cautions import cluster_notes, scored_of
-from snellen.engine.run import Run, why_no_score
-from snellen.scoring.form import form_lines, ignored_form
-from snellen.scoring.label_mass import label_mass, label_mass_lines
-from snellen.scoring.provenance import provenance_lines
+from snellen.results.cautions import cluster_notes, scored_of
+from snellen.results.form import form_lines, ignored_form
+from snellen.results.label_mass import label_mass, label_mass_lines
+from snellen.results.provenance import provenance_lines
+from snellen.results.run import Run, why_no_score
+from snellen.results.suite_scores import SuiteScore
 
 _MOST_GROUP_ROWS = 24
 _MOST_ERRORS = 3

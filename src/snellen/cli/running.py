@@ -48,7 +48,7 @@ def run(
     """
     from snellen.cli.run_text import report_runs
     from snellen.cli.shard_text import fill_shard
-    from snellen.engine.evaluate import evaluate, prepare
+    from snellen.runs.evaluate import evaluate, prepare
 
     if baselines and until_decided:
         raise InputError("--baselines needs the same items for all: leave out --until-decided")
@@ -57,7 +57,7 @@ def run(
     agenda = prepare(benchmarks, models, options, execution, shuffled=until_decided)
     rivals = None
     if baselines:
-        from snellen.analysis.baselines import plan_baselines
+        from snellen.experiments.baselines import plan_baselines
 
         rivals = plan_baselines(agenda.jobs)
     if dry_run:
@@ -69,7 +69,7 @@ def run(
         return fill_shard(agenda.jobs + (rivals.more_jobs if rivals else []), json)
     if until_decided:
         from snellen.cli.comparison_text import report_decision
-        from snellen.engine import sequential
+        from snellen.experiments import sequential
 
         return report_decision(sequential.until_decided(agenda, execution), agenda, json)
     if rivals:
@@ -115,15 +115,15 @@ def audit(
     """
     import msgspec
 
-    from snellen.analysis.audit import plan_audit
-    from snellen.analysis.findings import findings
-    from snellen.analysis.sentences import conclusions
     from snellen.cli.audit_text import say_audit
     from snellen.cli.forecast_text import say_forecast
     from snellen.cli.output import say_json
     from snellen.cli.run_text import warn_of_missing
     from snellen.cli.shard_text import fill_shard
-    from snellen.engine.execute import execute
+    from snellen.experiments.audit import plan_audit
+    from snellen.experiments.audit_findings import findings
+    from snellen.runs.execute import execute
+    from snellen.views.sentences import conclusions
 
     plan = plan_audit(
         benchmark,

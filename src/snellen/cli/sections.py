@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
-from snellen.engine.run import Run
+from snellen.results.run import Run
 
 SECTIONS = ("acuity", "grounding", "styles", "judge_passes", "team")
 """`NAME` is a key of the JSON, found by `analysis.NAME.NAME_of` and printed by `say_NAME`."""

@@ -48,16 +48,16 @@ def shift(
     editor
         An image-editing model, openai:NAME, that restyles in place of the local filters.
     """
-    from snellen.analysis.drops import drops
-    from snellen.analysis.shift import plan_shift
     from snellen.cli.forecast_text import say_forecast
     from snellen.cli.output import say_json
     from snellen.cli.run_text import warn_of_missing
     from snellen.cli.shard_text import fill_shard
     from snellen.cli.styles_text import say_drops
     from snellen.core.wording import count
-    from snellen.engine.editing import edits_needed, make_edits
-    from snellen.engine.execute import execute
+    from snellen.experiments.shift import plan_shift
+    from snellen.experiments.shift_findings import drops
+    from snellen.runs.editing import edits_needed, make_edits
+    from snellen.runs.execute import execute
 
     if editor:
         execution.refuse_shard("an editor's work")

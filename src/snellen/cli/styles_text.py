@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 from snellen.analysis.styles import Styles, StyleScore
 from snellen.cli.output import say, say_paragraph, say_table
 from snellen.core.wording import count, number, p_value, span
-from snellen.engine.cautions import cluster_notes, scored_of
-from snellen.engine.run import Run
+from snellen.results.cautions import cluster_notes, scored_of
+from snellen.results.run import Run
 
 if TYPE_CHECKING:
-    from snellen.analysis.drops import Drops, ModelDrops, StyleDrop, StyleOrder
     from snellen.analysis.pairs import Change
+    from snellen.experiments.shift_findings import Drops, ModelDrops, StyleDrop, StyleOrder
 
 
 def say_styles(found: Styles) -> None:

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from snellen.cli.arguments import DONE, Store
 from snellen.core.errors import InputError
-from snellen.engine.options import DEFAULT_STORE
+from snellen.core.options import DEFAULT_STORE
 
 Host = Annotated[
     str,

@@ -23,7 +23,7 @@ class Image:
         self._derived = digest is not None
 
     def read(self) -> bytes:
-        """The bytes as they are stored. `snellen.imaging.prepare` makes them fit to send."""
+        """The bytes as they are stored. `snellen.media.prepare` makes them fit to send."""
         try:
             data = self._source()
         except OSError as error:

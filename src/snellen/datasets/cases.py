@@ -7,10 +7,10 @@ from os.path import isabs
 from msgspec.structs import replace
 
 from snellen.core.item import IMAGE_MARKER, LETTERS, Case, Dataset, Item, Problem
-from snellen.datasets import urls
 from snellen.datasets.answers import gold_letter
 from snellen.datasets.images import is_file
 from snellen.datasets.row import BadRow, Row, Table
+from snellen.datasets.sources import urls
 
 __all__ = ["collect", "gold_letter"]
 

@@ -11,8 +11,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from snellen.core.image import Image
-from snellen.datasets import urls
 from snellen.datasets.cells import HEAVY, BadRow, Blob, as_text, is_blank, parse_list
+from snellen.datasets.sources import urls
 
 MAX_IMAGE_BYTES = 512 * 2**20
 MAX_IMAGES = 4000

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from snellen.benchmarks import fields
 from snellen.benchmarks.benchmark import Benchmark, Wanted
 from snellen.core.item import LETTERS, Case, Item
-from snellen.datasets.own import find_columns
+from snellen.datasets.formats.vlmevalkit import rotation_units
+from snellen.datasets.own.table import find_columns
 from snellen.datasets.row import Row, Table
-from snellen.datasets.vlmevalkit import rotation_units
 from snellen.interchange.recorded import Record, named
 
 _PICTURE_COLUMNS = ("image_path", "img_path", "image_id", "data_id", "input_media")

@@ -12,13 +12,13 @@ from snellen.core.errors import InputError
 from snellen.core.item import Case
 from snellen.core.printable import printable
 from snellen.core.protocol import Protocol
-from snellen.engine.cautions import incomplete_note
-from snellen.engine.protocol_file import to_toml
-from snellen.engine.run import Run
 from snellen.interchange.saving import save
 from snellen.interchange.scoring import to_export
 from snellen.interchange.spreadsheets import columns_of, to_csv, to_xlsx
 from snellen.interchange.submissions import Content, submission
+from snellen.planning.protocol_file import to_toml
+from snellen.results.cautions import incomplete_note
+from snellen.results.run import Run
 from snellen.scoring.boxes import convention_of
 from snellen.scoring.clusters import exported_clusters
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from snellen.core.errors import InputError
-from snellen.datasets.tables import read_rows
+from snellen.datasets.formats.tables import read_rows
 from snellen.interchange.readers import exported, llava, lmms_eval, mme, mmmu, plain, vlmevalkit
 from snellen.interchange.readers.benchlmm import read_styles
 from snellen.interchange.readers.graded import read_mm_vet, read_vlmevalkit

@@ -14,17 +14,10 @@ from snellen.core.call import Call, Reply
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.hashing import digest
 from snellen.core.model import ModelCard
+from snellen.core.options import Options
 from snellen.core.protocol import Data, Protocol
 from snellen.core.result import Attempt, Result, RunHead
-from snellen.datasets.mapping import read_mapping
-from snellen.engine.job import versions
-from snellen.engine.options import Options
-from snellen.engine.plan import fingerprint, judge_warnings, no_split
-from snellen.engine.rescore import reassessed, with_scoring_of
-from snellen.engine.resolve import scored_as
-from snellen.engine.run import Run
-from snellen.engine.unused import warn_of_unused_in_scoring
-from snellen.engine.where import matches, read_where, split_column
+from snellen.datasets.own.mapping import read_mapping
 from snellen.interchange.entries import Entry, entries_of, has_options
 from snellen.interchange.formats import read_results
 from snellen.interchange.grades import with_grades
@@ -33,6 +26,13 @@ from snellen.interchange.key import read_key
 from snellen.interchange.naming import other_benchmark
 from snellen.interchange.recorded import Recorded, base_id, named
 from snellen.interchange.scoring import as_asked, as_scored, changed_scores, exported_scoring
+from snellen.planning.plan import fingerprint, judge_warnings, no_split
+from snellen.planning.resolve import scored_as
+from snellen.planning.where import matches, read_where, split_column
+from snellen.results.run import Run
+from snellen.runs.job import versions
+from snellen.runs.rescore import reassessed, with_scoring_of
+from snellen.runs.unused_flags import warn_of_unused_in_scoring
 from snellen.store.runs import write_run
 
 log = logging.getLogger("snellen")

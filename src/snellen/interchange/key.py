@@ -7,14 +7,14 @@ from msgspec.structs import replace
 from snellen.benchmarks.benchmark import Benchmark, Wanted
 from snellen.core.errors import InputError
 from snellen.core.item import Case, Dataset
-from snellen.datasets.own import HEADER
-from snellen.datasets.remote import fetch_images
+from snellen.datasets.formats.tables import read_rows
+from snellen.datasets.own.table import HEADER
 from snellen.datasets.row import Row
-from snellen.datasets.tables import read_rows
-from snellen.engine.validation import validated
+from snellen.datasets.sources.remote import fetch_images
 from snellen.interchange.entries import Entries, Entry, entries_of
 from snellen.interchange.formats import recognise
 from snellen.interchange.recorded import Record, Recorded, base_id, named, read_records
+from snellen.planning.validation import validated
 
 
 def read_key(benchmark: Benchmark, wanted: Wanted, own_file: Path | None) -> Entries:

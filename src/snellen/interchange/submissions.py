@@ -10,9 +10,9 @@ from snellen.core.errors import InputError
 from snellen.core.item import LETTERS
 from snellen.core.result import MISSING, Result
 from snellen.core.wording import count
-from snellen.engine.run import Run
 from snellen.interchange.recorded import base_id
 from snellen.interchange.spreadsheets import LONGEST_CELL, to_xlsx
+from snellen.results.run import Run
 
 log = logging.getLogger("snellen")
 

@@ -19,7 +19,7 @@ from snellen.core.call import Likelihood, Reply, Request
 from snellen.core.errors import CallFailed, InputError, unknown_name
 from snellen.core.image import Image
 from snellen.core.model import ModelCard, ModelSpec
-from snellen.imaging.picture import decode
+from snellen.media.picture import decode
 from snellen.models.background import in_background
 
 EARLIER_TURNS_DROPPED = "system message and examples not passed"

@@ -3,7 +3,7 @@
 from snellen.core.item import LETTERS
 from snellen.core.result import Reading
 from snellen.parsing.asked import Asked
-from snellen.parsing.regex import regex
+from snellen.parsing.prose.regex import regex
 
 _LONE_LABEL = regex(r"(?<![A-Za-z0-9])(?:[A-Z]|[0-9]{1,2})(?![A-Za-z0-9])")
 _NUMBER = regex(r"-?[0-9]+(?:\.[0-9]+)?")

@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 
 from snellen.core.item import LETTERS, Kind
 from snellen.core.result import Reading
-from snellen.parsing.amount import read_number
-from snellen.parsing.choice import stated_choice
-from snellen.parsing.implied import implied_choice
-from snellen.parsing.labels import Labels
-from snellen.parsing.options import Options
-from snellen.parsing.refusals import declines
-from snellen.parsing.regex import regex
-from snellen.parsing.reply import Reply, new_question, prepare
-from snellen.parsing.short_text import read_text
+from snellen.parsing.choices.implied import implied_choice
+from snellen.parsing.choices.labels import Labels
+from snellen.parsing.choices.options import Options
+from snellen.parsing.choices.stated import stated_choice
+from snellen.parsing.prose.refusals import declines
+from snellen.parsing.prose.regex import regex
+from snellen.parsing.prose.reply import Reply, new_question, prepare
+from snellen.parsing.short.amount import read_number
+from snellen.parsing.short.text import read_text
+from snellen.parsing.short.yes_no import read_yes_no
 from snellen.parsing.thinking import visible
-from snellen.parsing.yes_no import read_yes_no
 
 VERSION = 2
 """Part of the protocol: raise it with any change that can alter a reading."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from snellen.core.item import LETTERS
 from snellen.core.protocol import Rubric
-from snellen.parsing.regex import regex
+from snellen.parsing.prose.regex import regex
 from snellen.parsing.thinking import visible
 
 NO_OPTION = "none"

@@ -11,11 +11,11 @@ from snellen.core.item import LETTERS, Case
 from snellen.core.protocol import Protocol
 from snellen.core.result import Attempt, Reading, Result, Status, Verdict
 from snellen.parsing.asked import Asked
-from snellen.parsing.matching import kind_of, matches
 from snellen.parsing.registry import find_parser
+from snellen.parsing.short.matching import kind_of, matches
 from snellen.parsing.thinking import ANSWER_TAGS, visible
 from snellen.scoring.boxes import box_reading, box_scores, with_grades
-from snellen.scoring.scorers import Score, find_scorer
+from snellen.scoring.scorers.registry import Score, find_scorer
 from snellen.scoring.verdicts import with_verdicts
 
 

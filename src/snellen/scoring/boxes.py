@@ -9,9 +9,9 @@ from snellen.core.errors import BadImage, InputError
 from snellen.core.item import Case
 from snellen.core.protocol import Protocol
 from snellen.core.result import MISSING, Attempt, Reading
-from snellen.imaging.sizes import sent_size, upright_size
-from snellen.parsing.boxes import read_box
-from snellen.parsing.conventions import find_convention
+from snellen.media.sizes import sent_size, upright_size
+from snellen.parsing.boxes.conventions import find_convention
+from snellen.parsing.boxes.reading import read_box
 from snellen.parsing.thinking import visible
 
 

@@ -11,10 +11,10 @@ from snellen.core.convention import Convention, Frame, Size
 from snellen.core.errors import BadImage
 from snellen.core.protocol import Protocol
 from snellen.core.result import Result
-from snellen.parsing.boxes import chosen_in, is_empty, placed
-from snellen.parsing.conventions import PLAIN, families, find_convention
-from snellen.parsing.coordinates import Written
-from snellen.parsing.reply import prepare
+from snellen.parsing.boxes.conventions import PLAIN, families, find_convention
+from snellen.parsing.boxes.coordinates import Written
+from snellen.parsing.boxes.reading import chosen_in, is_empty, placed
+from snellen.parsing.prose.reply import prepare
 from snellen.parsing.thinking import visible
 from snellen.scoring.boxes import convention_of, size_as_sent
 

@@ -9,8 +9,8 @@ from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import LETTERS, Case
 from snellen.core.protocol import Rubric
 from snellen.core.result import Attempt
-from snellen.datasets.settings import to_struct
-from snellen.datasets.text import read_text, read_toml
+from snellen.datasets.formats.settings import to_struct
+from snellen.datasets.formats.text import read_text, read_toml
 from snellen.parsing.thinking import visible
 
 _FOLDER = Path(__file__).with_name("rubrics")

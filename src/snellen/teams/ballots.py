@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from snellen.core.call import Reply, Request
 from snellen.core.item import IMAGE_MARKER, LETTERS, Kind
-from snellen.parsing.matching import kind_of, matches
 from snellen.parsing.shared import read_visible
+from snellen.parsing.short.matching import kind_of, matches
 from snellen.parsing.thinking import visible
 
 _OPENS_WITH_YES_OR_NO = re.compile(r"\W*(yes|no)\s*[,.!;:]", re.IGNORECASE)

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.model import Model, ModelSpec
 from snellen.core.team import Member
-from snellen.datasets.text import read_toml
-from snellen.engine.config import read_config
-from snellen.engine.lineup import to_spec
+from snellen.datasets.formats.text import read_toml
 from snellen.models.spec import open_model
+from snellen.runs.config import read_config
+from snellen.runs.models import to_spec
 from snellen.teams.commander import Command
 from snellen.teams.team import TeamModel
 from snellen.teams.vote import Vote

@@ -13,7 +13,7 @@ from snellen.core.call import Message, Request
 from snellen.core.hashing import digest
 from snellen.core.image import Image
 from snellen.core.team import Assignment, Member
-from snellen.imaging.picture import decode, encode_png
+from snellen.media.picture import decode, encode_png
 
 Content = tuple[str | Image, ...]
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from snellen.core.call import Reply
-from snellen.parsing.reply import prepare
+from snellen.parsing.prose.reply import prepare
 from snellen.parsing.thinking import visible
 
 _SCHEMA = Path(__file__).with_name("plan.schema.json").read_text(encoding="utf-8")

@@ -15,11 +15,11 @@ from snellen.core.convention import Frame
 from snellen.core.errors import BadImage, InputError
 from snellen.core.image import Image
 from snellen.core.item import Item
+from snellen.core.options import DEFAULT_STORE
 from snellen.core.protocol import Protocol
-from snellen.engine.editing import with_edits
-from snellen.engine.options import DEFAULT_STORE
-from snellen.engine.originals import by_name, same_as
-from snellen.imaging.picture import Limits, Picture, decode, prepare
+from snellen.media.picture import Limits, Picture, decode, prepare
+from snellen.runs.editing import with_edits
+from snellen.runs.originals import by_name, same_as
 
 _FOR_BROWSERS = Limits(max_pixels=40_000_000, max_side=16_000)
 

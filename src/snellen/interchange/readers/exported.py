@@ -12,11 +12,11 @@ from snellen.core.errors import InputError
 from snellen.core.item import LETTERS, Case, Item, Kind
 from snellen.core.protocol import Protocol, Rubric
 from snellen.core.result import Status
+from snellen.datasets.formats.settings import to_protocol
 from snellen.datasets.row import BadRow, Row, Table
-from snellen.datasets.settings import to_protocol
 from snellen.interchange.recorded import Grade, Record, Recorded, read_records, row_like
 from snellen.interchange.spreadsheets import unguarded
-from snellen.parsing.conventions import find_convention, grid_convention
+from snellen.parsing.boxes.conventions import find_convention, grid_convention
 
 _OF_THE_ITEM = ("id", "question", "options", "slots", "groups", "unit", "cluster")
 _Side = Annotated[int, Meta(ge=1, le=1_000_000)]

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from snellen.core.errors import InputError
 from snellen.datasets.cells import as_text
+from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.row import BadRow, Row, Table
-from snellen.datasets.tables import read_rows
 from snellen.interchange.readers import mmmu, vlmevalkit
 from snellen.interchange.recorded import Grade, Record, Recorded, named, read_records
 

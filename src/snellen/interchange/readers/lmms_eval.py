@@ -9,8 +9,8 @@ from snellen.core.call import Likelihood, Reply
 from snellen.core.errors import InputError
 from snellen.core.item import LETTERS
 from snellen.datasets.cells import as_text
+from snellen.datasets.formats.text import read_text
 from snellen.datasets.row import BadRow, Row, Table
-from snellen.datasets.text import read_text
 from snellen.interchange.prompt_text import prompt_cells
 from snellen.interchange.recorded import Grade, Record, Recorded, read_records, row_like
 

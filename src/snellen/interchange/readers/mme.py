@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from snellen.core.call import Reply
+from snellen.datasets.formats.text import read_text
 from snellen.datasets.row import Row
-from snellen.datasets.text import read_text
 from snellen.interchange.recorded import Record, Recorded
 
 _LINE = re.compile(r"^([^\t\n]+)\t([^\t\n]*)\t *(yes|no) *(?:(\t)|$)", re.IGNORECASE | re.MULTILINE)

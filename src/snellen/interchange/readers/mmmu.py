@@ -6,8 +6,8 @@ from typing import Any
 from snellen.core.call import Reply
 from snellen.core.errors import InputError
 from snellen.datasets.cells import as_text
+from snellen.datasets.formats.tables import join, read_rows
 from snellen.datasets.row import Row, Table
-from snellen.datasets.tables import join, read_rows
 from snellen.interchange.recorded import Record, Recorded, read_records, row_like
 
 _NOT_DATA = ("response", "pred_indexs", "if_right", "parsed_pred", "judge", "index2ans")

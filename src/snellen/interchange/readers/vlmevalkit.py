@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from snellen.core.call import Reply
 from snellen.core.errors import InputError
+from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.row import Row, Table
-from snellen.datasets.tables import read_rows
 from snellen.interchange.recorded import Record, Recorded, read_records, row_like
 from snellen.interchange.spreadsheets import LONGEST_CELL
 

@@ -6,13 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from snellen.core.call import Reply
-from snellen.core.errors import InputError
-from snellen.core.item import Case, Item
-from snellen.datasets.grounding import request_for
-from snellen.datasets.row import Row
-from snellen.datasets.text import find_encoding
-from snellen.datasets.wimmelbench import (
+from snellen.benchmarks.wimmelbench.files import (
     ABSENT_OBJECT,
     ANNOTATIONS,
     Boxed,
@@ -20,6 +14,12 @@ from snellen.datasets.wimmelbench import (
     load_copy,
     read_objects,
 )
+from snellen.core.call import Reply
+from snellen.core.errors import InputError
+from snellen.core.item import Case, Item
+from snellen.datasets.formats.text import find_encoding
+from snellen.datasets.grounding import request_for
+from snellen.datasets.row import Row
 from snellen.interchange.recorded import Grade, Record, Recorded
 
 _RESULTS, _TELESCOPE, _GRADES = "results.json", f"results_{ABSENT_OBJECT}.json", "grading.json"

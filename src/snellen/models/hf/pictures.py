@@ -6,7 +6,7 @@ from typing import Any
 import PIL.Image
 
 from snellen.core.image import Image
-from snellen.imaging.picture import decode
+from snellen.media.picture import decode
 from snellen.models.hf.memo import Memo
 from snellen.models.hf.options import Options
 

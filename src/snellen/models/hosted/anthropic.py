@@ -9,7 +9,7 @@ import msgspec
 from snellen.core.call import Reply, Request, Usage
 from snellen.core.errors import CallFailed
 from snellen.core.model import ModelSpec
-from snellen.imaging.picture import Limits, Picture
+from snellen.media.picture import Limits, Picture
 from snellen.models.hosted.access import Vendor, base_url_of
 from snellen.models.hosted.batches.anthropic import AnthropicBatches
 from snellen.models.hosted.endings import finish_of

@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from snellen.core.image import Image
-from snellen.imaging.picture import Limits, Picture, prepare
+from snellen.media.picture import Limits, Picture, prepare
 from snellen.models.hosted.faults import TooLarge
 from snellen.models.hosted.options import Options
 

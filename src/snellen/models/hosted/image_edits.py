@@ -6,7 +6,7 @@ from snellen.core.call import Usage
 from snellen.core.errors import CallFailed, InputError
 from snellen.core.model import ModelCard, ModelSpec
 from snellen.core.pace import Pace
-from snellen.imaging.picture import Limits, Picture
+from snellen.media.picture import Limits, Picture
 from snellen.models.hosted.access import base_url_of, shown
 from snellen.models.hosted.billing import billed
 from snellen.models.hosted.endpoint import Endpoint, decode, expected_form

@@ -14,8 +14,8 @@ from snellen.core.errors import BadImage, CallFailed, InputError, ModelStopped
 from snellen.core.image import Image
 from snellen.core.model import ModelCard, ModelSpec
 from snellen.core.pace import Pace
-from snellen.imaging.opening import open_header
-from snellen.imaging.picture import Picture
+from snellen.media.opening import open_header
+from snellen.media.picture import Picture
 from snellen.models.hosted.access import shown
 from snellen.models.hosted.billing import add_usage, billed
 from snellen.models.hosted.context import Overflow

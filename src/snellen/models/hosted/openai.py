@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from snellen.core.call import Method, Reply, Request, Usage
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.core.model import ModelSpec
-from snellen.imaging.picture import Limits, Picture
+from snellen.media.picture import Limits, Picture
 from snellen.models.hosted import logprobs
 from snellen.models.hosted.access import Vendor, base_url_of
 from snellen.models.hosted.batches.openai import OpenAIBatches

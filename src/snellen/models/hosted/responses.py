@@ -3,7 +3,7 @@
 from snellen.core.call import Reply, Request
 from snellen.core.errors import InputError
 from snellen.core.model import ModelSpec
-from snellen.imaging.picture import Picture
+from snellen.media.picture import Picture
 from snellen.models.hosted.access import Vendor
 from snellen.models.hosted.endings import finish_of
 from snellen.models.hosted.model import Json, Turn, count, without_none

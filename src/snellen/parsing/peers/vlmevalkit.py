@@ -5,7 +5,7 @@ import re
 from snellen.core.result import Reading
 from snellen.parsing.asked import Asked
 from snellen.parsing.peers.rules import NO_MATCH, only, quoted_options
-from snellen.parsing.regex import regex
+from snellen.parsing.prose.regex import regex
 
 _REFUSALS = (
     "Sorry, I can't help with images of people yet.",

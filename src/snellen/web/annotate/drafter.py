@@ -11,14 +11,14 @@ from snellen.asking.circular import rotations
 from snellen.asking.prompts import built_in
 from snellen.asking.requests import requests
 from snellen.benchmarks.benchmark import ROOM_TO_REASON, STANDARD
+from snellen.calls.budget import Budget
+from snellen.calls.caller import Caller
 from snellen.core.call import Call, Message, Request
 from snellen.core.errors import CallFailed, InputError, ModelStopped
 from snellen.core.image import Image
 from snellen.core.item import Case
 from snellen.core.model import Model
-from snellen.engine.budget import Budget
-from snellen.engine.caller import Caller
-from snellen.engine.options import Execution
+from snellen.core.options import Execution
 from snellen.scoring.assess import Assessor
 from snellen.web.annotate.entry import Blind, Draft, Entry
 from snellen.web.annotate.proposals import placed, read_drafts

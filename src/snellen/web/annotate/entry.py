@@ -11,8 +11,8 @@ from snellen.core.image import Image
 from snellen.core.item import IMAGE_MARKER, LETTERS, Case
 from snellen.datasets.answers import Written, gold_letter, meanings
 from snellen.datasets.cells import as_text
-from snellen.datasets.columns import to_dataset
-from snellen.datasets.own import find_columns
+from snellen.datasets.own.columns import to_dataset
+from snellen.datasets.own.table import find_columns
 from snellen.datasets.row import BadRow, Row, Table, column_key
 
 Cells = dict[str, Any]

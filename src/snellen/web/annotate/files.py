@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from snellen.core.errors import InputError
-from snellen.datasets.text import open_file, read_text
+from snellen.datasets.formats.text import open_file, read_text
 from snellen.web.annotate.entry import Cells
 
 FORMAT = 1

@@ -7,7 +7,7 @@ from snellen.core.errors import BadImage
 from snellen.core.image import Image
 from snellen.core.printable import printable
 from snellen.datasets.images import images_in, is_file
-from snellen.imaging.opening import open_header
+from snellen.media.opening import open_header
 
 _SUFFIXES = {
     *(".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"),

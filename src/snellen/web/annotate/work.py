@@ -8,10 +8,10 @@ import msgspec
 from msgspec import Struct
 
 from snellen.benchmarks.catalogue import ANNOTATED
+from snellen.benchmarks.wimmelbench.files import ANNOTATIONS, Boxed, item_id, read_objects
 from snellen.core.errors import InputError
 from snellen.core.hashing import digest
 from snellen.core.wording import count
-from snellen.datasets.wimmelbench import ANNOTATIONS, Boxed, item_id, read_objects
 from snellen.interchange.saving import replace_files
 from snellen.web.annotate import files
 from snellen.web.annotate.entry import Cells, Entry, from_row, lack, to_row

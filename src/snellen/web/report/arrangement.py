@@ -7,11 +7,11 @@ from itertools import groupby
 
 from snellen.analysis.compare import Comparison, compare_scored
 from snellen.analysis.differences import differences
-from snellen.analysis.shift import ORIGINAL, Setting
 from snellen.core.protocol import traits
 from snellen.core.wording import count
-from snellen.engine.cautions import scored_items
-from snellen.engine.run import Run
+from snellen.experiments.shift import ORIGINAL, Setting
+from snellen.results.cautions import scored_items
+from snellen.results.run import Run
 from snellen.web.report.audits import Audit, find_audits
 from snellen.web.report.names import Names
 from snellen.web.report.shifts import Shift, find_shifts

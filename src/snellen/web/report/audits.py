@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from snellen.analysis.alignment import unit_name
 from snellen.analysis.differences import allowed_by, differences
-from snellen.analysis.variants import Factor, Variant
 from snellen.core.protocol import Protocol
-from snellen.engine.run import Run
+from snellen.experiments.variants import Factor, Variant
+from snellen.results.run import Run
 
 Audit = list[tuple[Variant, Run]]
 """Model by model, each with its base first."""

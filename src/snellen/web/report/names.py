@@ -6,7 +6,7 @@ from unicodedata import east_asian_width
 
 from msgspec import Struct
 
-from snellen.engine.run import Run
+from snellen.results.run import Run
 
 _WIDEST = 34
 

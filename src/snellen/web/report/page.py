@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from msgspec import Struct
 
 from snellen.core.wording import count
-from snellen.engine.run import Run
+from snellen.results.run import Run
 from snellen.web.report import drawing
 from snellen.web.report.arrangement import Arrangement
 from snellen.web.report.blocks import Block, Chart

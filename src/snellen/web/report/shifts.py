@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from snellen.analysis.differences import differences
-from snellen.analysis.shift import ORIGINAL, Setting
 from snellen.asking.treatments import EDITED
-from snellen.engine.run import Run
+from snellen.experiments.shift import ORIGINAL, Setting
+from snellen.results.run import Run
 
 Shift = list[tuple[Setting, Run]]
 """Model by model, each with its originals first. All of its models have the same styles."""

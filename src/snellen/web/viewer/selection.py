@@ -12,7 +12,7 @@ from snellen.core.errors import InputError
 from snellen.core.item import Case
 from snellen.core.protocol import traits
 from snellen.core.result import Status
-from snellen.scoring.figures import by_group
+from snellen.results.figures import by_group
 from snellen.web.item_view import Plain
 from snellen.web.report.names import Names
 from snellen.web.viewer.shelf import Opened

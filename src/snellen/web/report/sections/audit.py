@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from snellen.analysis.findings import Findings, ModelFindings, findings
-from snellen.analysis.sentences import conclusions
 from snellen.core.wording import count, number, span
-from snellen.engine.run import Run
+from snellen.experiments.audit_findings import Findings, ModelFindings, findings
+from snellen.results.run import Run
+from snellen.views.sentences import conclusions
 from snellen.web.report import plots
 from snellen.web.report.arrangement import Arrangement, source_of
 from snellen.web.report.audits import Audit

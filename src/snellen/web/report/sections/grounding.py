@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from snellen.analysis.grounding import Grounding, grounding_of
-from snellen.engine.run import Run
+from snellen.results.run import Run
 from snellen.web.report import plots
 from snellen.web.report.arrangement import Arrangement
 from snellen.web.report.blocks import Block, Chart

@@ -7,7 +7,7 @@ from snellen.analysis.leaderboard import Place
 from snellen.analysis.styles import styles_of
 from snellen.analysis.tables import rank_of
 from snellen.core.wording import count, number
-from snellen.engine.run import Run
+from snellen.results.run import Run
 from snellen.web.report import plots
 from snellen.web.report.arrangement import Arrangement, Board
 from snellen.web.report.blocks import Block, Chart

@@ -8,13 +8,13 @@ from snellen.analysis.compare import AveragePair, compare_scored
 from snellen.analysis.differences import differences
 from snellen.analysis.leaderboard import Entry, average_notes
 from snellen.analysis.pairs import Pair
-from snellen.analysis.sentences import worth_of
 from snellen.analysis.tables import MISSING_ITEMS, overview, rank_of
 from snellen.core.protocol import Metric, traits
 from snellen.core.result import MISSING, STATUSES
 from snellen.core.wording import count, dollars, number, p_value, span
-from snellen.engine.cautions import cluster_notes, score_at_worst, scored_items
-from snellen.engine.run import Run, why_no_score
+from snellen.results.cautions import cluster_notes, score_at_worst, scored_items
+from snellen.results.run import Run, why_no_score
+from snellen.views.sentences import worth_of
 from snellen.web.report import plots
 from snellen.web.report.arrangement import Arrangement, Board
 from snellen.web.report.blocks import Block, Chart, Table

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from snellen.analysis.methods import methods
-from snellen.engine.protocol_file import to_toml
-from snellen.engine.run import Run
+from snellen.planning.protocol_file import to_toml
+from snellen.results.run import Run
 from snellen.web.report.arrangement import Arrangement, Board
 from snellen.web.report.blocks import Block
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from matplotlib.figure import Figure
 
-from snellen.analysis.drops import Drops, StyleDrop, drops
 from snellen.analysis.pairs import Change
 from snellen.analysis.styles import StyleScore, styles_of
 from snellen.core.wording import count, number, p_value, span
+from snellen.experiments.shift_findings import Drops, StyleDrop, drops
 from snellen.web.report import plots
 from snellen.web.report.arrangement import Arrangement, Board, source_of
 from snellen.web.report.blocks import Block, Chart, Table

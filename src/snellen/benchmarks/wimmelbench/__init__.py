@@ -1,0 +1,1 @@
+"""Wimmelbench: finding objects in crowded pictures."""

@@ -1,0 +1,285 @@
+"""`--batch`: a model's requests go through its provider's batch API, and none is sent twice."""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from snellen.calls.caller import Caller
+from snellen.calls.queue_room import QueueRoom
+from snellen.core.batch import Batched, Entry, Gone, QueueFull, Submission, Undecided
+from snellen.core.call import Reply, Request
+from snellen.core.errors import CallFailed, InputError, ModelStopped
+from snellen.core.model import Priced
+from snellen.core.wording import count
+from snellen.store.batches import Journal, Ticket
+from snellen.store.lines import StoreError
+
+log = logging.getLogger("snellen")
+
+T = TypeVar("T")
+Needed = Mapping[str, Callable[[], Request]]
+"""By key. A request is made when it is wanted, since there may be very many."""
+
+_SENDS = 2
+"""How often one command submits a request that expires or fails."""
+_FAULTS_IN_A_ROW = 8
+_LONGEST_PAUSE = 60.0
+
+
+def check_batching(caller: Caller, journal: Journal, needed: Needed, wanted: bool) -> None:
+    if wanted and needed and not isinstance(caller.model, Batched):
+        raise InputError(f"--batch: {caller.card.label} has no batch API")
+    submitted = {key for ticket in journal.open if not ticket.gone for key in _ids(ticket)}
+    if not wanted and (waiting := len(submitted & needed.keys())):
+        raise InputError(
+            f"{count(waiting, 'request')} to {caller.card.label} are in a batch job already. Pass "
+            f"--batch to pick it up, or delete {journal.folder} to give it up and pay again."
+        )
+
+
+class Batcher:
+    def __init__(self, caller: Caller, journal: Journal, needed: Needed) -> None:
+        assert isinstance(caller.model, Batched)
+        self._caller = caller
+        self._batches = caller.model.batches
+        self._journal = journal
+        self._needed = dict(needed)
+        self._sends: Counter[str] = Counter()
+        self._held: set[str] = set()
+        """The tickets that hold a part of the budget."""
+        self._room = QueueRoom()
+
+    async def run(self) -> None:
+        """Every outcome goes to the caller's log, where the jobs then find it."""
+        try:
+            for ticket in self._open():
+                self._hold(ticket)
+                await self._locate(ticket)
+            while self._needed:
+                await self._submit_all()
+                await self._collect_all()
+                self._resize()
+        except (ModelStopped, StoreError) as stop:
+            self._caller.stopped = str(stop)
+        finally:
+            # A job that is left open will cost its share, and no other model must wait for it.
+            for ticket in [self._journal.tickets[tag] for tag in self._held]:
+                self._release(ticket, ticket.most)
+
+    def _open(self) -> list[Ticket]:
+        return [t for t in self._journal.open if not self._needed.keys().isdisjoint(_ids(t))]
+
+    async def _submit_all(self) -> None:
+        for entries, most in self._chunks():
+            submission = Submission(
+                tag=f"snellen-{secrets.token_hex(12)}", ids=tuple(entries), at=time.time()
+            )
+            ticket = Ticket(
+                tag=submission.tag,
+                submission=submission,
+                sent={key: entry.sent for key, entry in entries.items()},
+                notes={key: entry.notes for key, entry in entries.items() if entry.notes},
+                most=most,
+            )
+            self._hold(self._journal.note(ticket))
+            self._sends.update(submission.ids)
+            try:
+                job = await self._batches.submit(submission, [e.data for e in entries.values()])
+            except QueueFull as full:
+                self._refused(ticket, full)
+                break
+            except CallFailed as failure:
+                # The job may exist all the same.
+                if not await self._locate(ticket):
+                    await self._after_refusal(submission, failure)
+            except (ModelStopped, InputError):
+                self._close(ticket, 0.0)
+                raise
+            else:
+                self._journal.note(Ticket(tag=ticket.tag, job=job))
+                log.info(
+                    "%s: submitted %s as %s. You may leave, and run the same command later.",
+                    *(self._caller.card.label, count(len(entries), "request"), job),
+                )
+
+    def _refused(self, ticket: Ticket, full: QueueFull) -> None:
+        requests = (self._needed[key]() for key in _ids(ticket) if key in self._needed)
+        self._room.refused(full, len(_ids(ticket)), sum(map(self._tokens, requests)))
+        self._sends.subtract(key for key in _ids(ticket) if self._sends[key])
+        self._close(ticket, 0.0)
+
+    def _resize(self) -> None:
+        if tokens := self._room.resize():
+            log.info(
+                "%s: the account's batch queue is full, so jobs of about %s go one at a time",
+                *(self._caller.card.label, count(tokens, "token")),
+            )
+
+    def _tokens(self, request: Request) -> int:
+        model = self._caller.model
+        return model.estimate(request).input_tokens if isinstance(model, Priced) else 1
+
+    async def _after_refusal(self, submission: Submission, failure: CallFailed) -> None:
+        if not failure.retry or self._sends[submission.ids[0]] > _SENDS:
+            raise ModelStopped(f"the batch could not be submitted: {failure}")
+        await asyncio.sleep(min(failure.retry_after or 1.0, _LONGEST_PAUSE))
+
+    def _chunks(self) -> Iterator[tuple[dict[str, Entry], float]]:
+        """What is still to send, within the provider's limits and the budget."""
+        entries: dict[str, Entry] = {}
+        size, tokens, most, account = 0, 0, 0.0, self._caller.account
+        submitted = _submitted(self._journal)
+        for key in [key for key in self._needed if key not in submitted]:
+            request = self._needed[key]()
+            try:
+                entry = self._batches.encode(key, request)
+                price = account.most_in_a_batch(request) if account else 0.0
+            except CallFailed as failure:
+                self._caller.collect(self._needed.pop(key)(), key, failure)
+                continue
+            if account and not account.budget.has_room(most + price):
+                if entries or self._held:
+                    break
+                raise account.spent(price)
+            if self._room.most_tokens is not None:
+                tokens += self._tokens(request)
+                if entries and tokens > self._room.most_tokens:
+                    break
+            full = len(entries) == self._batches.max_requests
+            if entries and (full or size + len(entry.data) > self._batches.max_bytes):
+                yield entries, most
+                if self._room.most_tokens is not None:
+                    return
+                entries, size, most = {}, 0, 0.0
+            changes = tuple(note for image in request.images for note in image.notes)
+            entries[key] = replace(entry, notes=changes + entry.notes)
+            size, most = size + len(entry.data), most + price
+        if entries:
+            yield entries, most
+
+    async def _locate(self, ticket: Ticket) -> bool:
+        """Whether a submission whose job's id was never saved reached the provider."""
+        submission = ticket.submission
+        if ticket.job is None and submission:
+            known = [each.job for each in self._journal.tickets.values() if each.job]
+            job = await _patiently(lambda: self._batches.find(submission, known))
+            if job is None:
+                self._close(ticket, 0.0)
+                return False
+            self._journal.note(Ticket(tag=ticket.tag, job=job))
+        return True
+
+    async def _collect_all(self) -> None:
+        pause = 0.25
+        said: dict[str, str] = {}
+        while tickets := self._open():
+            for ticket in tickets:
+                if (state := await self._look_at(ticket)) and said.get(ticket.tag) != state:
+                    said[ticket.tag] = state
+                    log.info("%s: %s", self._caller.card.label, state)
+            if self._open():
+                await asyncio.sleep(pause)
+                pause = min(1.5 * pause, _LONGEST_PAUSE)
+
+    async def _look_at(self, ticket: Ticket) -> str | None:
+        """Takes in the results of a job that has ended. Of any other, says how it is doing."""
+        job_id, ids = ticket.job or "", _ids(ticket)
+        try:
+            job = await _patiently(lambda: self._batches.poll(job_id))
+            if not job.ended:
+                return f"{job_id} is {job.state}, {job.done:,} of {len(ids):,} done"
+            outcomes = await _patiently(lambda: self._batches.fetch(job_id, ids))
+        except Gone as gone:
+            outcomes = dict.fromkeys(ids, gone)
+        if full := next((each for each in outcomes.values() if isinstance(each, QueueFull)), None):
+            self._refused(ticket, full)
+            return None
+        cost = sum(self._take_in(ticket, key, outcome) for key, outcome in outcomes.items())
+        if self._caller.write_failed:
+            raise ModelStopped(f"the results of {job_id} can't be recorded")  # It stays open.
+        if not any(isinstance(each, Gone) for each in outcomes.values()):
+            self._close(ticket, cost)
+        elif ticket.gone:
+            log.warning("the results of %s are gone: its requests are submitted anew", job_id)
+            self._close(ticket, cost)
+        else:
+            self._journal.note(Ticket(tag=ticket.tag, gone=True))
+            self._release(ticket, cost)
+        return None
+
+    def _take_in(self, ticket: Ticket, key: str, outcome: Reply | CallFailed) -> float:
+        """Records an outcome, unless its request is to be sent again. Returns its cost."""
+        caller, share = self._caller, ticket.most / len(_ids(ticket))
+        if outcome.usage and key in self._needed:
+            if caller.account:
+                caller.account.learn(self._needed[key](), outcome.usage)
+            if self._room.most_tokens is not None:
+                self._room.billed(self._tokens(self._needed[key]()), outcome.usage.input_tokens)
+        if isinstance(outcome, Gone):
+            # The key in use may be another account's, so the user hears before paying again.
+            if not ticket.gone and key in self._needed:
+                said = f"the results of {ticket.job} are gone ({outcome})."
+                failure = CallFailed(f"{said} The next command asks anew, and pays again.")
+                caller.collect(self._needed.pop(key)(), key, failure)
+            return 0.0 if ticket.gone else share
+        if isinstance(outcome, CallFailed):
+            if key in self._needed and not (outcome.retry and self._sends[key] < _SENDS):
+                caller.collect(self._needed.pop(key)(), key, outcome)
+            return caller.record_failed_try(key, outcome, batched=True)
+        request = self._needed.pop(key, None)
+        submitted = ticket.submission.at if ticket.submission else None
+        if request is None and caller.recorded(key, submitted):
+            return 0.0  # An earlier command took it in.
+        notes = ticket.notes.get(key, ()) + outcome.notes
+        reply = replace(outcome, sent=ticket.sent[key], notes=notes)
+        cost = caller.collect(request() if request else None, key, reply).cost
+        return share if cost is None else cost
+
+    def _hold(self, ticket: Ticket) -> None:
+        if self._caller.account:
+            self._caller.account.budget.hold(ticket.most)
+            self._held.add(ticket.tag)
+
+    def _close(self, ticket: Ticket, cost: float) -> None:
+        self._journal.note(Ticket(tag=ticket.tag, closed=True))
+        self._release(ticket, cost)
+
+    def _release(self, ticket: Ticket, cost: float) -> None:
+        if self._caller.account and ticket.tag in self._held:
+            self._held.remove(ticket.tag)
+            self._caller.account.budget.settle(ticket.most, cost)
+
+
+def _ids(ticket: Ticket) -> tuple[str, ...]:
+    return ticket.submission.ids if ticket.submission else ()
+
+
+def _submitted(journal: Journal) -> set[str]:
+    return {key for ticket in journal.open for key in _ids(ticket)}
+
+
+async def _patiently(call: Callable[[], Awaitable[T]]) -> T:
+    faults = waits = 0
+    while True:
+        try:
+            return await call()
+        except Gone:
+            raise
+        except CallFailed as failure:
+            faults = 0 if isinstance(failure, Undecided) else faults + 1
+            waits += 1
+            if not failure.retry or faults == _FAULTS_IN_A_ROW:
+                raise ModelStopped(
+                    f"the batch job can't be reached: {failure}. The same command picks it up."
+                ) from None
+            if waits == 3:
+                log.info("still waiting: %s", failure)
+            await asyncio.sleep(
+                min(failure.retry_after or 0.25 * 2 ** min(waits, 8), _LONGEST_PAUSE)
+            )

@@ -1,0 +1,226 @@
+"""The one retry policy: try again what may pass, and stop when nothing can."""
+
+import asyncio
+import math
+import random
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from snellen.calls.pacing import Allowance, Throttle, Window
+from snellen.core.call import Reply, Request, Usage
+from snellen.core.errors import CallFailed, ModelStopped
+from snellen.core.model import Model, Priced
+from snellen.core.pace import Pace, Paced
+
+MOST_IN_FLIGHT = 128
+LONGEST_WAIT = 600
+"""Seconds. A server that asks for more has a daily quota: better to stop and resume."""
+OUTAGE = 8
+"""When this many requests fail with no reply between, the fault is the server's, not theirs."""
+BILLED_TRIES = 3
+"""How often a request is tried whose failures cost money."""
+BILLED_OUTAGE = 32
+"""When this many requests are given up so, with no reply between, the model is stopped."""
+
+Try = Callable[[], Awaitable[Reply]]
+
+
+def _backoff(failures: int, longest: float = 2.0) -> float:
+    return min(longest, 0.25 * 2.0 ** min(failures, 16))
+
+
+@dataclass(slots=True)
+class _Tries:
+    """How one request has fared."""
+
+    began: float = 0.0
+    """When its latest try was sent."""
+    has_failed: bool = False
+    billed_faults: int = 0
+    faults: int = 0
+    """Those that count against `retries`."""
+    faulty_seconds: float = 0.0
+    refusals: list[float] = field(default_factory=list)
+    """When it met a rate limit."""
+
+
+@dataclass(slots=True)
+class _Silence:
+    """The faults since the server last replied or limited a request."""
+
+    since: float
+    requests: int = 0
+    """Only those that began to fail in it: a bad item that failed earlier is no evidence."""
+    billed_requests: int = 0
+
+
+class Dispatcher:
+    """Sends one model's requests. `workers` is the most that may be in flight."""
+
+    def __init__(self, model: Model, concurrency: int | None = None) -> None:
+        pace = model.pace if isinstance(model, Paced) else Pace()
+        first = concurrency or model.card.concurrency
+        self.workers = concurrency or (MOST_IN_FLIGHT if isinstance(model, Paced) else first)
+        self._model = model
+        self._window = Window(first, self.workers)
+        self._retries = pace.retries
+        # About 40 s by default, and shorter with fewer retries.
+        self._patience = min(max(1.0, 5 * sum(map(_backoff, range(pace.retries)))), LONGEST_WAIT)
+        self._requests = Allowance(pace.rpm / 60) if pace.rpm else None
+        self._tokens = Allowance(pace.tpm / 60) if pace.tpm else None
+        self._throttle = Throttle()
+        self._turn = asyncio.Lock()
+        self._in_flight = self._held_back = 0
+        self._silence: _Silence | None = None
+        self._refused_since = math.inf
+        self._stopped = asyncio.Event()
+        self._why_stopped = ""
+
+    async def send(
+        self, request: Request, each_try: Callable[[Try], Awaitable[Reply]] = lambda send: send()
+    ) -> tuple[Reply, float]:
+        """The reply and the seconds of the try that got it, or `CallFailed` or `ModelStopped`.
+
+        `each_try` is put around every try, once the request has its place in the window.
+        """
+        clock = asyncio.get_running_loop().time
+        tries = _Tries()
+        await self._window.enter()
+        try:
+            while True:
+                self._raise_if_stopped()
+                try:
+                    reply = await each_try(lambda: self._try(request, tries))
+                except CallFailed as failure:
+                    await self._sleep(self._wait_after(failure, tries, tries.began, clock()))
+                    continue
+                seconds = clock() - tries.began
+                self._silence, self._refused_since = None, math.inf
+                self._window.replied(seconds, held_back=self._held_back)
+                return reply, seconds
+        except ModelStopped as stop:
+            self._why_stopped = self._why_stopped or str(stop)
+            self._stopped.set()
+            raise
+        finally:
+            self._window.leave()
+
+    async def _try(self, request: Request, tries: _Tries) -> Reply:
+        clock = asyncio.get_running_loop().time
+        tokens = await self._wait_for_allowance(request)
+        self._raise_if_stopped()
+        tries.began = clock()
+        self._throttle.trying(tries.began)
+        self._in_flight += 1
+        used = None
+        try:
+            reply = await self._model.answer(request)
+            used = reply.usage
+            return reply
+        except CallFailed as failure:
+            used = failure.usage or Usage()
+            raise
+        finally:
+            self._in_flight -= 1
+            if self._tokens and used:
+                self._tokens.spend(used.input_tokens + used.output_tokens - tokens, clock())
+
+    def _wait_after(self, failure: CallFailed, tries: _Tries, began: float, now: float) -> float:
+        """Seconds until the next try. Raises if there should be none."""
+        if not failure.retry:
+            raise failure
+        if failure.usage and failure.usage != Usage():
+            self._count_billed(failure, tries, began)
+        asked = failure.retry_after or 0.0
+        if asked > LONGEST_WAIT:
+            raise ModelStopped(
+                f"the server asks for a wait of {asked / 60:.0f} minutes ({failure}). "
+                "Run the same command again then."
+            )
+        if failure.rate_limited:
+            wait = self._wait_after_refusal(failure, tries, now)
+        else:
+            wait = self._wait_after_fault(failure, tries, began, now)
+        return asked * random.uniform(1.01, 1.2) if asked else wait * random.uniform(0.5, 1)
+
+    def _count_billed(self, failure: CallFailed, tries: _Tries, began: float) -> None:
+        """Raises if the request, or the model, has been paid enough for nothing."""
+        tries.billed_faults += 1
+        if tries.billed_faults < min(BILLED_TRIES, self._retries + 1):
+            return
+        silence = self._silence = self._silence or _Silence(began)
+        silence.billed_requests += 1
+        if silence.billed_requests < BILLED_OUTAGE:
+            raise failure
+        raise ModelStopped(
+            f"{BILLED_OUTAGE} requests in a row have failed and were billed ({failure}). "
+            "Check the server, then run the same command again."
+        )
+
+    def _wait_after_refusal(self, failure: CallFailed, tries: _Tries, now: float) -> float:
+        self._throttle.refused()
+        self._silence = None  # A server that limits us is alive.
+        self._refused_since = min(self._refused_since, now)
+        tries.refusals.append(now)
+        lately = sum(at >= self._refused_since for at in tries.refusals)
+        # Twice the patience outlasts a quota by the minute.
+        if lately > 3 and now - self._refused_since > 2 * self._patience:
+            raise ModelStopped(
+                f"the server has refused every request for {now - self._refused_since:.0f} s "
+                f"({failure}). Check your quota, then run the same command again."
+            )
+        return _backoff(lately, longest=15)
+
+    def _wait_after_fault(
+        self, failure: CallFailed, tries: _Tries, began: float, now: float
+    ) -> float:
+        silence = self._silence = self._silence or _Silence(began)
+        silence.requests += not tries.has_failed
+        tries.has_failed = True
+        # Requests still in flight may be slow replies on their way.
+        if now - silence.since > self._patience and silence.requests >= max(3, self._in_flight):
+            raise ModelStopped(
+                f"no request has succeeded for {now - silence.since:.0f} s ({failure}). "
+                "Check the server, then run the same command again."
+            )
+        if silence.requests >= OUTAGE and self._retries:
+            # The request keeps its retries: the server comes back, or the model is stopped.
+            return self._patience / 10
+        tries.faults += 1
+        tries.faulty_seconds += now - began
+        # A try that hung may have been paid for, and takes long: it is repeated only once.
+        hangs = tries.faults > 1 and tries.faulty_seconds > self._patience / 2
+        if tries.faults > self._retries or hangs:
+            raise failure
+        return _backoff(tries.faults - 1)
+
+    async def _wait_for_allowance(self, request: Request) -> int:
+        """Keeps to the learned rate, `rpm` and `tpm`. Returns the tokens that it set aside."""
+        self._raise_if_stopped()
+        tokens = 0
+        if self._tokens and isinstance(self._model, Priced):
+            tokens = self._model.estimate(request).input_tokens
+        wanted = ((self._throttle, 1), (self._requests, 1), (self._tokens, tokens))
+        costs = [(allowance, cost) for allowance, cost in wanted if allowance]
+        clock = asyncio.get_running_loop().time
+        self._held_back += 1
+        try:
+            async with self._turn:
+                while (delay := max(allowance.delay(clock()) for allowance, _ in costs)) > 1e-3:
+                    await self._sleep(min(delay, 0.25))  # A reply may hand tokens back meanwhile.
+                for allowance, cost in costs:
+                    allowance.spend(cost, clock())
+        finally:
+            self._held_back -= 1
+        return tokens
+
+    async def _sleep(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._stopped.wait()
+        self._raise_if_stopped()
+
+    def _raise_if_stopped(self) -> None:
+        if self._stopped.is_set():
+            raise ModelStopped(self._why_stopped)

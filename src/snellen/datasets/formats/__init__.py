@@ -1,0 +1,1 @@
+"""File formats: each becomes a table of rows."""

@@ -1,0 +1,176 @@
+"""JSON Lines, and the shapes in which a JSON document holds rows."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from typing import Any
+
+from snellen.core.errors import InputError
+from snellen.datasets.cells import BadRow, lighten
+from snellen.datasets.formats.row_counts import COUNT_AT, refuse_large_document, refuse_many_rows
+from snellen.datasets.formats.text import TextFile, unfenced
+from snellen.datasets.row import Row, Table, column_key, refuse_large
+
+_DECODER = json.JSONDecoder(strict=False)
+_SPACE = re.compile(r"[\s\ufeff]*")
+
+Record = tuple[str, Any, Callable[[], Any]]
+"""Its place in the file, its value (or a `BadRow`), and how to get that value again."""
+
+
+def read_json(file: TextFile, header: Collection[str]) -> Table:
+    """By content, for `.json` files hold JSON Lines as often as the other way round."""
+    rows: list[Row] = []
+    columns: dict[str, None] = {}
+    origin = file.path.absolute()
+    warnings: list[str] = []
+    is_lines = _is_lines(file, header)
+    records = _lines(file) if is_lines else _document(file, header, warnings)
+    for place, value, reload in records:
+        try:
+            cells, fault = lighten(_as_object(value), reload), ""
+        except BadRow as error:
+            cells, fault = {}, str(error)
+        rows.append(Row(cells, f"{file.path.name}, {place}", len(rows) + 1, origin, fault))
+        columns |= dict.fromkeys(cells)
+        if len(rows) > 1:  # A lone object may map any number of ids to their answers.
+            refuse_large(file.path, len(columns), len(rows))
+        if is_lines and len(rows) == COUNT_AT:
+            refuse_many_rows(file, len(columns), lambda: (1 for x, _ in file.lines() if _is_row(x)))
+    if rows and all(row.fault for row in rows):
+        raise InputError(f"{rows[0].where}: {rows[0].fault}")
+    return Table(str(file.path), tuple(columns), tuple(rows), warnings=tuple(warnings))
+
+
+def _as_object(value: Any) -> dict[str, Any]:
+    if isinstance(value, BadRow):
+        raise value
+    if not isinstance(value, dict):
+        raise BadRow('it is not an object, such as {"question": "...", "answer": "..."}')
+    return value
+
+
+def _is_lines(file: TextFile, header: Collection[str]) -> bool:
+    lines = (text for line, _ in file.lines() if (text := line.strip()) and text[:3] != "```")
+    first, second = next(lines, ""), next(lines, "")
+    if first.startswith("[") or first == "{":
+        return False
+    if not second:  # One row, which may hold lists of objects; or a document on one line.
+        refuse_large_document(file)
+        row = _parse_line(first) if file.path.suffix.lower() == ".jsonl" else None
+        cells = row.items() if isinstance(row, dict) else ()
+        plain = {column_key(name) for name, cell in cells if not isinstance(cell, dict | list)}
+        return len(plain & set(map(column_key, header))) > 1
+    return file.path.suffix.lower() != ".json" or isinstance(_parse_line(first), dict)
+
+
+def _lines(file: TextFile) -> Iterator[Record]:
+    start = file.start
+    for number, (line, end) in enumerate(file.lines(), 1):
+        if _is_row(line):
+            yield f"row {number}", _parse_line(line), partial(_reread, file, start, end)
+        start = end
+
+
+def _is_row(line: str) -> bool:
+    return bool(line.strip("\x1a \t\r\n")) and not line.startswith(("```", "//", "#"))
+
+
+def _parse_line(line: str) -> Any:
+    try:
+        return _DECODER.decode(line.strip("\ufeff, \t\r\n"))
+    except json.JSONDecodeError as error:
+        return BadRow(f"it is not valid JSON ({_cause(error)}: character {error.pos + 1})")
+    except (RecursionError, ValueError):
+        return BadRow("it is nested too deeply, or holds an overlong number")
+
+
+def _reread(file: TextFile, start: int, end: int) -> Any:
+    return _parse_line(file.between(start, end))
+
+
+def _document(file: TextFile, header: Collection[str], warnings: list[str]) -> Iterator[Record]:
+    """Adds to `warnings` as it goes."""
+    refuse_large_document(file)
+
+    def to_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = dict(pairs)
+        if len(found) < len(pairs) and not warnings:
+            ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+            warnings.append(f'an object has the key "{key[:60]}" twice, and only the last is read')
+        return found
+
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=to_object)
+    text, values, at = unfenced(file.read()), [], 0
+    try:
+        while (space := _SPACE.match(text, at)) and space.end() < len(text):
+            value, at = decoder.raw_decode(text, space.end())
+            values.append(value)
+    except json.JSONDecodeError as error:
+        place = f"{file.path}, line {error.lineno}, column {error.colno}"
+        raise InputError(f"{place}: not valid JSON ({_cause(error)})") from None
+    except (RecursionError, ValueError):
+        raise InputError(
+            f"{file.path}: it is nested too deeply, or holds an overlong number"
+        ) from None
+    records = _records_in(values[0], header) if len(values) == 1 else values
+    refuse_large(file.path, 1, len(records))
+    if len(values) == 1 and isinstance(values[0], dict):
+        warnings += _joined_lists(values[0], header)
+    for index, record in enumerate(records):
+        yield f"row {index + 1}", record, partial(records.__getitem__, index)
+
+
+def _joined_lists(document: dict[str, Any], header: Collection[str]) -> list[str]:
+    wanted = set(map(column_key, header))
+    names = [f'"{name}"' for name, part in document.items() if _lists_of_rows([part], wanted)]
+    return [f"the lists {', '.join(names[:8])} are read as one table"] if len(names) > 1 else []
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 2]
+    if before.endswith(",") and after.startswith(("]", "}")):
+        return "remove the comma before this bracket"
+    return "remove the comment" if after.startswith(("//", "/*", "#")) else error.msg
+
+
+def _records_in(document: Any, header: Collection[str]) -> list[Any]:
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    wanted = set(map(column_key, header))
+    parts = list(document.values())
+    if wanted & set(map(column_key, document)) and not _lists_of_rows(parts, wanted):
+        return _transposed(document) or [document]
+    if lists := _lists_of_rows(parts, wanted) or _lists_of_rows(parts, set()):
+        return [record for records in lists for record in records]
+    if parts and all(isinstance(part, dict) for part in parts):
+        return [{"id": key} | record for key, record in document.items()]
+    return [document]
+
+
+def _lists_of_rows(parts: list[Any], wanted: set[str]) -> list[list[Any]]:
+    return [
+        part
+        for part in parts
+        if isinstance(part, list)
+        and part
+        and isinstance(part[0], dict)
+        and (not wanted or wanted & set(map(column_key, part[0])))
+    ]
+
+
+def _transposed(document: dict[str, Any]) -> list[Any]:
+    """Rows from an object of columns, as pandas writes by default."""
+    parts = document.values()
+    if not all(isinstance(part, dict | list) for part in parts) or len(set(map(len, parts))) > 1:
+        return []
+    # Objects may list their rows in different orders.
+    keys = next((part.keys() for part in parts if isinstance(part, dict)), None)
+    if any(isinstance(part, dict) and part.keys() != keys for part in parts):
+        return []
+    columns = [
+        list(map(part.get, keys or ())) if isinstance(part, dict) else part for part in parts
+    ]
+    return [dict(zip(document, cells, strict=True)) for cells in zip(*columns, strict=True)]

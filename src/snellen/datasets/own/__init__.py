@@ -1,0 +1,1 @@
+"""A user's own data: finds what each column holds, and makes cases of the rows."""

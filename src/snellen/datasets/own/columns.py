@@ -1,0 +1,177 @@
+"""Which column holds what, and the cases that follow from that."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from snellen.core.errors import InputError
+from snellen.core.image import Image
+from snellen.core.item import LETTERS, Case, Dataset, Item, Kind
+from snellen.datasets.answers import Convention, Written, gold_letter, meanings
+from snellen.datasets.cases import collect
+from snellen.datasets.cells import as_text, parse_list
+from snellen.datasets.formats.vlmevalkit import rotation_units
+from snellen.datasets.own.fillers import NAN, nan_is_filler, without_fillers
+from snellen.datasets.own.media_columns import PICTURE, kind_of_file
+from snellen.datasets.own.retyped import Answered, retyped
+from snellen.datasets.row import BadRow, Row, Table
+from snellen.parsing.short.matching import canonical_yes_no, kind_of
+
+_LABELLED = re.compile(r"\(?([A-Z])[.):]\s+(\S.*)", re.DOTALL)
+
+
+class Columns(Struct, frozen=True, kw_only=True):
+    question: str
+    id: str | None = None
+    answer: str | None = None
+    options: tuple[str, ...] = ()
+    """One column that holds a list, or a column for each option."""
+    images: tuple[str, ...] = ()
+    spare_image: str | None = None
+    """Counts only in rows that have no other image."""
+    hint: str | None = None
+    cluster: str | None = None
+    groups: tuple[str, ...] = ()
+
+
+def to_dataset(
+    table: Table, columns: Columns, *, answer_is: Written | None, fetch_urls: bool
+) -> Dataset:
+    """Without `answer_is`, the table's own convention settles what an answer means."""
+    if not table.rows:
+        raise InputError(f"{table.source}: it has no rows of data")
+    read: list[Answered] = []
+    for row in table.rows:
+        with suppress(BadRow):
+            read.append((row.where, answers_of(row, columns), options_of(row, columns)))
+    labels = (*filter(None, (columns.hint, columns.cluster)), *columns.groups)
+    filler, doubts = nan_is_filler(
+        table, [each for each in read if each[2]], columns.options, labels
+    )
+    answered = [(where, answers, _shown(each, filler)) for where, answers, each in read if answers]
+    convention = Convention(
+        meanings(each, options) for _, answers, options in answered if options for each in answers
+    )
+    table = replace(table, warnings=(*table.warnings, *doubts, *retyped(answered)))
+    units = rotation_units(table)
+
+    def to_letter(answer: str, options: tuple[str, ...]) -> str:
+        if answer_is:
+            return gold_letter(answer, options, [answer_is])
+        return convention.letter(answer, options)
+
+    def to_case(row: Row) -> Case:
+        item = _item(row, columns, units.get(row.position), filler)
+        answers = answers_of(row, columns)
+        if answered and not answers:
+            raise BadRow("the answer is missing, though other rows have one")
+        if item.options:
+            letters = dict.fromkeys(to_letter(answer, item.options) for answer in answers)
+            return Case(item=item, kind="choice", gold=tuple(letters))
+        kind: Kind = kind_of(answers)
+        if kind == "yes_no":
+            answers = tuple(canonical_yes_no(answer) or answer for answer in answers)
+        return Case(item=item, kind=kind, gold=answers)
+
+    # VLMEvalKit's published sets have a few duplicate options, and scores count those rows.
+    published = table.source.lower().endswith(".tsv") and columns.id == "index"
+    return collect(
+        table,
+        to_case,
+        source=table.source,
+        strict=True,
+        odd_options=published,
+        fetch_urls=fetch_urls,
+    )
+
+
+def _item(row: Row, columns: Columns, unit: str | None, nan_is_filler: bool) -> Item:
+    id_ = _text(row, columns.id) if columns.id else str(row.position)
+    question, hint = _text(row, columns.question), _text(row, columns.hint)
+    if not id_ or not question:
+        raise BadRow(f"the {'question' if id_ else 'id'} is empty")
+    groups = {name: tuple(filter(None, map(str.strip, row.texts(name)))) for name in columns.groups}
+    return Item(
+        id=id_,
+        question=question,
+        images=_images(row, columns),
+        options=_shown(options_of(row, columns), nan_is_filler),
+        slots={"hint": hint} if hint not in ("", NAN) else {},
+        groups={name: values for name, values in groups.items() if values},
+        cluster=_text(row, columns.cluster) or None,
+        unit=unit,
+    )
+
+
+def _text(row: Row, column: str | None) -> str:
+    return row.text(column, "").strip() if column else ""
+
+
+def _images(row: Row, columns: Columns) -> tuple[Image, ...]:
+    images = row.images(*columns.images)
+    if columns.spare_image and not images:
+        images = row.images(columns.spare_image)
+    for image in images:
+        if (kind := kind_of_file(image.name[-300:])) not in (None, PICTURE):
+            raise BadRow(f"{image.name[-300:]} is a {kind} file, and those are not supported yet")
+    return images
+
+
+def answers_of(row: Row, columns: Columns) -> tuple[str, ...]:
+    if columns.answer is None:
+        return ()
+    cell = row.value(columns.answer)
+    if isinstance(cell, dict):
+        raise BadRow("the answer is an object. Write text, or a list of accepted answers.")
+    if isinstance(cell, list) and cell and isinstance(cell[0], Image):
+        raise BadRow("the answer is a pasted picture. Write text.")
+    # With no quotes, [0, 1] is an interval and [B] a letter.
+    one = isinstance(cell, str) and not re.search("['\"]", cell) and cell != "[]"
+    answers = (as_text(cell),) if one else row.texts(columns.answer)
+    return tuple(filter(None, map(str.strip, answers)))
+
+
+def options_of(row: Row, columns: Columns) -> tuple[str, ...]:
+    """As they are written, without empty ones at the end."""
+    for cell in map(row.value, columns.options):
+        listed = parse_list(cell) if isinstance(cell, str) and len(columns.options) == 1 else cell
+        if isinstance(listed, list) and any(isinstance(each, Image | dict) for each in listed):
+            raise BadRow(
+                "an option is an object or a picture. Write options as text. "
+                "For a picture, put it in image_1, image_2, ..., and write <image 1>."
+            )
+    if len(columns.options) == 1:
+        texts = _listed_options(row, columns.options[0])
+    else:
+        texts = [row.text(column, "") for column in columns.options]
+    options = [text.strip() for text in texts]
+    while options and not options[-1]:
+        options.pop()
+    return tuple(options)
+
+
+def _shown(options: Sequence[str], nan_is_filler: bool) -> tuple[str, ...]:
+    options = without_fillers(options) if nan_is_filler else options
+    # The prompt adds the labels, so "A. cat" would get a second one.
+    labelled = [found for option in options if (found := _LABELLED.fullmatch(option))]
+    if len(options) > 1 and [found[1] for found in labelled] == list(LETTERS[: len(options)]):
+        return tuple(found[2] for found in labelled)
+    return tuple(options)
+
+
+def _listed_options(row: Row, column: str) -> list[str]:
+    cell = row.value(column)
+    if isinstance(cell, dict):
+        by_letter = {key.strip("().").upper(): value for key, value in cell.items()}
+        letters = list(LETTERS[: len(cell)])
+        if sorted(by_letter) != letters:
+            raise BadRow("the options must be a list, or an object with the keys A, B, ...")
+        return [as_text(by_letter[letter]) for letter in letters]
+    if isinstance(cell, str) and parse_list(cell) is None:
+        separator = next((mark for mark in "\n|;" if mark in cell.strip()), None)
+        if separator:
+            return as_text(cell).strip().split(separator)
+    return list(row.texts(column))

@@ -1,0 +1,120 @@
+"""The user's own data file, whose columns are known by their names."""
+
+import re
+from collections.abc import Collection
+from itertools import takewhile
+from pathlib import Path
+
+from msgspec.structs import astuple, replace
+
+from snellen.core.image import Image
+from snellen.core.item import LETTERS, Dataset
+from snellen.datasets.answers import Written
+from snellen.datasets.cells import Blob, is_blank
+from snellen.datasets.formats.tables import read_rows
+from snellen.datasets.formats.vlmevalkit import follow_references
+from snellen.datasets.own.box_rows import BoxColumns, sorts_in, with_boxes
+from snellen.datasets.own.columns import Columns, to_dataset
+from snellen.datasets.own.reading import completed, described
+from snellen.datasets.row import Table, column_key, refuse_large
+
+HEADER = ("question", "answer", "id", "index", "image", "images", "options", "choices", "A", "B")
+
+_BOXES = BoxColumns("box")
+_NUMBERED_IMAGE = re.compile(r"image ?(\d{1,3})")
+_NEVER_A_GROUP = re.compile(r"box|g index|unnamed: \d+|index level \d+")
+_FREE_TEXT_LENGTH = 80
+
+
+def read_table(path: Path) -> Table:
+    return follow_references(read_rows(path, (*HEADER, "object", "box")))
+
+
+def sorts_of_rows(table: Table) -> set[str]:
+    """As `grounding.sorts_of`, and empty for a table without boxes."""
+    return sorts_in(table, find_columns(table), _BOXES) if _BOXES.are_used(table) else set()
+
+
+def load_table(table: Table, *, fetch_urls: bool = False) -> Dataset:
+    boxes = _BOXES.are_used(table)
+    if table.rows and not (boxes and table.column(_BOXES.object)):
+        table.require(["question"])
+    return load_columns(
+        table, find_columns(table), _BOXES if boxes else None, fetch_urls=fetch_urls
+    )
+
+
+def load_columns(
+    table: Table,
+    columns: Columns,
+    boxes: BoxColumns | None,
+    *,
+    fixed: Collection[str] = (),
+    answer_is: Written | None = None,
+    fetch_urls: bool,
+) -> Dataset:
+    """`fixed` has the roles that a mapping sets: no other column is looked for to fill those."""
+    taken = tuple(filter(None, map(table.column, astuple(boxes)))) if boxes else ()
+    table, columns = completed(table, columns, fixed=fixed, taken=taken)
+    if boxes:
+        dataset = with_boxes(table, columns, boxes, answer_is=answer_is, fetch_urls=fetch_urls)
+    else:
+        dataset = to_dataset(table, columns, answer_is=answer_is, fetch_urls=fetch_urls)
+    return replace(dataset, reading=described(table, columns, taken))
+
+
+def find_columns(table: Table) -> Columns:
+    refuse_large(table.source, len(table.columns))
+    numbered = {
+        int(found[1]): name
+        for name in table.columns
+        if (found := _NUMBERED_IMAGE.fullmatch(column_key(name)))
+    }
+    plain = filter(None, (table.column("image"), table.column("images")))
+    columns = Columns(
+        question=table.column("question") or "question",
+        id=table.column("id", "index"),
+        answer=table.column("answer", "answers"),
+        options=_option_columns(table),
+        images=tuple(name for _, name in sorted(numbered.items())) or tuple(plain),
+        spare_image=table.column(*(["image"] if numbered else []), "image_path", "image_url"),
+        hint=table.column("hint"),
+        cluster=table.column("cluster"),
+    )
+    single = (columns.question, columns.id, columns.answer, columns.spare_image, columns.hint)
+    used = {column_key(name) for name in (*single, *columns.options, *columns.images) if name}
+    groups = []
+    for name in table.columns:
+        key = column_key(name)
+        if key not in {*used, "cluster"} and not _NEVER_A_GROUP.fullmatch(key):
+            used.add(key)
+            groups.append(name)
+    return replace(columns, groups=tuple(name for name in groups if _holds_labels(table, name)))
+
+
+def _option_columns(table: Table) -> tuple[str, ...]:
+    listed = table.column("options", "choices")
+    if listed and _cells(table, listed):
+        return (listed,)
+    for prefix in ("", "option ", "choice ", "option", "choice"):
+        names = takewhile(bool, (table.column(prefix + letter) or "" for letter in LETTERS))
+        if len(lettered := tuple(names)) > 1:
+            return lettered
+    return ()
+
+
+def _cells(table: Table, column: str) -> list[object]:
+    """The column's values, with lists flattened and without the empty ones."""
+    cells = (row.value(column) for row in table.rows if not row.fault)
+    parts = (part for cell in cells for part in (cell if isinstance(cell, list) else [cell]))
+    return [part for part in parts if not is_blank(part)]
+
+
+def _holds_labels(table: Table, column: str) -> bool:
+    cells = _cells(table, column)
+    if any(isinstance(cell, dict | list | Blob | Image) for cell in cells):
+        return False
+    texts = [text for row in table.rows if not row.fault for text in row.texts(column)]
+    if any(text.startswith(('{"', "{'")) for text in texts):
+        return False
+    return sum(map(len, texts)) < _FREE_TEXT_LENGTH * len(texts)

@@ -1,0 +1,1 @@
+"""Where data comes from: the Hub, local copies, archives and URLs."""

@@ -1,0 +1,71 @@
+"""Images that a data file names by URL: fetched on request, once, into a cache folder."""
+
+import os
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from snellen.core.hashing import digest
+
+MAX_DOWNLOAD_BYTES = 100 * 2**20
+_TIMEOUT_SECONDS = 60
+
+
+def is_url(text: str) -> bool:
+    return text[:8].lower().startswith(("http://", "https://"))
+
+
+def is_offline() -> bool:
+    """The Hub's switch goes for every benchmark that is downloaded."""
+    return os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on")
+
+
+def cache_path(url: str) -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return home / "snellen" / "images" / digest(url)
+
+
+def fetch_all(urls: Collection[str]) -> dict[str, str]:
+    """Downloads the images into the cache. Returns the cause for each URL that failed."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(8) as pool:
+        causes = zip(urls, pool.map(_fetch, urls), strict=True)
+        return {url: cause for url, cause in causes if cause}
+
+
+def _fetch(url: str) -> str | None:
+    from http.client import HTTPException
+    from uuid import uuid4
+
+    from snellen.media.opening import open_header
+
+    path = cache_path(url)
+    try:
+        data = _download(url)
+        open_header(data)  # An error page must not take the picture's place for good.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = path.with_suffix(f".{uuid4().hex}")
+        unfinished.write_bytes(data)
+        unfinished.replace(path)
+    except (OSError, ValueError, HTTPException) as error:
+        return str(error) or type(error).__name__
+    return None
+
+
+def _download(url: str) -> bytes:
+    from urllib.parse import quote
+    from urllib.request import Request, urlopen
+
+    request = Request(quote(url, safe="%/:?=&#+,;@!$'()*[]~"), headers={"User-Agent": "snellen"})
+    deadline, data = time.monotonic() + _TIMEOUT_SECONDS, bytearray()
+    with urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
+        while chunk := response.read1(2**20):
+            data += chunk
+            if len(data) > MAX_DOWNLOAD_BYTES:
+                raise ValueError(f"it is over the limit of {MAX_DOWNLOAD_BYTES >> 20} MiB")
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"it took over {_TIMEOUT_SECONDS} seconds")
+        if len(data) < int(response.headers.get("Content-Length", 0)):
+            raise ValueError("the download was cut off")
+    return bytes(data)

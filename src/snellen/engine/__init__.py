@@ -1,1 +1,0 @@
-"""Plans runs, makes their calls and scores them."""

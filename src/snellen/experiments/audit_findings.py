@@ -1,0 +1,260 @@
+"""What held, and what moved, over the runs of an audit."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+from statistics import fmean
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from snellen.analysis.pairs import ALPHA, Change, change
+from snellen.core.item import LETTERS
+from snellen.core.result import LEFT_OUT, Result
+from snellen.experiments.variants import Variant
+from snellen.results.run import Run
+from snellen.scoring.clusters import content_of
+from snellen.stats.ranking import holm
+
+Audited = Sequence[tuple[Variant, Run]]
+
+
+class Blind(Struct, frozen=True, kw_only=True):
+    seeing: float | None
+    blind: float | None
+    gain: Change | None
+
+
+class Rotation(Struct, frozen=True, kw_only=True):
+    questions: int
+    survives: float
+    """The percentage of questions with the same option chosen under every rotation."""
+    picked: dict[str, float]
+    """The percentage of answers at each position."""
+    unbiased: dict[str, float]
+    """What that would be if position played no part."""
+
+
+class ModelFindings(Struct, frozen=True, kw_only=True):
+    model: str
+    range: tuple[float, float] | None
+    lowest: str | None
+    highest: str | None
+    incomplete: list[str]
+    """The variants of the range that lack some of their items, or all."""
+    factors: dict[str, float]
+    """How many points each factor spans on its own, largest first."""
+    format_cost: Change | None
+    """The shared parser's score less the strict one's."""
+    flipped: list[str]
+    """Items that are right under some protocols and wrong under others."""
+    blind: dict[str, Blind]
+    """By the variant that sees."""
+    no_image_needed: list[str]
+    rotation: Rotation | None
+    style_drops: dict[str, Change]
+    """The base's score less each treatment's."""
+
+
+class Order(Struct, frozen=True, kw_only=True):
+    a: str
+    b: str
+    verdict: Literal["holds", "reverses", "can't be told"]
+    winner: str | None
+    a_ahead: list[str]
+    """The variants in which a leads by more than chance, whatever the missing items are."""
+    b_ahead: list[str]
+    differences: dict[str, Change]
+    complete: bool
+
+
+class Baselines(Struct, frozen=True, kw_only=True):
+    """In percent of the items."""
+
+    chance: float | None
+    commonest_answer: str
+    commonest: float
+
+
+class Findings(Struct, frozen=True, kw_only=True):
+    baselines: Baselines | None
+    """None where every item asks for a box."""
+    models: list[ModelFindings]
+    orders: list[Order]
+
+
+def findings(audited: Audited) -> Findings:
+    by_model: dict[str, list[tuple[Variant, Run]]] = defaultdict(list)
+    for variant, run in audited:
+        by_model[run.head.model.id].append((variant, run))
+    names = model_names(run for _, run in audited)
+    named = {names[model]: runs for model, runs in by_model.items()}
+    return Findings(
+        baselines=_baselines(audited[0][1].results),
+        models=[_of_model(name, runs) for name, runs in named.items()],
+        orders=[_order(a, b, named[a], named[b]) for a, b in combinations(named, 2)],
+    )
+
+
+def model_names(runs: Iterable[Run]) -> dict[str, str]:
+    """By model id: its label, with what tells it from a namesake."""
+    labels = {run.head.model.id: run.model for run in runs}
+    times = Counter(labels.values())
+    return {id_: name + f" (model {id_[:6]})" * (times[name] > 1) for id_, name in labels.items()}
+
+
+def _of_model(model: str, audited: Audited) -> ModelFindings:
+    runs = {variant.name: run for variant, run in audited}
+    values = {v.name: run.value for v, run in audited if v.in_range and run.value is not None}
+    spans = {}
+    for factor in ("prompt", "format", "parser"):
+        own = [
+            values[v.name] for v, _ in audited if v.factor in (factor, "base") and v.name in values
+        ]
+        if len(own) > 1:
+            spans[factor] = max(own) - min(own)
+    by_parser = {
+        run.protocol.parser.partition("@")[0]: run
+        for variant, run in reversed(audited)
+        if variant.factor in ("base", "parser") or variant.name == "letter"
+    }
+    blind = [(v.seeing, run) for v, run in audited if v.seeing in runs]
+    return ModelFindings(
+        model=model,
+        range=(min(values.values()), max(values.values())) if values else None,
+        lowest=min(values, key=values.__getitem__, default=None),
+        highest=max(values, key=values.__getitem__, default=None),
+        incomplete=[v.name for v, run in audited if v.in_range and not run.complete],
+        factors=dict(sorted(spans.items(), key=lambda pair: -pair[1])),
+        format_cost=change(by_parser.get("shared"), by_parser.get("strict")),
+        flipped=_flipped([runs[name] for name in values]),
+        blind={
+            name: Blind(seeing=runs[name].value, blind=run.value, gain=change(runs[name], run))
+            for name, run in blind
+            if name
+        },
+        no_image_needed=_no_image_needed([run for _, run in blind]),
+        rotation=next(filter(None, (_rotation(run.results) for run in runs.values())), None),
+        style_drops={
+            variant.name: drop
+            for variant, run in audited
+            if variant.factor == "style" and (drop := change(runs["base"], run))
+        },
+    )
+
+
+def _scores_by_item(runs: Sequence[Run]) -> dict[str, list[tuple[Result, float]]]:
+    scores: dict[str, list[tuple[Result, float]]] = defaultdict(list)
+    for run in runs:
+        for result in run.results:
+            if (score := result.score(run.protocol.metrics[0].score)) is not None:
+                scores[result.case.item.id].append((result, score))
+    return scores
+
+
+def _flipped(runs: Sequence[Run]) -> list[str]:
+    scored = _scores_by_item(runs).items()
+    return [item for item, each in scored if len({score >= 0.5 for _, score in each}) > 1]
+
+
+def _no_image_needed(blind: Sequence[Run]) -> list[str]:
+    """Right without the image in some format, and given no wrong option in any."""
+    return [
+        item
+        for item, each in _scores_by_item(blind).items()
+        if each[0][0].case.item.images
+        and {score >= 0.5 for result, score in each if _commits(result)} == {True}
+    ]
+
+
+def _commits(result: Result) -> bool:
+    return result.status == "answered" and (not result.case.item.options or bool(_pick(result)))
+
+
+def _pick(result: Result) -> str | None:
+    """The letter of the option that the model itself chose."""
+    reading = result.shown.reading
+    letters = tuple(LETTERS[: len(result.case.item.options)])
+    if result.status == "answered" and reading and reading.answer in letters:
+        return reading.answer
+    return None
+
+
+def _rotation(results: Sequence[Result]) -> Rotation | None:
+    questions: dict[str, list[Result]] = defaultdict(list)
+    for result in results:
+        if result.case.item.unit and result.case.item.options:
+            questions[result.case.item.unit].append(result)
+    whole = [
+        passes
+        for passes in questions.values()
+        if _are_rotations(passes) and not any(result.status in LEFT_OUT for result in passes)
+    ]
+    if not whole:
+        return None
+    picks = [(pick, r) for passes in whole for r in passes if (pick := _pick(r))]
+    sizes = [len(result.case.item.options) for _, result in picks]
+    letters = LETTERS[: max(sizes, default=0)]
+    return Rotation(
+        questions=len(whole),
+        survives=100 * fmean(_survives(passes) for passes in whole),
+        picked={x: 100 * fmean(pick == x for pick, _ in picks) for x in letters},
+        unbiased={x: 100 * fmean((at < n) / n for n in sizes) for at, x in enumerate(letters)},
+    )
+
+
+def _are_rotations(passes: Sequence[Result]) -> bool:
+    """Whether a unit is one question with its options in several orders, not a pair of them."""
+    items = [result.case.item for result in passes]
+    asked = {content_of(replace(item, options=tuple(sorted(item.options)))) for item in items}
+    return len(items) > 1 and len(asked) == 1
+
+
+def _survives(passes: Sequence[Result]) -> bool:
+    chosen = {
+        result.case.item.options[LETTERS.index(pick)] if (pick := _pick(result)) else None
+        for result in passes
+    }
+    return len(chosen) == 1 and None not in chosen
+
+
+def _order(a: str, b: str, ours: Audited, theirs: Audited) -> Order:
+    """The order holds if every variant shows it. To reverse, it must do so after correction."""
+    others = {variant.name: run for variant, run in theirs}
+    shared = [(v.name, run) for v, run in ours if v.in_range and v.name in others]
+    changes = {name: found for name, run in shared if (found := change(run, others[name]))}
+    clear = {name: each.difference for name, each in changes.items() if each.p_worst < ALPHA}
+    a_ahead = [name for name, difference in clear.items() if difference > 0]
+    b_ahead = [name for name, difference in clear.items() if difference < 0]
+    corrected = zip(changes.values(), holm([c.p_worst for c in changes.values()]), strict=True)
+    leaders = {each.difference > 0 for each, p_value in corrected if p_value < ALPHA}
+    winner = {len(a_ahead): a, len(b_ahead): b}.get(len(shared))
+    return Order(
+        a=a,
+        b=b,
+        verdict="holds" if winner else "reverses" if len(leaders) == 2 else "can't be told",
+        winner=winner,
+        a_ahead=a_ahead,
+        b_ahead=b_ahead,
+        differences=changes,
+        complete=all(run.complete and others[name].complete for name, run in shared),
+    )
+
+
+def _baselines(results: Sequence[Result]) -> Baselines | None:
+    cases = [result.case for result in results if result.case.gold and result.case.kind != "box"]
+    if not cases:
+        return None
+    odds = [
+        len(case.gold) / len(case.item.options)
+        if case.item.options
+        else 0.5 * (case.kind == "yes_no")
+        for case in cases
+    ]
+    answer, times = Counter(case.gold[0] for case in cases).most_common(1)[0]
+    return Baselines(
+        chance=100 * fmean(odds) if any(odds) else None,
+        commonest_answer=answer,
+        commonest=100 * times / len(cases),
+    )

@@ -1,0 +1,55 @@
+"""A picture's size as a person sees it, as a model wants it, and as it was sent."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from io import BytesIO
+
+import PIL.Image
+
+from snellen.core.convention import Size
+from snellen.core.image import Image
+from snellen.media.opening import open_header
+from snellen.media.picture import decode, encode_png, prepare
+
+_ORIENTATION_TAG = 0x0112
+_ON_ITS_SIDE = (5, 6, 7, 8)
+_RESIZED = re.compile(r"image resized: (\d+)x(\d+) to (\d+)x(\d+)")
+
+
+def upright_size(image: Image) -> Size:
+    """A JPEG isn't decoded for this. Raises `BadImage`."""
+    with suppress(Exception):  # `prepare` knows what to say of a damaged file.
+        opened = open_header(image.read())
+        if opened.format == "JPEG":
+            turned = opened.getexif().get(_ORIENTATION_TAG) in _ON_ITS_SIDE
+            return (opened.height, opened.width) if turned else opened.size
+    picture = prepare(image)
+    return picture.width, picture.height
+
+
+def resized(image: Image, rule: Callable[[Size], Size]) -> tuple[bytes, tuple[str, ...]]:
+    """The picture at the size that `rule` gives, and a note for each change."""
+    was = upright_size(image)
+    if (size := rule(was)) == was:
+        return image.read(), ()
+    pixels, notes = decode(image)
+    note = f"image resized: {was[0]}x{was[1]} to {size[0]}x{size[1]}"
+    return encode_like(image, pixels.resize(size, PIL.Image.Resampling.LANCZOS)), (*notes, note)
+
+
+def encode_like(original: Image, pixels: PIL.Image.Image) -> bytes:
+    """A JPEG stays one, since as a PNG it could outgrow what a provider takes."""
+    if open_header(original.read()).format not in ("JPEG", "MPO"):
+        return encode_png(pixels)
+    buffer = BytesIO()
+    pixels.save(buffer, "JPEG", quality=95, subsampling=0)
+    return buffer.getvalue()
+
+
+def sent_size(size: Size, notes: Iterable[str]) -> Size:
+    """Follows one picture through a call's notes, which may speak of other pictures too."""
+    for found in filter(None, map(_RESIZED.match, notes)):
+        if (int(found[1]), int(found[2])) == size:
+            size = int(found[3]), int(found[4])
+    return size

@@ -1,0 +1,1 @@
+"""Finds a box in a reply, in the model's own convention."""

@@ -1,0 +1,116 @@
+"""A reply becomes a box, word that the object is absent, or nothing."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from snellen.core.box import ABSENT, Box, box_to_text
+from snellen.core.convention import Convention, Frame
+from snellen.core.item import LETTERS
+from snellen.core.result import Reading
+from snellen.parsing.boxes.conventions import to_box
+from snellen.parsing.boxes.coordinates import Written, no_boxes, written_in
+from snellen.parsing.boxes.denial import denial
+from snellen.parsing.prose.refusals import declines
+from snellen.parsing.prose.regex import regex
+from snellen.parsing.prose.reply import Span, prepare
+
+_SECOND_THOUGHT = regex(r"\b(?:final answer|correct(?:ion|ed)|actually|wait)\b|<answer>", re.I)
+_DESCRIPTION = regex(
+    r"""\bdescription["']?\s*+:\s*+(?:"((?:[^"\\]|\\.|"(?!\s*+(?:[}\]]|,\s*+["'}\]]|\Z)))*+)"""
+    r"""|'((?:[^'\\]|\\.|'(?=\w))*+)|([^\n]*+))""",
+    re.I | re.S,
+)
+_CELLS_KEY = regex(r"""\bcells?["']?\s*+[:=]\s*+(\[[^\[\]]*+\]?|[^\n{}]*+)""", re.I)
+_CELL = regex(r"\b([A-Z])([0-9]{1,2})\b")
+_NOT_PROSE = regex(r"<[^<>]{0,200}>|[(\[][-\d\s.,;%()\[\]]{0,200}[)\]]")
+
+
+def read_box(reply: str, question: str, frame: Frame, *, cut_off: bool = False) -> Reading:
+    """`frame.size` is that of the picture as it was sent."""
+    text = prepare(reply).text
+    written = chosen_in(text, frame.convention, cut_off=cut_off)
+    if written is None:
+        if span := denial(text, question):
+            return Reading(ABSENT, "says-absent", span)
+        if declines(text):
+            return Reading(None, "declined", refusal=True)
+        return Reading(None, "no-box" if text.strip() else "empty")
+    if is_empty(written):
+        return Reading(ABSENT, "empty-box", written.span)
+    box, mended = placed(written, frame)
+    description = _description(reply, text, written.span)
+    return Reading(box_to_text(box), "+".join(("box", *mended)), written.span, False, description)
+
+
+def chosen_in(text: str, convention: Convention, *, cut_off: bool) -> Written | None:
+    """After any second thought: the first box under a key, or else the last one in prose."""
+    if convention.cells:
+        found = [*no_boxes(text), *_cells(text, convention.cells, cut_off)]
+    else:
+        found = written_in(text, points=convention.points, cut_off=cut_off)
+    if not found:
+        return None
+    last = max(each.span[0] for each in found)
+    since = max((each.end() for each in _SECOND_THOUGHT.finditer(text, 0, last)), default=0)
+    # The word may be part of a description that stands between a box and a mere mention.
+    if (
+        not text.lstrip().removeprefix("json").lstrip().startswith(("{", "["))
+        or "}" in text[:since]
+    ):
+        found = [each for each in found if each.span[0] >= since]
+    return next((each for each in found if each.keyed), found[-1])
+
+
+def is_empty(written: Written) -> bool:
+    """A point at the origin is how models that must write a point say that there is none."""
+    return set(written.numbers) <= {0.0} or set(written.numbers) == {-1.0}
+
+
+def placed(written: Written, frame: Frame) -> tuple[Box, list[str]]:
+    """The box within the picture, and what had to be mended."""
+    convention = frame.convention
+    if written.order:
+        convention = replace(convention, order=written.order)
+    if written.percent:
+        convention = replace(convention, scale=100.0, offset=0.0)
+    raw = to_box(written.numbers, convention, frame.size)
+    (x1, x2), (y1, y2) = sorted((raw.x1, raw.x2)), sorted((raw.y1, raw.y2))
+    ordered = Box(x1, y1, x2, y2)
+    box = Box(*(min(1.0, max(0.0, value)) for value in ordered.corners))
+    return box, ["reordered"] * (ordered != raw) + ["clipped"] * (box != ordered)
+
+
+def _cells(text: str, cells: int, cut_off: bool) -> Iterator[Written]:
+    """The box around the cells that are named: under the key `cells`, or else anywhere."""
+    lists = [key.span(1) for key in _CELLS_KEY.finditer(text)]
+    for start, end in lists or [(0, len(text))]:
+        if cut_off and end == len(text) and not text.endswith("]"):
+            continue  # More cells may have followed.
+        part = text[start:end].upper() if lists else text
+        named = [(LETTERS.index(cell[1]), int(cell[2]) - 1) for cell in _CELL.finditer(part)]
+        if inside := [(x, y) for x, y in named if x < cells and 0 <= y < cells]:
+            columns, rows = zip(*inside, strict=True)
+            corners = min(columns), min(rows), max(columns) + 1, max(rows) + 1
+            span = (start, end) if lists else next(_CELL.finditer(text)).span()
+            yield Written(tuple(corner / cells for corner in corners), span, keyed=True)
+
+
+def _description(reply: str, text: str, box: Span) -> str:
+    """The value of `description` nearest to the box. Without that key, the reply's prose."""
+    # A list of objects has a description for each.
+    found = _DESCRIPTION.search(text, text.rfind("{", 0, box[0]) + 1) or _DESCRIPTION.search(text)
+    if found and found.lastindex:
+        value = reply[slice(*found.span(found.lastindex))].strip()
+        try:
+            value = json.loads(f'"{value}"', strict=False)
+        except ValueError:
+            value = value.replace("\\'", "'")
+        # JSON can spell half of a surrogate pair, which no file can hold.
+        return value.encode(errors="replace").decode()
+    if "{" in text:
+        return ""
+    prose = " ".join(_NOT_PROSE.sub(" ", text).split())
+    return prose if re.search(r"[^\W\d]", prose) else ""

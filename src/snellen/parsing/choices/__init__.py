@@ -1,0 +1,1 @@
+"""Finds the option that a reply chooses."""

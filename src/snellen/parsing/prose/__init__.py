@@ -1,0 +1,1 @@
+"""What all rules share: sentences, statements, denials and refusals."""

@@ -1,0 +1,325 @@
+"""A plan is a finished protocol with its items: all of a run that no model has a part in."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from snellen.asking.render import check_slots, slots_of
+from snellen.asking.requests import can_ask
+from snellen.asking.sample import seeded_order, take, units_of
+from snellen.asking.treatments import treatment_warnings, with_versions
+from snellen.benchmarks.benchmark import Benchmark, Wanted
+from snellen.benchmarks.catalogue import warn_of_namesake
+from snellen.core.errors import InputError, unknown_name
+from snellen.core.hashing import digest
+from snellen.core.item import Case, Dataset
+from snellen.core.model import Model
+from snellen.core.options import Options
+from snellen.core.protocol import Data, Protocol, where_text
+from snellen.core.wording import count
+from snellen.datasets.own.absent import with_absent
+from snellen.datasets.sources.remote import fetch_images
+from snellen.parsing.boxes.conventions import find_convention
+from snellen.planning.examples import Questions, choose_examples
+from snellen.planning.resolve import resolve
+from snellen.planning.rotations import with_rotations
+from snellen.planning.validation import validated
+from snellen.planning.vetting import vetted
+from snellen.planning.where import kept_by, matches, read_where, split_column
+from snellen.scoring.groups import group_warnings
+from snellen.scoring.scorers.registry import Score
+from snellen.scoring.verdicts import covers
+
+log = logging.getLogger("snellen")
+
+_FIRST_DRAW = 2000
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    protocol: Protocol
+    cases: tuple[Case, ...]
+    examples: tuple[Case, ...] = ()
+    own_scorer: Score | None = None
+    judge: Model | None = None
+    box: str | None = None
+    """The box convention of a model that declares none."""
+    drawn: bool = False
+    seeded: bool = True
+    """Whether another seed would change the items or the examples."""
+    warnings: tuple[str, ...] = ()
+
+    def narrowed(self, cases: Sequence[Case]) -> "Plan":
+        """The same plan for other cases, which its protocol then names."""
+        data = replace(
+            self.protocol.data, fingerprint=fingerprint(cases, self.drawn), items=len(cases)
+        )
+        return replace(self, protocol=replace(self.protocol, data=data), cases=tuple(cases))
+
+
+class Chosen(Struct, frozen=True):
+    cases: list[Case]
+    """To score, in the order of the data."""
+    examples: list[Case]
+    warnings: tuple[str, ...]
+
+
+class Planner:
+    """Makes the plans of one benchmark, and reads its data once for all of them."""
+
+    def __init__(self, benchmark: Benchmark, judge: Model | None = None) -> None:
+        self._judge = judge
+        self.benchmark = benchmark
+        self._declared = benchmark.all_protocols["standard"].data
+        self._announced = False
+        self._loaded: dict[tuple[Wanted, bool], tuple[Dataset, tuple[str, ...]]] = {}
+
+    def plan(self, options: Options) -> Plan:
+        protocol, own_scorer = resolve(self.benchmark, options, self._judge)
+        if protocol.editor:
+            raise InputError(
+                f"this protocol's images were restyled by {protocol.editor}: "
+                "run it with `snellen shift --editor`"
+            )
+        protocol = replace(protocol, treatments=with_versions(protocol.treatments))
+        wanted = self.wanted(protocol, options)
+        dataset, warnings = self._load(wanted, protocol.skip_bad)
+        self._announce(dataset, options)
+        split, where = wanted.split, options.where
+        if split and not self._has_splits(wanted, dataset):
+            column = split_column(dataset.cases)
+            named = options.split or (self._declared.split and column not in protocol.where)
+            if named and column:
+                where = (*where, f"{column}={split}")
+            elif column not in protocol.where:
+                warnings += (no_split(self.benchmark, split),)
+                split = None
+        if where or protocol.where:
+            known = self._all_items(wanted, protocol).cases
+            protocol = replace(protocol, where=read_where(where, protocol.where, known))
+        chosen = self._choose(wanted, protocol)
+        cases, examples, warnings = chosen.cases, chosen.examples, warnings + chosen.warnings
+        askable = [case for case in cases if can_ask(case.item, protocol)]
+        if not askable:
+            raise InputError(
+                f"{self.benchmark.name}: the method {protocol.method} needs items with options"
+            )
+        if left := len(cases) - len(askable):
+            warnings += (f"{left} items are left out: {protocol.method} needs text options",)
+        protocol, cases = with_rotations(protocol, askable, self.benchmark)
+        declared = self.benchmark.all_protocols.values()
+        optional = [slot for each in declared for slot in slots_of(each.prompt)]
+        check_slots(protocol.prompt, (case.item for case in cases), optional)
+        warnings += judge_warnings(protocol, cases) + treatment_warnings(protocol.treatments, cases)
+        warnings += group_warnings(cases)
+        if not dataset.drawn:
+            fetch_images((*cases, *examples))
+        stated = protocol.data.fingerprint
+        protocol = replace(
+            protocol,
+            data=Data(
+                split=split,
+                source=dataset.source,
+                revision=dataset.revision,
+                mapping=self._declared.mapping,
+            ),
+            examples=fingerprint(examples, dataset.drawn) if examples else None,
+        )
+        plan = Plan(
+            protocol=protocol,
+            cases=(),
+            examples=tuple(examples),
+            own_scorer=own_scorer,
+            judge=self._judge,
+            box=options.box and find_convention(options.box).name,
+            drawn=dataset.drawn,
+            seeded=self._is_seeded(wanted, protocol, dataset),
+            warnings=warnings,
+        ).narrowed(cases)
+        if stated not in ("", plan.protocol.data.fingerprint):
+            changed = f"these aren't the items that {options.protocol} names, so its id changes"
+            return replace(plan, warnings=(*warnings, changed))
+        return plan
+
+    def unvetted(self, options: Options) -> Dataset:
+        """All of the data with its faults, for `snellen check`."""
+        wanted = self.wanted(self.benchmark.all_protocols["standard"], options)
+        dataset = validated(self.benchmark.load(wanted))
+        if options.split and not self._has_splits(wanted, dataset):
+            log.warning("--split has no effect: every row of %s is checked", self.benchmark.name)
+        if options.data and dataset.drawn:
+            log.warning("--data has no effect: %s is drawn from a seed", self.benchmark.name)
+        if not options.data:
+            warn_of_namesake(self.benchmark)
+        return dataset
+
+    def cases_again(self, protocol: Protocol, data: Path | None) -> tuple[list[Case], list[Case]]:
+        """The cases, before any rotation, and the examples that a stored protocol chose."""
+        chosen = self._choose(self.wanted(protocol, Options(data=data)), protocol)
+        return chosen.cases, chosen.examples
+
+    def wanted(self, protocol: Protocol, options: Options) -> Wanted:
+        splits = self.benchmark.splits
+        usual = splits[0] if splits else self._declared.split
+        split = options.split or protocol.data.split or usual
+        if splits and split not in splits:
+            raise unknown_name(f"split of {self.benchmark.name}:", str(split), splits)
+        return Wanted(
+            split=split,
+            data=_existing(options.data),
+            seed=protocol.seed,
+            count=None if options.where or protocol.where else protocol.limit,
+            protocol=protocol.name,
+            fetch_urls=options.fetch_urls,
+        )
+
+    def _announce(self, dataset: Dataset, options: Options) -> None:
+        if self._announced:
+            return
+        self._announced = True
+        if dataset.reading:
+            log.info("%s", dataset.reading)
+        if not options.data:
+            warn_of_namesake(self.benchmark)
+
+    def _has_splits(self, wanted: Wanted, dataset: Dataset) -> bool:
+        """Whether the benchmark itself took the split. A plug-in may, without declaring any."""
+        if self.benchmark.splits:
+            return True
+        if Path(dataset.source).is_file():
+            return False
+        return bool(self._declared.mapping) or self._differs(wanted, replace(wanted, split=None))
+
+    def _is_seeded(self, wanted: Wanted, protocol: Protocol, dataset: Dataset) -> bool:
+        """Some benchmarks shuffle their options by the seed, which only loading them shows."""
+        sampled = protocol.limit and protocol.limit < len(dataset.cases)
+        if sampled or protocol.shots or dataset.drawn or not wanted.seed:
+            return True
+        return self._differs(wanted, replace(wanted, seed=0))
+
+    def _differs(self, wanted: Wanted, other: Wanted) -> bool:
+        def texts(each: Wanted) -> list[object]:
+            cases = self.benchmark.load(each).cases
+            return [(case.item.id, case.item.question, case.item.options) for case in cases]
+
+        try:
+            return texts(wanted) != texts(other)
+        except Exception:  # A loader that fails without the value does read it.
+            return True
+
+    def _load(self, wanted: Wanted, skip_bad: bool) -> tuple[Dataset, tuple[str, ...]]:
+        if (wanted, skip_bad) not in self._loaded:
+            dataset, warnings = vetted(self.benchmark.load(wanted), skip_bad=skip_bad)
+            self._loaded[wanted, skip_bad] = dataset, tuple(warnings)
+        return self._loaded[wanted, skip_bad]
+
+    def _choose(self, wanted: Wanted, protocol: Protocol) -> Chosen:
+        """Examples are chosen from all the data, so that `where` and `limit` don't change them."""
+        dataset = self._all_items(wanted, protocol)
+        kept = kept_by(protocol.where, dataset.cases)
+        if dataset.drawn and protocol.where and protocol.limit:
+            kept = self._drawn_where(wanted, protocol)
+        if not kept:
+            raise InputError(f"--where: no item has all of {where_text(protocol)}")
+        examples, shown = self._examples(dataset, wanted, protocol)
+        units = units_of(kept)
+        if protocol.limit and not dataset.drawn:
+            # Examples are dropped after the ordering, so that they don't change the sample.
+            units = seeded_order(units, protocol.seed)
+        free = (unit for unit in units if not any(case in shown for case in unit))
+        limit = None if dataset.drawn and not protocol.where else protocol.limit
+        taken = {case.item.id for case in take(free, limit)}
+        cases = [case for case in kept if case.item.id in taken]
+        if not cases:
+            raise InputError(f"--shots {protocol.shots}: the examples leave no item to score")
+        warnings = []
+        if len(cases) < min(protocol.limit or len(kept), len(kept)):
+            lost = count(len(kept) - len(cases), "item")
+            warnings.append(f"not scored, since they serve as examples or repeat one: {lost}")
+        if beside := sum(not matches(case, protocol.where) for case in cases):
+            warnings.append(
+                f"--where also keeps {count(beside, 'item')} of other groups, "
+                "since items that are scored together stay together"
+            )
+        return Chosen(cases, examples, tuple(warnings))
+
+    def _all_items(self, wanted: Wanted, protocol: Protocol) -> Dataset:
+        return with_absent(self._load(wanted, protocol.skip_bad)[0], protocol.absent)
+
+    def _drawn_where(self, wanted: Wanted, protocol: Protocol) -> list[Case]:
+        """Draw on until `limit` items match, or until a far larger draw adds none."""
+        kept: list[Case] = []
+        size = max(_FIRST_DRAW, protocol.limit or 0)
+        while len(kept) < (protocol.limit or 0):
+            drawn = self._all_items(replace(wanted, count=size), protocol).cases
+            before, kept = kept, kept_by(protocol.where, drawn)
+            if len(kept) == len(before) and size > _FIRST_DRAW:
+                break
+            size *= 4
+        return kept
+
+    def _examples(
+        self, dataset: Dataset, wanted: Wanted, protocol: Protocol
+    ) -> tuple[list[Case], Questions]:
+        """The examples, and those of them that come from the scored data and must be left out."""
+        if not protocol.shots:
+            return [], Questions(())
+        if dataset.drawn:
+            other = replace(wanted, seed=-1 - wanted.seed, count=protocol.shots)
+            pool = self._load(other, protocol.skip_bad)[0].cases
+            return choose_examples(pool, protocol), Questions(())
+        pool = dataset.cases
+        if self.benchmark.example_split not in (None, wanted.split):
+            other = replace(wanted, split=self.benchmark.example_split)
+            pool = self._load(other, protocol.skip_bad)[0].cases
+        # A copy that is one file stands for every split.
+        if [case.where for case in pool] != [case.where for case in dataset.cases]:
+            return choose_examples(pool, protocol, dataset.cases), Questions(())
+        examples = choose_examples(pool, protocol)
+        return examples, Questions(examples)
+
+
+def fingerprint(cases: Sequence[Case], drawn: bool = False) -> str:
+    """Drawn images count by name, since libraries of another version may shade pixels apart."""
+    return digest(
+        [
+            digest(
+                replace(case.item, images=()),
+                [image.name if drawn else image.digest for image in case.item.images],
+                case.kind,
+                case.gold,
+                case.reference,
+            )
+            for case in cases
+        ]
+    )[:16]
+
+
+def judge_warnings(protocol: Protocol, cases: Sequence[Case]) -> tuple[str, ...]:
+    rubric = protocol.rubric
+    if rubric is None:
+        return ()
+    covered = any(covers(rubric, case) for case in cases)
+    if protocol.judge and not covered:
+        return (
+            f"the judge has nothing to do: the rubric {rubric.name} is for {rubric.items} items",
+        )
+    if covered and not protocol.judge:
+        what = "its score" if rubric.score == "score" else f"its {rubric.score}"
+        return (
+            f"{protocol.benchmark} needs a judge for {what}, and none is named. The replies are "
+            "kept, and `snellen score RUN --judge MODEL` grades them.",
+        )
+    return ()
+
+
+def no_split(benchmark: Benchmark, split: str) -> str:
+    return f'--split {split} has no effect: {benchmark.name} has no splits and no "split" column'
+
+
+def _existing(path: Path | None) -> Path | None:
+    if path is not None and not path.exists():
+        raise InputError(f"--data {path}: no such file or folder")
+    return path

@@ -1,0 +1,150 @@
+"""Checks on the cases that a benchmark returns. A plug-in's come straight from its own code."""
+
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from msgspec.structs import replace
+
+from snellen.core.box import box_from_text
+from snellen.core.errors import InputError
+from snellen.core.image import Image
+from snellen.core.item import IMAGE_MARKER, LETTERS, Case, Dataset, Item, Kind, Problem
+from snellen.parsing.short.matching import canonical_yes_no
+from snellen.parsing.short.numbers import quantity
+
+
+def validated(dataset: Dataset) -> Dataset:
+    """Turn each case that can't be asked, scored or stored into a fatal problem."""
+    if not isinstance(dataset, Dataset):
+        raise InputError(f"a benchmark's load must return a Dataset, not {_type(dataset)}")
+    # A reader keeps some faults of published data, and has warned of them already.
+    reported = {problem.where for problem in dataset.problems}
+    problems, cases = list(dataset.problems), []
+    first_seen: dict[str, str] = {}
+    broken_units: set[str | None] = set()
+    for number, given in enumerate(dataset.cases, 1):
+        where = getattr(given, "where", "") or f"{dataset.source}, case {number}"
+        if not (isinstance(given, Case) and isinstance(given.item, Item)):
+            problems.append(Problem(where, f"it must be a Case with an Item, not {_type(given)}"))
+            continue
+        case = _as_text(given)
+        faults = list(_type_faults(case))
+        if not faults:
+            faults += [] if where in reported else _faults(case)
+            if (id_ := case.item.id) in first_seen:
+                faults.append(f'the id "{id_}" is already used at {first_seen[id_]}')
+            first_seen.setdefault(id_, where)
+        problems += [Problem(where, what) for what in faults]
+        if faults:
+            broken_units.add(case.item.unit if isinstance(case.item.unit, str) else None)
+        else:
+            cases.append((where, case))
+            if where not in reported:
+                problems += [Problem(where, what, fatal=False) for what in _doubts(case)]
+    broken_units.discard(None)
+    problems += [
+        Problem(where, "it is scored together with a bad case")
+        for where, case in cases
+        if case.item.unit in broken_units
+    ]
+    whole = tuple(case for _, case in cases if case.item.unit not in broken_units)
+    return replace(dataset, cases=whole, problems=tuple(problems))
+
+
+def _as_text(case: Case) -> Case:
+    """Accept a whole number for a name, and one string for a tuple of them.
+
+    Left as it is, `gold="12"` would be read as the answers "1" and "2".
+    """
+    item = case.item
+    changes: dict[str, Any] = {
+        name: str(value)
+        for name in ("id", "cluster", "unit")
+        if type(value := getattr(item, name)) is int
+    }
+    if isinstance(item.groups, dict) and any(isinstance(v, str) for v in item.groups.values()):
+        changes["groups"] = {name: _as_tuple(values) for name, values in item.groups.items()}
+    if changes or not isinstance(case.gold, tuple):
+        return replace(case, item=replace(item, **changes), gold=_as_tuple(case.gold))
+    return case
+
+
+def _as_tuple(value: Any) -> Any:
+    if isinstance(value, str):
+        return (value,) if value else ()
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _type_faults(case: Case) -> Iterator[str]:
+    item = case.item
+    if case.kind not in get_args(Kind):
+        yield f"the kind {case.kind!r} is not one of {', '.join(get_args(Kind))}"
+    texts = {"id": item.id, "question": item.question, "reference": case.reference}
+    texts |= {"cluster": item.cluster or "", "unit": item.unit or ""}
+    for name, value in texts.items():
+        if not isinstance(value, str):
+            yield f"{name} must be a string, not {_type(value)}"
+    for name, values in (("gold", case.gold), ("options", item.options)):
+        if not _all_of(values, str):
+            yield f"{name} must be a tuple of strings, not {values!r:.60}"
+    if not _all_of(item.images, Image):
+        yield f"images must be a tuple of snellen.plugin.Image, not {item.images!r:.60}"
+    slots, groups = item.slots, item.groups
+    if not (isinstance(slots, dict) and _all_of([*slots, *slots.values()], str)):
+        yield f"slots must map names to strings, not {slots!r:.60}"
+    if not (
+        isinstance(groups, dict)
+        and all(isinstance(name, str) and _all_of(values, str) for name, values in groups.items())
+    ):
+        yield f"groups must map names to tuples of strings, not {groups!r:.60}"
+
+
+def _faults(case: Case) -> Iterator[str]:
+    item = case.item
+    if not item.question.strip() and not item.images:
+        yield "the question is empty"
+    if len(item.options) > len(LETTERS):
+        yield f"it has {len(item.options)} options, over the limit of {len(LETTERS)}"
+    elif case.kind == "choice" and not item.options:
+        yield "the kind is choice, but it has no options"
+    else:
+        yield from filter(None, (_gold_fault(case, gold) for gold in case.gold))
+
+
+def _gold_fault(case: Case, gold: str) -> str | None:
+    letters = tuple(LETTERS[: len(case.item.options)])
+    if not gold.strip():
+        return "an answer is empty. For an item without one, leave gold out."
+    if case.kind == "choice" and gold.strip().upper() not in letters:
+        return f'the answer "{gold}" is not one of A-{letters[-1]}'
+    if case.kind == "yes_no" and canonical_yes_no(gold) is None:
+        return f'the kind is yes_no, but the answer is "{gold}"'
+    if case.kind == "box":
+        try:
+            box_from_text(gold)
+        except (TypeError, ValueError):
+            return f'the answer "{gold}" is not a box: write "x1,y1,x2,y2" or "absent"'
+    return None
+
+
+def _doubts(case: Case) -> Iterator[str]:
+    item = case.item
+    if item.options and case.kind != "choice":
+        yield f"it has options, but the kind {case.kind} doesn't read a reply as one of them"
+    for gold in case.gold:
+        if case.kind == "number" and quantity(gold) is None:
+            yield f'the kind is number, but the answer is "{gold}"'
+        if case.kind == "yes_no" and gold not in ("yes", "no"):
+            yield f'write the answer "{gold}" as "{canonical_yes_no(gold)}", which F1 depends on'
+    text = "\n".join((item.question, *item.options, *item.slots.values()))
+    for number in sorted(set(map(int, IMAGE_MARKER.findall(text)))):
+        if not 1 <= number <= len(item.images):
+            yield f"<image {number}> has no image: it has {len(item.images)}, counted from 1"
+
+
+def _all_of(values: object, kind: type) -> bool:
+    return isinstance(values, tuple | list) and all(isinstance(each, kind) for each in values)
+
+
+def _type(value: object) -> str:
+    return type(value.item if isinstance(value, Case) else value).__name__

@@ -1,0 +1,78 @@
+"""Faults in the data: all of them for `check`, and the ones that must stop a run."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from msgspec.structs import replace
+
+from snellen.core.errors import BadImage, InputError
+from snellen.core.item import Case, Dataset, Problem
+from snellen.datasets.sources.remote import fetch_images
+from snellen.media.picture import verify
+from snellen.planning.validation import validated
+from snellen.scoring.clusters import duplicates
+
+_MOST_LISTED = 20
+
+
+def broken_images(cases: Sequence[Case]) -> dict[str, Problem]:
+    """By item id. This decodes every image, which a plain run doesn't."""
+    fetch_images(cases)
+
+    def fault(case: Case) -> Problem | None:
+        try:
+            for image in case.item.images:
+                verify(image)
+        except BadImage as error:
+            return Problem(_where(case), str(error))
+        return None
+
+    with ThreadPoolExecutor(4) as pool:
+        faults = zip(cases, pool.map(fault, cases), strict=True)
+        return {case.item.id: problem for case, problem in faults if problem}
+
+
+def duplicate_rows(cases: Sequence[Case]) -> list[Problem]:
+    """A warning for each case that asks what an earlier one of another unit does."""
+    problems = []
+    for later, first in duplicates([case.item for case in cases]).items():
+        case, original = cases[later], cases[first]
+        if case.item.unit is None or case.item.unit != original.item.unit:
+            conflict = "" if set(case.gold) == set(original.gold) else ", with another answer"
+            what = f"it is a duplicate of {_where(original)}{conflict}"
+            problems.append(Problem(_where(case), what, fatal=False))
+    return problems
+
+
+def _where(case: Case) -> str:
+    return case.where or f"item {case.item.id}"
+
+
+def vetted(dataset: Dataset, *, skip_bad: bool) -> tuple[Dataset, list[str]]:
+    """The data that a run may use, and warnings about it."""
+    dataset = validated(dataset)
+    fatal = [problem for problem in dataset.problems if problem.fatal]
+    if fatal and not skip_bad:
+        advice = "Mend them, or pass --skip-bad to leave them out."
+        raise InputError(f"{_listed(fatal, 'fault', 'in the data')}\n{advice}")
+    if skip_bad:
+        broken = broken_images(dataset.cases)
+        fatal += broken.values()
+        units = {case.item.unit for case in dataset.cases if case.item.id in broken} - {None}
+        kept = [c for c in dataset.cases if c.item.id not in broken and c.item.unit not in units]
+        dataset = replace(dataset, cases=tuple(kept))
+    if not dataset.cases:
+        raise InputError(f"{dataset.source}: there are no items to run")
+    doubtful = [problem for problem in dataset.problems if not problem.fatal]
+    warnings = [_listed(fatal, "fault", "skipped", 5)] if fatal else []
+    if doubtful:
+        warnings.append(_listed(doubtful, "doubtful row", "kept", 5))
+    return dataset, warnings
+
+
+def _listed(problems: Sequence[Problem], noun: str, fate: str, most: int = _MOST_LISTED) -> str:
+    lines = [f"{len(problems)} {noun}{'s' * (len(problems) > 1)} {fate}:"]
+    lines += [f"  {problem}" for problem in problems[:most]]
+    if len(problems) > most:
+        lines.append(f"  ... and {len(problems) - most} more, which `snellen check` lists")
+    return "\n".join(lines)

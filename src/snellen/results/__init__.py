@@ -1,0 +1,1 @@
+"""A run's figures, computed from its scored items."""

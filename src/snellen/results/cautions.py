@@ -1,0 +1,44 @@
+"""What must be said beside a run's figure: missing items, duplicates and few clusters."""
+
+from collections.abc import Iterator
+
+from snellen.core.wording import count, number
+from snellen.results.figures import count_scored
+from snellen.results.metrics import to_sample
+from snellen.results.run import Run
+from snellen.scoring.clusters import duplicates, few_clusters
+
+
+def scored_items(run: Run) -> int:
+    return count_scored(run.results)
+
+
+def score_at_worst(run: Run) -> float:
+    """The score if every missing item were wrong. Lists of runs are sorted by this."""
+    if run.complete and run.value is not None:
+        return run.value
+    return run.bounds[0] if run.bounds and run.value is not None else float("-inf")
+
+
+def scored_of(run: Run) -> str:
+    """Such as "200 of 300 items", or "300 items" if all were scored."""
+    scored, items = scored_items(run), run.counts["items"]
+    return count(items, "item") if scored == items else f"{scored:,} of {count(items, 'item')}"
+
+
+def incomplete_note(name: str, run: Run) -> str:
+    note = f"{name} is incomplete: {scored_of(run)} scored."
+    ends = " and ".join(number(end, run.protocol.metrics[0].digits) for end in run.bounds or ())
+    return f"{note} With the rest, its score lies between {ends}." if ends else note
+
+
+def cluster_notes(run: Run) -> Iterator[str]:
+    results = run.results
+    keys = (result.attempts[0].key for result in results)
+    if repeated := len(duplicates([result.case.item for result in results], keys)):
+        yield (
+            f"{count(repeated, 'item repeats', 'items repeat')} an earlier item's request. "
+            "`snellen check` lists duplicate rows."
+        )
+    if note := few_clusters(to_sample(results, run.protocol.metrics[0])):
+        yield note

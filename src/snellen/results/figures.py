@@ -1,0 +1,127 @@
+"""A run's figures: each metric with its interval, overall and by group."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from snellen.core.protocol import Metric, Protocol
+from snellen.core.result import LEFT_OUT, MISSING, Result
+from snellen.results.metrics import attempt_scores, concerns, score_of, to_sample
+from snellen.scoring.clusters import unit_of
+from snellen.scoring.groups import has_breakdown
+from snellen.stats.interval import Estimate, estimate
+from snellen.stats.median import median_estimate
+from snellen.stats.repeats import Noise, split_noise
+from snellen.stats.sequential import anytime_estimate
+
+
+class GroupFigure(Struct, frozen=True):
+    value: float | None
+    interval: tuple[float, float] | None
+    items: int
+    scored: int
+    complete: bool
+    answered: int
+    few_answered: bool
+    """The model answered half the items or fewer, so the figure says little about its sight."""
+    refused: bool
+    """It declined over half of them."""
+
+
+def figure(results: Sequence[Result], metric: Metric, protocol: Protocol) -> Estimate | None:
+    if _awaits_a_judge(results, metric):
+        return None
+    sample = to_sample(results, metric)
+    if metric.median:
+        return median_estimate(sample)
+    if protocol.until_decided:
+        return anytime_estimate(sample, heaviest=protocol.largest_cluster)
+    return estimate(sample)
+
+
+def noise(results: Sequence[Result], protocol: Protocol) -> Noise | None:
+    """With repeats: how much of the items' mean score is due to sampling, and how much to them."""
+    if all(len(result.attempts) < 2 for result in results):
+        return None
+    headline = protocol.metrics[0]
+    scored = (r for r in results if r.status not in LEFT_OUT and score_of(r, headline) is not None)
+    repeats = (attempt_scores(result, headline) for result in scored)
+    return split_noise(repeats, 100.0 if headline.digits == 1 else headline.scale)
+
+
+def all_metrics(results: Sequence[Result], protocol: Protocol) -> list[Metric]:
+    """The protocol's metrics, and a plain mean of each named score that they leave unread."""
+    read = {metric.score for metric in protocol.metrics}
+    boxes = any(result.case.kind == "box" for result in results)
+    if boxes and not protocol.scorer.startswith("py:"):
+        results = [result for result in results if result.case.kind != "box"]
+    plain = Metric(lacking="left-out" if boxes else "zero-if-unanswered")
+    names = dict.fromkeys(
+        name for r in results for attempt in r.attempts for name in attempt.scores
+    )
+    declared = {metric.name for metric in protocol.metrics}
+    extra = {f"scorer.{n}" if n in declared else n: n for n in names if n not in read}
+    return [*protocol.metrics, *(replace(plain, name=n, score=s) for n, s in extra.items())]
+
+
+def count_scored(results: Sequence[Result]) -> int:
+    """Count the items that enter the figures. One that is left out takes its unit with it."""
+    left_out = {unit_of(result.case.item) for result in results if result.status in LEFT_OUT}
+    if not left_out:
+        return len(results)
+    return sum(unit_of(result.case.item) not in left_out for result in results)
+
+
+def bounds(results: Sequence[Result], metric: Metric) -> tuple[float, float] | None:
+    """The figure if every missing item turned out wrong, and if every one turned out right."""
+    if _awaits_a_judge(results, metric) or not any(r.status in MISSING for r in results):
+        return None
+    estimator = median_estimate if metric.median else estimate
+    worst, best = (estimator(to_sample(results, metric, missing)) for missing in (0.0, 1.0))
+    return (worst.value, best.value) if worst and best else None
+
+
+def by_group(results: Sequence[Result]) -> dict[str, dict[str, list[Result]]]:
+    """Column to value to results. A column that names items, not groups them, is left out."""
+    columns: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    for result in results:
+        for column, values in result.case.item.groups.items():
+            for value in values:
+                columns[column][value].append(result)
+    return {
+        column: dict(sorted(members.items(), key=lambda pair: _natural(pair[0])))
+        for column, members in columns.items()
+        if has_breakdown(len(members), len(results))
+    }
+
+
+def group_figure(results: Sequence[Result], protocol: Protocol) -> GroupFigure:
+    found = figure(results, protocol.metrics[0], protocol)
+    answered = sum(result.status == "answered" for result in results)
+    replied = sum(result.score() is not None for result in results)
+    return GroupFigure(
+        value=found.value if found else None,
+        interval=(found.low, found.high) if found else None,
+        items=len(results),
+        scored=count_scored(results),
+        complete=not any(result.status in MISSING for result in results),
+        answered=answered,
+        few_answered=replied > 0 and 2 * answered <= replied,
+        refused=2 * sum(result.status == "refused" for result in results) > replied,
+    )
+
+
+def _awaits_a_judge(results: Sequence[Result], metric: Metric) -> bool:
+    """The items that need no judge must not pass for the whole."""
+    return any(
+        r.case.gold and concerns(metric, r.case) and r.score(metric.score) is None
+        for r in results
+        if r.status == "unscored"
+    )
+
+
+def _natural(value: str) -> tuple[bool, int, str]:
+    number = value.isascii() and value.isdigit() and len(value) < 20
+    return (not number, int(value) if number else 0, value)

@@ -1,0 +1,217 @@
+"""A run as users see it: its figures, computed from its records."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from snellen.core.protocol import Metric, Protocol, spelled_out
+from snellen.core.result import MISSING, STATUSES, Result, RunHead
+from snellen.core.wording import number, span
+from snellen.results import figures
+from snellen.results.form import ignored_form
+from snellen.results.label_mass import label_mass
+from snellen.results.provenance import image_backends
+from snellen.scoring.spending import Spending, spending
+from snellen.stats.interval import Estimate
+
+
+class Run:
+    """One model under one protocol. Its attributes are the keys of `snellen run --json`.
+
+    `head`, `results` and `estimate` hold the records behind them, and may change in any release.
+    """
+
+    def __init__(self, head: RunHead, results: Sequence[Result]) -> None:
+        self.head = head
+        self.results = results
+        self.id: str = head.id
+        self.benchmark: str = head.protocol.benchmark
+        self.model: str = head.model.label
+        self.protocol: Protocol = head.protocol
+        self.metric: str = head.protocol.metrics[0].name
+
+    @property
+    def value(self) -> float | None:
+        """The headline figure on the benchmark's published scale; None if nothing was scored."""
+        return self.metrics[self.metric]
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The 95% interval of `value`."""
+        return self.intervals[self.metric]
+
+    @property
+    def metrics(self) -> dict[str, float | None]:
+        return {name: found.value if found else None for name, found in self._estimates.items()}
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float] | None]:
+        return {
+            name: (found.low, found.high) if found else None
+            for name, found in self._estimates.items()
+        }
+
+    @cached_property
+    def bounds(self) -> tuple[float, float] | None:
+        """`value` at worst and at best, once the failed and pending items are in."""
+        if len(self.results) < self.protocol.data.items:  # Damaged lines hide which items.
+            return None
+        return figures.bounds(self.results, self._headline)
+
+    @cached_property
+    def groups(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """Column to value to that group's `value`, `interval` and counts."""
+        return {
+            column: {
+                value: msgspec.to_builtins(figures.group_figure(members, self.protocol))
+                for value, members in groups.items()
+            }
+            for column, groups in figures.by_group(self.results).items()
+        }
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        counted = Counter(result.status for result in self.results)
+        # Items whose lines in the run's file are damaged have to be asked for again.
+        counted["pending"] += max(0, self.protocol.data.items - len(self.results))
+        return {"items": counted.total(), **{status: counted[status] for status in STATUSES}}
+
+    @property
+    def calls(self) -> dict[str, int]:
+        return {"made": self.head.made, "reused": self.head.reused}
+
+    @property
+    def complete(self) -> bool:
+        return not any(self.counts[status] for status in MISSING)
+
+    @property
+    def cost(self) -> float | None:
+        """US dollars for all of the run's replies, reused ones included; None if unknown."""
+        return self._spending.cost
+
+    @property
+    def items(self) -> list[dict[str, Any]]:
+        """As `snellen show --items --json` prints them."""
+        return [_item(result, self._headline) for result in self.results]
+
+    def estimate(self, metric: str | None = None) -> Estimate | None:
+        """A metric's figure with its counts; by default the headline's."""
+        return self._estimates.get(metric or self.metric)
+
+    def to_dict(self) -> dict[str, Any]:
+        head = self.head
+        attempts = [attempt for result in self.results for attempt in result.attempts]
+        summary = {
+            "id": self.id,
+            "benchmark": self.benchmark,
+            "model": self.model,
+            **({"box": head.box.name} if head.box else {}),
+            "protocol": {"id": self.protocol.id, **spelled_out(self.protocol)},
+            "metric": self.metric,
+            "value": self.value,
+            "interval": self.interval,
+            "bounds": self.bounds,
+            "metrics": self.metrics,
+            "intervals": self.intervals,
+            "groups": self.groups,
+            "counts": self.counts,
+            "scored": figures.count_scored(self.results),
+            "clusters": found.clusters if (found := self.estimate()) else None,
+            "guessed": sum(attempt.guessed for attempt in attempts),
+            "noise": figures.noise(self.results, self.protocol),
+            "ignored_form": ignored_form(self.results, self.protocol),
+            "label_mass": label_mass(self.results, self.protocol),
+            "image_backends": image_backends(self.results),
+            "calls": self.calls,
+            "complete": self.complete,
+            "stopped": head.stopped,
+            **msgspec.structs.asdict(self._spending),
+            "started": head.started,
+            "oldest_reused": head.oldest_reused,
+            "identity": head.model.identity,
+            "versions": head.versions | head.model.versions,
+            "warnings": head.warnings,
+        }
+        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(summary))
+        return plain
+
+    def __repr__(self) -> str:
+        score = "no score"
+        if self.value is not None and self.interval:
+            digits = self._headline.digits
+            score = f"{self.metric} {number(self.value, digits)} {span(self.interval, digits)}"
+        return (
+            f"<Run {self.id}: {self.model} on {self.benchmark}, {score}, "
+            f"{self.counts['items']} items{'' if self.complete else ', incomplete'}, "
+            f"protocol {self.protocol.id}>"
+        )
+
+    @property
+    def _headline(self) -> Metric:
+        return self.protocol.metrics[0]
+
+    @cached_property
+    def _estimates(self) -> dict[str, Estimate | None]:
+        metrics = figures.all_metrics(self.results, self.protocol)
+        return {each.name: figures.figure(self.results, each, self.protocol) for each in metrics}
+
+    @cached_property
+    def _spending(self) -> Spending:
+        return spending(self.results)
+
+
+def why_no_score(run: Run) -> str:
+    if run.counts["unscored"]:
+        return "it needs a --judge" if run.protocol.rubric else "no item has a gold answer"
+    return f"no item counts towards {run.metric}" if run.complete else "nothing was scored"
+
+
+def _own_score(result: Result, headline: Metric) -> str:
+    """A box shows its GIoU whatever the headline, and an absent object whether it was denied."""
+    if result.case.kind != "box":
+        return headline.score
+    return "giou" if "giou" in result.shown.scores else "score"
+
+
+def _item(result: Result, headline: Metric) -> dict[str, Any]:
+    item, shown = result.case.item, result.shown
+    call, reading = shown.call, shown.reading
+    reply = call.reply if call else None
+    row = {
+        "id": item.id,
+        "status": result.status,
+        "reply": reply.text if reply else None,
+        "answer": reading.answer if reading else None,
+        "score": result.score(_own_score(result, headline)),
+        "gold": list(result.case.gold),
+        "rule": reading.rule if reading else None,
+        "question": item.question,
+        "options": list(item.options),
+        "images": [image.name for image in item.images],
+        "groups": {name: list(values) for name, values in item.groups.items()},
+    }
+    where_present = {
+        "error": shown.error,
+        "verdicts": [
+            {"value": each.value, "reply": said.text if (said := each.calls[-1].reply) else None}
+            for each in shown.verdicts
+        ],
+        "guessed": shown.guessed,
+        "scores": len(shown.scores) > 1 and {name: result.score(name) for name in shown.scores},
+        "reasoning": reply and reply.reasoning,
+        "likelihoods": reply and [msgspec.to_builtins(each) for each in reply.likelihoods],
+        "trace": reply and reply.trace,
+        "notes": reply and list(reply.notes),
+        "repeats": len(result.attempts) > 1
+        and [
+            {name: _item(Result(result.case, (each,)), headline)[name] for name in _PER_REPEAT}
+            for each in result.attempts
+        ],
+    }
+    return row | {name: value for name, value in where_present.items() if value}
+
+
+_PER_REPEAT = ("status", "reply", "answer", "score")

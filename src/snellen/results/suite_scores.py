@@ -1,0 +1,102 @@
+"""One model's percentages over a suite, and their means."""
+
+from collections.abc import Iterator, Mapping
+
+from msgspec import Struct
+
+from snellen.benchmarks.suites import Column, Suite
+from snellen.results.cautions import incomplete_note
+from snellen.results.run import Run, why_no_score
+from snellen.stats.interval import Estimate, mean_of
+
+
+class Cell(Struct, frozen=True, kw_only=True):
+    value: float | None = None
+    interval: tuple[float, float] | None = None
+    metric: str | None = None
+    run: str | None = None
+    missing: str | None = None
+    """Why there is no figure."""
+    complete: bool = True
+    """False if the figure is of a run that lacks some of its items."""
+    notes: tuple[str, ...] = ()
+
+
+class Average(Struct, frozen=True, kw_only=True):
+    value: float | None
+    """Of the columns that have a figure."""
+    interval: tuple[float, float] | None
+    columns: int
+    missing: list[str]
+    incomplete: list[str]
+    """The columns that enter with a figure of only some of their items."""
+
+
+class SuiteScore(Struct, frozen=True, kw_only=True):
+    name: str
+    model: str
+    columns: dict[str, Cell]
+    averages: dict[str, Average]
+    complete: bool
+
+
+def score_suite(
+    suite: Suite, model: str, runs: Mapping[str, Run], not_run: Mapping[str, str]
+) -> SuiteScore:
+    """`runs` and `not_run`, the reasons, are by member."""
+    cells: dict[str, Cell] = {}
+    estimates: dict[Column, Estimate] = {}
+    for column in suite.columns:
+        run = runs.get(column.benchmark)
+        metric = column.metric or (percent_metric(run) if run else None)
+        found = run.estimate(metric) if run and metric else None
+        if run is None:
+            cells[column.title] = Cell(missing=not_run[column.benchmark])
+        elif found is None:
+            why = why_no_score(run) if metric else "it has no percentage"
+            cells[column.title] = Cell(run=run.id, missing=why)
+        else:
+            estimates[column] = found
+            interval = (found.low, found.high)
+            cells[column.title] = Cell(
+                value=found.value,
+                interval=interval,
+                metric=metric,
+                run=run.id,
+                complete=run.complete,
+                notes=tuple(_notes(column, run)),
+            )
+    return SuiteScore(
+        name=suite.name,
+        model=model,
+        columns=cells,
+        averages={name: _average(each, estimates, cells) for name, each in suite.averages.items()},
+        complete=len(estimates) == len(cells) and all(run.complete for run in runs.values()),
+    )
+
+
+def percent_metric(run: Run) -> str | None:
+    """The headline, or for one in points such as MME's, the first metric that is a percentage."""
+    return next((m.name for m in run.protocol.metrics if m.scale == 100 and not m.summed), None)
+
+
+def _notes(column: Column, run: Run) -> Iterator[str]:
+    if not run.complete:
+        yield incomplete_note(column.title, run)
+    if percent_metric(run) != run.metric:
+        metric = column.metric or percent_metric(run)
+        yield f"{column.title} enters as its {metric} in percent, not as its {run.metric}."
+
+
+def _average(
+    columns: tuple[Column, ...], estimates: Mapping[Column, Estimate], cells: Mapping[str, Cell]
+) -> Average:
+    present = [estimates[column] for column in columns if column in estimates]
+    mean = mean_of(present) if present else None
+    return Average(
+        value=mean.value if mean else None,
+        interval=(mean.low, mean.high) if mean else None,
+        columns=len(present),
+        missing=[column.title for column in columns if column not in estimates],
+        incomplete=[column.title for column in columns if not cells[column.title].complete],
+    )

@@ -1,0 +1,1 @@
+"""Runs plans on models, and opens and re-scores stored runs."""

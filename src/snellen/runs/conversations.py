@@ -1,0 +1,64 @@
+"""A stored run's requests, made again. The store holds their keys, and images only by name."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from snellen.asking.requests import preamble, requests
+from snellen.benchmarks.catalogue import built_in_of, find_benchmark
+from snellen.core.call import Request
+from snellen.core.errors import InputError
+from snellen.core.item import Case
+from snellen.core.result import Result, RunHead
+from snellen.planning.plan import Planner
+from snellen.runs.editing import with_edits
+from snellen.runs.originals import by_name
+
+
+def conversations(
+    head: RunHead, attempts: Sequence[tuple[Result, int]], store: Path, data: Path | None
+) -> list[Request]:
+    """For each result and repeat, the very request that was sent, as its key shows."""
+    stored = [image for result, _ in attempts for image in result.case.item.images]
+    pictures = {found.digest: found for found in map(by_name, stored) if found}
+    examples: list[Case] = []
+    if head.protocol.shots or any(image.digest not in pictures for image in stored):
+        cases, examples = _loaded(head, data)
+        pictures |= {image.digest: image for case in cases for image in case.item.images}
+    before, made = preamble(head.protocol, examples, head.box), []
+    for result, repeat in attempts:
+        item = result.case.item
+        lost = [image.name for image in item.images if image.digest not in pictures]
+        if lost:
+            raise InputError(
+                f"item {item.id}: the image {lost[0]} has changed or is gone. "
+                "Pass the data of the run with --data."
+            )
+        item = replace(item, images=tuple(pictures[image.digest] for image in item.images))
+        request = requests(item, head.protocol, before)[repeat]
+        if head.protocol.editor:
+            request = with_edits(request, head.protocol, store, {})
+        if request.key(head.model.id) != result.attempts[repeat].key:
+            raise InputError(
+                f"item {item.id}: its conversation can't be made again, since the examples or "
+                "Snellen's way of asking have changed. Check --data, or make the run anew."
+            )
+        made.append(request)
+    return made
+
+
+def _loaded(head: RunHead, data: Path | None) -> tuple[list[Case], list[Case]]:
+    protocol = head.protocol
+    source = Path(protocol.data.source)
+    data = data or (source if source.exists() else None)
+    if benchmark := built_in_of(protocol):
+        return Planner(benchmark).cases_again(protocol, data)
+    if Path(protocol.data.mapping).is_file() and not (data and data.suffix == ".toml"):
+        return Planner(find_benchmark(protocol.data.mapping)).cases_again(protocol, data)
+    if data is None:
+        raise InputError(
+            f"the images of the run {head.id} must be read from {protocol.data.source}, which "
+            "isn't here. Name the data file, or its TOML mapping, with --data."
+        )
+    return Planner(find_benchmark(data)).cases_again(protocol, None)

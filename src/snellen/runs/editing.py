@@ -1,0 +1,158 @@
+"""Restyling by an image editor. Each edit is a recorded call, made once, before any model's."""
+
+import asyncio
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from snellen.calls.callers import Callers
+from snellen.calls.claiming import claimed
+from snellen.calls.tasks import block_on, work_through
+from snellen.core.call import Message, Reply, Request, Usage
+from snellen.core.errors import BadImage, ModelStopped
+from snellen.core.hashing import digest
+from snellen.core.image import Image
+from snellen.core.model import Model, ModelSpec
+from snellen.core.protocol import Protocol
+from snellen.core.result import Attempt
+from snellen.media.picture import decode, encode_png, prepare
+from snellen.planning.plan import Plan
+from snellen.runs.job import Job
+from snellen.runs.progress import Meter, progress_bars
+from snellen.store.edits import edit_path, write_edit
+
+_MOST_TOKENS = Usage(input_tokens=10_000, output_tokens=10_000)
+"""What `--budget` sets aside for an edit until its usage is known."""
+
+
+class Editor:
+    """A model that is given an image and an instruction. Its reply names the picture it kept."""
+
+    def __init__(self, spec: ModelSpec, store: Path) -> None:
+        from snellen.models.hosted.image_edits import ImageEdits
+
+        self._api, self._store = ImageEdits(spec), store
+        self.card, self.pace = self._api.card, self._api.pace
+        self.name = f"{self.card.label} ({self.card.id})"
+
+    async def answer(self, request: Request) -> Reply:
+        image, instruction = request.messages[0].content
+        assert isinstance(image, Image)
+        assert isinstance(instruction, str)
+        picture = await asyncio.to_thread(prepare, image, self._api.limits)
+        data, usage = await self._api.edit(picture, instruction)
+        recipe = _recipe(self.name, instruction, image)
+        notes = await asyncio.to_thread(self._keep, recipe, data, image)
+        return Reply(text=f"edits/{recipe}.png", usage=usage, notes=picture.notes + notes)
+
+    def _keep(self, recipe: str, data: bytes, original: Image) -> tuple[str, ...]:
+        """At the original's size, so that style is the only change, and coordinates stay true."""
+        pixels, notes = decode(Image("the editor's picture", lambda: data))
+        size = decode(original)[0].size
+        if size != pixels.size:
+            notes += (f"edit resized: {pixels.width}x{pixels.height} to {size[0]}x{size[1]}",)
+        write_edit(self._store, recipe, encode_png(pixels.resize(size)))
+        return notes
+
+    def price(self, usage: Usage, *, batch: bool = False) -> float | None:
+        return self._api.prices.price(usage, batch=False)
+
+    def estimate(self, request: Request) -> Usage:
+        return _MOST_TOKENS
+
+    async def close(self) -> None:
+        await self._api.endpoint.close()
+
+
+class EditedJob(Job):
+    """Its requests hold the editor's pictures. Its items keep the originals, and so pair up."""
+
+    def __init__(self, plan: Plan, model: Model, callers: Callers) -> None:
+        self.failed_edits: dict[str, str] = {}
+        super().__init__(plan, model, callers)
+
+    def requests(self, index: int) -> list[Request]:
+        protocol, store = self.plan.protocol, self.callers.execution.store
+        return [
+            with_edits(request, protocol, store, self.failed_edits)
+            for request in super().requests(index)
+        ]
+
+    def edits_needed(self) -> dict[str, Request]:
+        """By recipe: those that a call still to be made needs, and the store lacks."""
+        protocol, needed = self.plan.protocol, {}
+        for index, repeat in self.pending():
+            if self.attempts[index][repeat].call is None:
+                for image in super().requests(index)[repeat].images:
+                    recipe = _recipe(protocol.editor, protocol.edit_instruction, image)
+                    if not edit_path(self.callers.execution.store, recipe).is_file():
+                        turn = Message("user", (image, protocol.edit_instruction))
+                        needed[recipe] = Request(messages=(turn,))
+        return needed
+
+
+def with_edits(
+    request: Request, protocol: Protocol, store: Path, failures: Mapping[str, str]
+) -> Request:
+    def edited(image: Image) -> Image:
+        recipe = _recipe(protocol.editor, protocol.edit_instruction, image)
+
+        def read() -> bytes:
+            if (path := edit_path(store, recipe)).is_file():
+                return path.read_bytes()
+            why = failures.get(recipe, "its picture is not in the store")
+            raise BadImage(f"the edit of {image.name} failed: {why}")
+
+        return Image(image.name, read, recipe)
+
+    messages = (
+        Message(turn.role, tuple(edited(p) if isinstance(p, Image) else p for p in turn.content))
+        for turn in request.messages
+    )
+    return replace(request, messages=tuple(messages))
+
+
+def edits_needed(jobs: Sequence[Job]) -> dict[str, Request]:
+    each = (job.edits_needed() for job in jobs if isinstance(job, EditedJob))
+    return {recipe: request for needed in each for recipe, request in needed.items()}
+
+
+def make_edits(editor: Editor, jobs: Sequence[Job]) -> None:
+    """The jobs learn of each edit that failed, and fail its items."""
+    if not (wanted := edits_needed(jobs)):
+        return
+    with claimed(wanted, [jobs[0].callers.of(editor)]):
+        # Another command may have made some meanwhile.
+        failures = block_on(_edit_all(editor, edits_needed(jobs), jobs[0].callers))
+    for job in jobs:
+        if isinstance(job, EditedJob):
+            job.failed_edits |= failures
+
+
+async def _edit_all(editor: Editor, needed: dict[str, Request], callers: Callers) -> dict[str, str]:
+    caller, quiet, failures = callers.of(editor), callers.execution.quiet, {}
+    began = time.time()  # An earlier call is of no use, since its picture is gone.
+
+    async def edit(recipe: str) -> None:
+        key = needed[recipe].key(caller.model_id)
+        try:
+            error = (await caller.ask(needed[recipe], key, began))[0].error
+        except ModelStopped as stop:
+            error = str(stop)
+        if error:
+            failures[recipe] = error
+        meter.advance(Attempt(key=key, status="failed" if error else "unscored"))
+
+    try:
+        with progress_bars(quiet) as bars:
+            meter = Meter(f"edits by {caller.card.label}", len(needed), bars, quiet)
+            await work_through(list(needed), edit, caller.workers)
+    finally:
+        await caller.close()
+    return failures
+
+
+def _recipe(editor: str | None, instruction: str, image: Image) -> str:
+    return digest("edit", editor, instruction, image)

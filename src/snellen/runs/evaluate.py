@@ -1,0 +1,203 @@
+"""Names of benchmarks and suites, with models, become runs."""
+
+import dataclasses
+import logging
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from snellen.benchmarks.benchmark import Benchmark
+from snellen.benchmarks.catalogue import benchmark_names, built_in_of, find_benchmark
+from snellen.benchmarks.suites import SUITES, Suite
+from snellen.core.errors import InputError
+from snellen.core.options import Execution, Options
+from snellen.planning.plan import Plan, Planner
+from snellen.planning.protocol_file import read_protocol
+from snellen.results.run import Run
+from snellen.results.suite_scores import SuiteScore, score_suite
+from snellen.runs.config import Config, read_config
+from snellen.runs.execute import execute, make_jobs
+from snellen.runs.job import Job
+from snellen.runs.models import to_judge, to_model
+from snellen.runs.unused_flags import Unused, warn_of, warn_of_unused, warn_of_unused_in_run
+
+log = logging.getLogger("snellen")
+
+BenchmarkName = str | Path | Benchmark
+
+
+class Agenda(Struct, frozen=True):
+    """What a command is to run, checked and with its recorded replies looked up."""
+
+    members: dict[str, list[Job]]
+    """By the name that the benchmark was given by, a job for each model."""
+    suites: list[Suite]
+    not_run: dict[str, str]
+    """The members of suites that can't be run, with the reason."""
+    labels: list[str]
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [job for jobs in self.members.values() for job in jobs]
+
+
+class Evaluation(Struct, frozen=True):
+    runs: list[Run]
+    suites: list[SuiteScore]
+    by_job: dict[Job, Run]
+
+
+def all_suites(config: Config) -> dict[str, Suite]:
+    return SUITES | {name: Suite.of(name, members) for name, members in config.suites.items()}
+
+
+def to_benchmark(given: BenchmarkName) -> Benchmark:
+    if isinstance(given, Benchmark):
+        return given
+    suites = all_suites(read_config())
+    if given in suites:
+        raise InputError(f"{given} is a suite, and this takes one benchmark")
+    return find_benchmark(given, tuple(suites))
+
+
+def expand(names: Sequence[BenchmarkName]) -> tuple[dict[str, BenchmarkName], list[Suite]]:
+    """Each benchmark once, by name, and the suites among the names."""
+    known = all_suites(read_config())
+    members: dict[str, BenchmarkName] = {}
+    suites = []
+    for name in names:
+        if isinstance(name, str) and name in known:
+            suites.append(known[name])
+            members |= {member: member for member in known[name].members}
+        else:
+            members[name.name if isinstance(name, Benchmark) else str(name)] = name
+    return members, suites
+
+
+def prepare(
+    names: Sequence[BenchmarkName],
+    models: Sequence[Any],
+    options: Options,
+    execution: Execution,
+    model_id: str | None = None,
+    shuffled: bool = False,
+) -> Agenda:
+    """All data is read and checked here, before any model loads.
+
+    `shuffled` says that the caller will order the items by the seed.
+    """
+    names = names or [_benchmark_in_protocol_file(options)]
+    members, suites = expand(names)
+    judge = to_judge(options, execution)
+    plans: dict[str, Plan] = {}
+    not_run: dict[str, str] = {}
+    taken: dict[str, Options] = {}
+    for name, given in members.items():
+        try:
+            benchmark = to_benchmark(given)
+            own = _among_several(benchmark, options) if len(members) > 1 else options
+            taken[name] = own
+            plans[name] = Planner(benchmark, judge if own.judge else None).plan(own)
+            for warning in plans[name].warnings:
+                log.warning("%s", warning)
+        except InputError as error:
+            if given in names:
+                raise
+            log.warning("%s is not run: %s", name, error)
+            not_run[name] = str(error)
+    if not plans:
+        raise InputError("none of the suite's benchmarks can be run")
+    plans = _named_apart(plans)
+    config = read_config()
+    lineup = [to_model(model, execution, config, model_id) for model in models]
+    jobs = make_jobs(list(plans.values()), lineup, execution)
+    by_name = {name: [job for job in jobs if job.plan is plan] for name, plan in plans.items()}
+    for name, own_jobs in by_name.items():
+        own = dataclasses.replace(taken[name], seed=None) if shuffled else taken[name]
+        warn_of_unused(own, own_jobs)
+    warn_of(options, _unused_by_all([taken[name] for name in plans]))
+    warn_of_unused_in_run(execution, jobs)
+    labels = [job.caller.card.label for job in next(iter(by_name.values()))]
+    return Agenda(by_name, suites, not_run, labels)
+
+
+def evaluate(agenda: Agenda, beside: Sequence[Job] = ()) -> Evaluation:
+    """The jobs `beside` the agenda run with it, and appear only in `by_job`."""
+    jobs = [*agenda.jobs, *beside]
+    runs = dict(zip(jobs, execute(jobs), strict=True))
+    scores = [
+        score_suite(
+            suite,
+            label,
+            {name: runs[own[n]] for name, own in agenda.members.items() if name in suite.members},
+            agenda.not_run,
+        )
+        for suite in agenda.suites
+        for n, label in enumerate(agenda.labels)
+    ]
+    return Evaluation([runs[job] for job in agenda.jobs], scores, runs)
+
+
+def _among_several(benchmark: Benchmark, options: Options) -> Options:
+    """A judge is for those that need one, and `--data` holds each one's copy under its name."""
+    if benchmark.name not in benchmark_names():
+        return dataclasses.replace(options, data=None)
+    if not (options.rubric or benchmark.all_protocols["standard"].rubric):
+        options = dataclasses.replace(options, judge=None, judge_repeats=None)
+    folder = options.data
+    if folder is None:
+        return options
+    if not folder.is_dir():
+        raise InputError(
+            f"--data {folder}: with several benchmarks, name the folder of their copies"
+        )
+    copies = (path for path in sorted(folder.iterdir()) if path.stem.lower() == benchmark.name)
+    if (copy := next(copies, None)) is None:
+        log.warning("--data %s has no copy of %s: its usual source is used", folder, benchmark.name)
+    return dataclasses.replace(options, data=copy)
+
+
+def _unused_by_all(taken: Sequence[Options]) -> Unused:
+    if not any(each.judge for each in taken):
+        yield "judge", "none of these benchmarks needs one. To use it anyway, add a --rubric"
+    if not any(each.data for each in taken):
+        yield "data", "with several benchmarks it is a folder of built-in ones' copies"
+
+
+def _named_apart(plans: dict[str, Plan]) -> dict[str, Plan]:
+    """Files of one name, such as `a/test.jsonl` and `b/test.jsonl`, become `a/test`, `b/test`."""
+    renamed = {}
+    for given, plan in plans.items():
+        name = plan.protocol.benchmark
+        namesakes = [Path(each) for each, it in plans.items() if it.protocol.benchmark == name]
+        if len({each.resolve() for each in namesakes}) > 1:
+            name = _shortest_name(Path(given), namesakes)
+        renamed[given] = replace(plan, protocol=replace(plan.protocol, benchmark=name))
+    return renamed
+
+
+def _shortest_name(path: Path, namesakes: Sequence[Path]) -> str:
+    """The fewest last parts of its path that tell all apart; the suffix only if it must."""
+    paths = {each.resolve() for each in namesakes}
+    with_suffix = len({each.with_suffix("") for each in paths}) < len(paths)
+
+    def name(each: Path, depth: int) -> str:
+        return Path(*(each if with_suffix else each.with_suffix("")).parts[-depth:]).as_posix()
+
+    depth = next(n for n in count(1) if len({name(each, n) for each in paths}) == len(paths))
+    return name(path.resolve(), depth)
+
+
+def _benchmark_in_protocol_file(options: Options) -> str:
+    if options.protocol is None or not Path(options.protocol).is_file():
+        raise InputError("name a benchmark or a data file, as in `snellen run eyechart -m MODEL`")
+    protocol = read_protocol(Path(options.protocol))
+    if built_in_of(protocol):
+        return protocol.benchmark
+    raise InputError(
+        f"name your copy of {Path(protocol.data.source).name}, the data of {options.protocol}"
+    )

@@ -1,0 +1,261 @@
+"""Makes the calls of many jobs: served models side by side, local ones in turn."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import takewhile
+
+from snellen.calls.batching import Batcher, check_batching
+from snellen.calls.caller import Caller
+from snellen.calls.callers import Callers
+from snellen.calls.claiming import claimed, is_served, verdict_key
+from snellen.calls.tasks import block_on, together, work_through
+from snellen.calls.team_caller import first_calls
+from snellen.core.call import Request
+from snellen.core.errors import InputError
+from snellen.core.model import Guarded, Model
+from snellen.core.options import Execution
+from snellen.core.team import Team
+from snellen.planning.plan import Plan
+from snellen.results.run import Run
+from snellen.runs.fresh import resume_fresh
+from snellen.runs.job import Job
+from snellen.runs.judge import warn_if_contestant
+from snellen.runs.progress import Meter, progress_bars
+from snellen.runs.shard import fill_only, own_pending
+from snellen.store.batches import Journal
+from snellen.store.lines import StoreError
+
+log = logging.getLogger("snellen")
+
+Step = tuple[Job, int, int]
+
+
+def make_jobs(plans: Sequence[Plan], models: Iterable[Model], execution: Execution) -> list[Job]:
+    """A job for each plan and each distinct model."""
+    callers, lineup = Callers(execution), distinct(models, plans)
+    return [Job(plan, model, callers) for plan in plans for model in lineup]
+
+
+def distinct(models: Iterable[Model], plans: Sequence[Plan]) -> list[Model]:
+    by_id: dict[str, Model] = {}
+    for model in models:
+        if model.card.id in by_id:
+            log.warning(
+                "%s is named twice, and runs once. If the two differ in a header or in a URL's "
+                "query, give each an id= of its own.",
+                model.card.label,
+            )
+        by_id[model.card.id] = model
+    lineup = list(by_id.values())
+    if judge := next((plan.judge for plan in plans if plan.judge), None):
+        members = [each.model for one in lineup if isinstance(one, Team) for each in one.members]
+        for card in {model.card.id: model.card for model in (*lineup, *members)}.values():
+            warn_if_contestant(judge.card, card)
+    return lineup
+
+
+def execute(jobs: Sequence[Job]) -> list[Run]:
+    """Every job is saved before its first call and after its last, however the work ends."""
+    resume_fresh(jobs)
+    with preparing_calls(jobs) as batchers:
+        return _execute(jobs, batchers)
+
+
+@contextmanager
+def preparing_calls(jobs: Sequence[Job]) -> Iterator[dict[Caller, Batcher | None]]:
+    """Checks that the calls can be made, and waits for any other command that is making them."""
+    unfinished = _unfinished(jobs)
+    batchers_for(unfinished)
+    check_access(unfinished)
+    fill_only(jobs)
+    if not unfinished:
+        yield {}
+        return
+    involved = [caller for job in unfinished for caller in job.involved]
+    with claimed(_paid_keys(unfinished), involved) as recorded_more:
+        if recorded_more:
+            for job in jobs:
+                job.look_up()
+        for caller, own in by_caller(jobs).items():
+            if caller.account:
+                caller.learn_from_record(_all_requests(own))
+        # Again, since that command may have left batch jobs behind.
+        yield batchers_for(_unfinished(jobs))
+
+
+def _unfinished(jobs: Sequence[Job]) -> list[Job]:
+    return [job for job in jobs if any(own_pending(job))]
+
+
+def _paid_keys(jobs: Sequence[Job]) -> Iterator[str]:
+    for job in jobs:
+        served, judge = is_served(job.caller), job.judge and job.judge.caller
+        for index, repeat in own_pending(job):
+            attempt = job.attempts[index][repeat]
+            if served and attempt.call is None:
+                calls = first_calls(job.caller, attempt.key, partial(_request, job, index, repeat))
+                yield attempt.key
+                yield from (key for party, key, _ in calls if is_served(party))
+            if judge and is_served(judge):
+                yield verdict_key(judge, attempt.key)
+
+
+def _all_requests(jobs: Sequence[Job]) -> dict[str, Callable[[], Request]]:
+    return {
+        attempt.key: partial(_request, job, index, repeat)
+        for job in jobs
+        for index, attempts in enumerate(job.attempts)
+        for repeat, attempt in enumerate(attempts)
+    }
+
+
+def _execute(jobs: Sequence[Job], batchers: dict[Caller, Batcher | None]) -> list[Run]:
+    unfinished = _unfinished(jobs)
+    if fill_only(jobs):
+        if unfinished:
+            block_on(_ask_all(unfinished, batchers))
+        return [Run(*job.outcome()) for job in jobs]
+    # Without the runs that need no call, those of an audit or a shift would have no base.
+    ready = {job: finish(job) for job in jobs if job not in unfinished}
+    for job in unfinished:
+        job.save()
+    try:
+        if unfinished:
+            block_on(_ask_all(unfinished, batchers))
+    except BaseException:
+        with suppress(StoreError):
+            for job in unfinished:
+                job.save()
+        raise
+    return [ready[job] if job in ready else finish(job) for job in jobs]
+
+
+def finish(job: Job) -> Run:
+    try:
+        return Run(*job.save())
+    except StoreError as error:
+        log.warning("%s", error)
+        return Run(*job.outcome())
+
+
+def by_caller(jobs: Sequence[Job]) -> dict[Caller, list[Job]]:
+    return {job.caller: [each for each in jobs if each.caller is job.caller] for job in jobs}
+
+
+def calls_needed(jobs: Sequence[Job]) -> dict[str, Callable[[], Request]]:
+    """Of one model's jobs, by key: variants that ask the same thing share a call."""
+    return {
+        attempt.key: partial(_request, job, index, repeat)
+        for job in jobs
+        for index, repeat in own_pending(job)
+        if (attempt := job.attempts[index][repeat]).call is None
+    }
+
+
+async def ask_steps(steps: Sequence[Step], meter: Meter) -> None:
+    async def ask(step: Step) -> None:
+        job, index, repeat = step
+        meter.advance(await job.ask(index, repeat))
+
+    jobs = dict.fromkeys(job for job, _, _ in steps)
+    workers = max((caller.workers for job in jobs for caller in job.involved), default=0)
+    await work_through(steps, ask, workers)
+
+
+def _request(job: Job, index: int, repeat: int) -> Request:
+    return job.requests(index)[repeat]
+
+
+def _steps_of(jobs: Sequence[Job]) -> list[Step]:
+    """Variants of one item come together, so that a local model encodes its image once.
+
+    What has failed before goes last: a run of bad items would look like a dead server.
+    """
+    order: dict[tuple[str, str], int] = {}
+
+    def place(step: Step) -> tuple[bool, int]:
+        job, index, repeat = step
+        item = job.plan.cases[index].item
+        name = item.images[0].digest if item.images else item.id
+        failed = job.caller.log.has_failed(job.attempts[index][repeat].key)
+        return failed, order.setdefault((job.plan.protocol.benchmark, name), len(order))
+
+    return sorted(((job, *pending) for job in jobs for pending in own_pending(job)), key=place)
+
+
+def check_access(jobs: Sequence[Job]) -> None:
+    """A missing key ends the command, so it is found before any other model has calls in flight."""
+    for job in jobs:
+        asks = any(job.attempts[index][repeat].call is None for index, repeat in own_pending(job))
+        for caller in job.involved if asks else job.involved[1:]:
+            if isinstance(caller.model, Guarded):
+                caller.model.check_access()
+
+
+def batchers_for(jobs: Sequence[Job]) -> dict[Caller, Batcher | None]:
+    """Raises if a request would be paid for twice, or can't be batched."""
+    return {caller: _batcher(own) for caller, own in by_caller(jobs).items()}
+
+
+def _batcher(jobs: Sequence[Job]) -> Batcher | None:
+    caller, execution = jobs[0].caller, jobs[0].callers.execution
+    journal, needed = Journal(execution.store, caller.model_id, log.warning), calls_needed(jobs)
+    check_batching(caller, journal, needed, execution.batch)
+    _check_members_batches(caller, needed, jobs[0].tally.since)
+    if not (execution.batch and needed):
+        return None
+    if any(job.plan.protocol.method != "generate" for job in jobs):
+        raise InputError("--batch takes only the method generate")
+    return Batcher(caller, journal, needed)
+
+
+def _check_members_batches(
+    caller: Caller, needed: dict[str, Callable[[], Request]], since: float | None
+) -> None:
+    """A team must not pay again for what a member has in a batch job."""
+    for party in set(caller.parties) - {caller}:
+        if (journal := Journal(party.execution.store, party.model_id, log.warning)).open:
+            calls = (each for pair in needed.items() for each in first_calls(caller, *pair))
+            own = {key: ask for who, key, ask in calls if who is party}
+            missing = {key: ask for key, ask in own.items() if not party.recorded(key, since)}
+            check_batching(party, journal, missing, wanted=False)
+
+
+def _parties(job: Job) -> list[Caller]:
+    return [party for caller in job.involved for party in caller.parties]
+
+
+def _take_turns(a: Caller, b: Caller) -> bool:
+    """Local models share the memory. A team shares calls with its members: the first makes them."""
+    both_local = all(any(party.card.local for party in each.parties) for each in (a, b))
+    return both_local or not set(a.parties).isdisjoint(b.parties)
+
+
+async def _ask_all(jobs: Sequence[Job], batchers: dict[Caller, Batcher | None]) -> None:
+    callers, work = jobs[0].callers, by_caller(jobs)
+    done = {caller: asyncio.Event() for caller in work}
+    users = Counter(party for job in jobs for party in _parties(job))
+
+    async def ask_model(caller: Caller, own: Sequence[Job]) -> None:
+        if batcher := batchers[caller]:
+            await batcher.run()
+        for earlier in takewhile(lambda each: each is not caller, work):
+            if _take_turns(earlier, caller):
+                await done[earlier].wait()
+        steps = _steps_of(own)
+        await ask_steps(steps, Meter(caller.card.label, len(steps), bars, callers.execution.quiet))
+        for party in (party for job in own for party in _parties(job)):
+            users[party] -= 1
+            if not users[party]:
+                await party.close()  # The next local model needs the memory.
+        done[caller].set()
+
+    try:
+        with progress_bars(callers.execution.quiet) as bars:
+            await together(ask_model(*each) for each in work.items())
+    finally:
+        await callers.close()

@@ -1,0 +1,35 @@
+"""Downloads ahead of time, for nodes without a network."""
+
+from collections.abc import Iterator, Sequence
+
+from snellen.core.errors import InputError
+from snellen.core.wording import count
+from snellen.models.spec import fetch_model
+from snellen.runs.config import read_config
+from snellen.runs.evaluate import expand, to_benchmark
+from snellen.runs.models import to_spec
+
+
+def fetch_all(
+    names: Sequence[str], models: Sequence[str], split: str | None
+) -> Iterator[tuple[str, str | InputError]]:
+    """For each name, what is now at hand or why it isn't. One failure doesn't stop the rest."""
+    for name, given in expand(names)[0].items():
+        try:
+            dataset = to_benchmark(given).fetch(split)
+            revision = f" at revision {dataset.revision}" if dataset.revision else ""
+            yield name, f"{count(len(dataset.cases), 'item')} from {dataset.source}{revision}"
+        except InputError as error:
+            yield name, error
+    for model in models:
+        name = model.partition(",")[0]
+        try:
+            spec = to_spec(model, read_config())
+            if spec.provider == "hf":
+                from snellen.models.hf.download import download
+
+                yield name, download(spec)
+            else:
+                yield name, fetch_model(spec)
+        except InputError as error:
+            yield name, error

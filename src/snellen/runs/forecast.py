@@ -1,0 +1,142 @@
+"""What a command would ask and cost, found without a call."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from statistics import fmean
+from typing import Any
+
+from msgspec import Struct
+
+from snellen.calls.caller import Caller
+from snellen.calls.team_caller import TeamCaller, first_calls
+from snellen.core.call import Request, Usage
+from snellen.core.errors import CallFailed
+from snellen.core.image import Image
+from snellen.core.model import Priced
+from snellen.runs.execute import by_caller, calls_needed
+from snellen.runs.fresh import resume_fresh
+from snellen.runs.job import Job
+from snellen.scoring.verdicts import covers
+
+SHORT_REPLY = 10
+"""Tokens: a letter or a few words."""
+_MOST_MEASURED = 200
+
+
+class FirstPrompt(Struct, frozen=True):
+    benchmark: str
+    protocol: str
+    messages: list[dict[str, Any]]
+    continuations: tuple[str, ...]
+
+
+class Forecast(Struct, frozen=True, kw_only=True):
+    model: str
+    calls: int
+    """Still to make."""
+    reused: int
+    later_calls: int = 0
+    """A team's calls on top of those, at most. Not priced."""
+    verdicts: int = 0
+    """A judge's calls on top of those, at most and if every verdict can be read. Not priced."""
+    input_tokens: int | None = None
+    cost: float | None = None
+    """US dollars, if every reply is short."""
+    cost_at_most: float | None = None
+    """If every reply runs to the token limit."""
+
+
+def first_prompts(jobs: Sequence[Job]) -> list[FirstPrompt]:
+    prompts = []
+    for job in {job.plan.protocol.id: job for job in jobs}.values():
+        request, protocol = job.requests(0)[0], job.plan.protocol
+        messages: list[dict[str, Any]] = [
+            {
+                "role": turn.role,
+                "content": [{"image": p.name} if isinstance(p, Image) else p for p in turn.content],
+            }
+            for turn in request.messages
+        ]
+        prompts.append(
+            FirstPrompt(protocol.benchmark, protocol.id, messages, request.continuations)
+        )
+    return prompts
+
+
+def forecasts(jobs: Sequence[Job]) -> list[Forecast]:
+    resume_fresh(jobs)
+    counted: set[str] = set()
+    return [_forecast(caller, own, counted) for caller, own in by_caller(jobs).items()]
+
+
+def _forecast(caller: Caller, jobs: Sequence[Job], counted: set[str]) -> Forecast:
+    """`counted` gathers the keys of the calls to make: a team shares some with its members."""
+    needed = calls_needed(jobs)
+    keys = {attempt.key for job in jobs for attempts in job.attempts for attempt in attempts}
+    reused = len(keys) - len(needed)
+    later = len(needed) * caller.team.most_later_calls if isinstance(caller, TeamCaller) else 0
+    by_party: dict[Caller, list[Callable[[], Request]]] = {party: [] for party in caller.parties}
+    for outer_key, outer in needed.items():
+        for party, key, request in first_calls(caller, outer_key, outer):
+            if key in counted or party.recorded(key, jobs[0].tally.since):
+                reused += 1
+            else:
+                counted.add(key)
+                by_party[party].append(request)
+    verdicts = sum(
+        job.plan.protocol.judge_repeats * covers(job.plan.protocol.rubric, job.plan.cases[index])
+        for job in jobs
+        if job.judge and job.plan.protocol.rubric
+        for index, _ in job.pending()
+    )
+    batch = jobs[0].callers.execution.batch
+    estimates = [
+        _estimate(party.model, own, batch)
+        for party, own in by_party.items()
+        if isinstance(party.model, Priced)
+    ]
+    tokens, cost, most = (_sum([each[n] for each in estimates]) for n in range(3))
+    return Forecast(
+        model=caller.card.label,
+        calls=sum(map(len, by_party.values())),
+        reused=reused,
+        later_calls=later,
+        verdicts=verdicts,
+        input_tokens=None if tokens is None else round(tokens),
+        cost=cost,
+        cost_at_most=None if later else most,
+    )
+
+
+def _estimate(
+    model: Priced, needed: Sequence[Callable[[], Request]], batch: bool
+) -> tuple[float | None, ...]:
+    """Input tokens, and the cost with short and with long replies, from a spread of requests."""
+    spread = needed[:: 1 + len(needed) // _MOST_MEASURED]
+    usages = _usages(model, [request() for request in spread])
+    short = [
+        Usage(input_tokens=u.input_tokens, output_tokens=min(SHORT_REPLY, u.output_tokens))
+        for u in usages
+    ]
+
+    def total(values: Sequence[float | None]) -> float | None:
+        known = [value for value in values if value is not None]
+        return len(needed) * fmean(known or [0]) if len(known) == len(values) else None
+
+    return (
+        total([usage.input_tokens for usage in usages]),
+        total([model.price(usage, batch=batch) for usage in short]),
+        total([model.price(usage, batch=batch) for usage in usages]),
+    )
+
+
+def _sum(values: Sequence[float | None]) -> float | None:
+    return sum(filter(None, values)) if values and None not in values else None
+
+
+def _usages(model: Priced, requests: Sequence[Request]) -> list[Usage]:
+    usages = []
+    for request in requests:
+        with suppress(CallFailed):  # A broken image is never sent.
+            usages.append(model.estimate(request))
+    return usages

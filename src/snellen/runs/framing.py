@@ -1,0 +1,63 @@
+"""A model's box convention: declared or its family's, and laid on each of a run's cases."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from snellen.core.call import Reply, Request
+from snellen.core.convention import Convention, Frame, Size
+from snellen.core.errors import BadImage
+from snellen.core.item import Case
+from snellen.core.model import Model, ModelCard
+from snellen.media.sizes import upright_size
+from snellen.parsing.boxes.conventions import find_convention, grid_convention, usual_convention
+
+
+class Declared:
+    """A model with `,box=NAME`: an entrant of its own, whose calls are the plain model's."""
+
+    def __init__(self, model: Model, box: str) -> None:
+        self.model = model
+        self.box = find_convention(box).name
+        self.card = replace(model.card, identity={**model.card.identity, "box": self.box})
+
+    async def answer(self, request: Request) -> Reply:
+        return await self.model.answer(request)
+
+    async def close(self) -> None:
+        await self.model.close()
+
+
+def undeclared(model: Model) -> tuple[Model, str | None]:
+    return (model.model, model.box) if isinstance(model, Declared) else (model, None)
+
+
+def convention_for(card: ModelCard, declared: str | None, grid: int | None) -> Convention:
+    if grid:
+        return grid_convention(grid)
+    # The name of a function or a team says nothing of how it writes boxes.
+    name = "" if card.label.startswith(("py:", "team:")) else card.label.partition(",")[0]
+    convention = find_convention(declared) if declared else usual_convention(name)
+    if convention.resize != "round-to-patches":
+        return convention
+    extra = card.identity.get("extra_body") or {}
+    settings = card.identity.get("image_settings") or extra.get("mm_processor_kwargs") or {}
+    bounds = {n: settings[n] for n in ("min_pixels", "max_pixels") if type(settings.get(n)) is int}
+    return replace(convention, **bounds)
+
+
+def framed(cases: Sequence[Case], convention: Convention, *, drawn: bool) -> list[Case]:
+    """A drawn picture is measured only where pixels count, since it must be drawn for that."""
+    sizes: dict[str, Size | None] = {}
+
+    def frame(case: Case) -> Frame:
+        if not case.item.images or (drawn and convention.scale):
+            return Frame(convention)
+        image = case.item.images[0]
+        if image.digest not in sizes:
+            with suppress(BadImage):  # Its item fails when it is asked.
+                sizes[image.digest] = upright_size(image)
+        return Frame(convention, sizes.get(image.digest))
+
+    return [replace(case, frame=frame(case)) if case.kind == "box" else case for case in cases]

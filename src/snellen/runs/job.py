@@ -1,0 +1,192 @@
+"""One plan for one model, under way: which attempts are done, and which are still to ask."""
+
+import logging
+import platform
+import time
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from msgspec.structs import replace
+
+from snellen.asking.render import BOX_FORMAT, slots_of
+from snellen.asking.requests import preamble, requests
+from snellen.calls.caller import Caller
+from snellen.calls.callers import Callers
+from snellen.calls.tally import Tally
+from snellen.core.call import Request
+from snellen.core.errors import InputError, ModelStopped
+from snellen.core.model import Model, ModelCard
+from snellen.core.result import MISSING, Attempt, Result, RunHead
+from snellen.planning.plan import Plan
+from snellen.runs.framing import convention_for, framed, undeclared
+from snellen.runs.judge import Judge
+from snellen.scoring.assess import Assessor
+from snellen.scoring.misread import misreading
+from snellen.store.runs import read_head, write_run
+
+log = logging.getLogger("snellen")
+
+
+class Job:
+    def __init__(self, plan: Plan, model: Model, callers: Callers) -> None:
+        self.model = model
+        model, declared = undeclared(model)
+        _check_fit(plan, model.card)
+        self.plan = plan
+        self.callers = callers
+        self.caller = callers.of(model)
+        self._assessor = Assessor(plan.protocol, plan.own_scorer)
+        box, self._cases, examples = None, list(plan.cases), list(plan.examples)
+        if any(case.kind == "box" for case in (*plan.cases, *examples)):
+            box = convention_for(model.card, declared or plan.box, plan.protocol.grid)
+            self._cases = framed(plan.cases, box, drawn=plan.drawn)
+            examples = framed(examples, box, drawn=plan.drawn)
+        self._preamble = preamble(plan.protocol, examples, box)
+        self._head = RunHead(
+            model=model.card,
+            protocol=plan.protocol,
+            box=box,
+            started=time.time(),
+            versions=versions(),
+        )
+        self.id = self._head.id
+        self.earlier = read_head(callers.execution.store, self.id)
+        """This run as the last command left it."""
+        self.tally = Tally(self.cut_short or (callers.began if callers.execution.fresh else None))
+        self.judge = None
+        if plan.judge is not None:
+            self.judge = Judge(plan.protocol, callers.of(plan.judge), self.tally)
+        self.attempts = [self._from_record(index) for index in range(len(plan.cases))]
+
+    @property
+    def cut_short(self) -> float | None:
+        """When its `--fresh` command began, if that left it unfinished. It then stays fresh."""
+        return self.earlier.fresh_since if self.earlier and self.earlier.unfinished else None
+
+    def reuse_since(self, since: float) -> None:
+        self.tally.since = since
+        self.look_up()
+
+    def look_up(self) -> None:
+        """Takes the attempts from the record anew. For use before the first call."""
+        self.tally.reused, self.tally.oldest_reused = 0, None
+        self.attempts = [self._from_record(index) for index in range(len(self.attempts))]
+
+    def requests(self, index: int) -> list[Request]:
+        case = self._cases[index]
+        box = case.frame.convention if case.frame else None
+        return requests(case.item, self.plan.protocol, self._preamble, box)
+
+    def pending(self, among: range | None = None) -> Iterator[tuple[int, int]]:
+        """The item's position and the repeat's number, for each attempt still to finish."""
+        for index in among or range(len(self.attempts)):
+            attempts = self.attempts[index]
+            yield from ((index, n) for n, each in enumerate(attempts) if each.status == "pending")
+
+    @property
+    def involved(self) -> list[Caller]:
+        return [self.caller, self.judge.caller] if self.judge else [self.caller]
+
+    async def ask(self, index: int, repeat: int) -> Attempt:
+        case, attempts = self._cases[index], self.attempts[index]
+        key, call = attempts[repeat].key, attempts[repeat].call
+        why = self.judge.caller.stopped if self.judge else None
+        # Nothing more is paid for, but what a batch has brought is taken in.
+        if why and not self.caller.recorded(key, self.tally.since):
+            raise ModelStopped(why)
+        if call is None:
+            call, made = await self.caller.ask(self.requests(index)[repeat], key, self.tally.since)
+            self.tally.count(call, made)
+            attempts[repeat] = self._assessor.assess(case, key, call)
+        if self.judge and attempts[repeat].status == "pending":
+            verdicts = await self.judge.verdicts(case, attempts[repeat])
+            attempts[repeat] = self._assessor.assess(case, key, call, verdicts)
+        return attempts[repeat]
+
+    def results(self, count: int | None = None) -> list[Result]:
+        pairs = zip(self._cases[:count], self.attempts[:count], strict=True)
+        results = [Result(case, tuple(map(self._with_bills, each))) for case, each in pairs]
+        return self._assessor.with_guesses(results)
+
+    def end_after(self, count: int) -> None:
+        """Make the first `count` items the whole run."""
+        dropped = (call for each in self.attempts[count:] for a in each for call in a.calls)
+        self.tally.reused -= sum(len(call.inner) or 1 for call in dropped)
+        self.plan = self.plan.narrowed(self.plan.cases[:count])
+        del self.attempts[count:], self._cases[count:]
+
+    def outcome(self) -> tuple[RunHead, list[Result]]:
+        results = self.results()
+        unfinished = any(result.status in MISSING for result in results)
+        stopped = self.caller.stopped or (self.judge.stopped if self.judge else None)
+        head = replace(
+            self.tally.onto(self._head),
+            protocol=self.plan.protocol,
+            unfinished=unfinished,
+            to_ask_again=self._to_ask_again(),
+            stopped=stopped if unfinished else None,
+            warnings=self.plan.warnings,
+        )
+        return head, results
+
+    def save(self) -> tuple[RunHead, list[Result]]:
+        head, results = self.outcome()
+        if not any(self.pending()) and (misread := misreading(results, head.protocol)):
+            log.warning("%s: %s", head.model.label, misread.advice(head.id))
+            head = replace(head, warnings=(*head.warnings, misread.advice(head.id)))
+        write_run(self.callers.execution.store, head, results)
+        return head, results
+
+    def _with_bills(self, attempt: Attempt) -> Attempt:
+        billed = None if attempt.call else self.caller.billed_so_far(attempt.key, self.tally.since)
+        return replace(attempt, billed_so_far=billed) if billed else attempt
+
+    def _to_ask_again(self) -> dict[str, float]:
+        set_aside = self.callers.not_before
+        missing = (a for each in self.attempts for a in each if not (a.call and a.call.reply))
+        return {a.key: set_aside[a.key] for a in missing if a.key in set_aside}
+
+    def _from_record(self, index: int) -> list[Attempt]:
+        case, attempts = self._cases[index], []
+        for request in self.requests(index):
+            key = request.key(self.caller.model_id)
+            if call := self.caller.recorded(key, self.tally.since):
+                self.tally.count(call, made=False)
+            attempt = self._assessor.assess(case, key, call)
+            if call and self.judge and attempt.status == "pending":
+                attempt = self._assessor.assess(case, key, call, self.judge.recorded(case, attempt))
+            attempts.append(attempt)
+        return attempts
+
+
+def versions() -> dict[str, str]:
+    names = ("snellen", "pillow")
+    return {"python": platform.python_version(), **{name: version(name) for name in names}}
+
+
+def _check_fit(plan: Plan, card: ModelCard) -> None:
+    protocol = plan.protocol
+    if protocol.method not in card.methods:
+        raise InputError(
+            f"{card.label} can't take the method {protocol.method}, which this protocol of "
+            f"{protocol.benchmark} uses. It can take --protocol standard with --method "
+            f"{' or '.join(card.methods)}."
+        )
+    boxes = any(case.kind == "box" for case in plan.cases)
+    questions = any(case.kind != "box" for case in plan.cases)
+    of_boxes = any(metric.over == "present" for metric in protocol.metrics)
+    if (boxes and not of_boxes) or (questions and protocol.scorer.startswith("box@")):
+        raise InputError(
+            f"{protocol.benchmark}: the protocol {protocol.name} can't score the data's "
+            f"{'questions' if of_boxes else 'boxes'}. Name the data file itself as the benchmark."
+        )
+    if protocol.grid and not boxes:
+        raise InputError(f"--grid is for items that ask for a box: {protocol.benchmark} has none")
+    if boxes and BOX_FORMAT not in " ".join((*slots_of(protocol.prompt), protocol.system or "")):
+        log.warning("the prompt has no {%s}, so it must say how to write a box", BOX_FORMAT)
+    shows_images = "blind" not in protocol.treatments and any(c.item.images for c in plan.cases)
+    if shows_images and not card.sees:
+        raise InputError(
+            f"{card.label} takes text only, and {protocol.benchmark} has images. "
+            "Pass --blind to leave them out."
+        )

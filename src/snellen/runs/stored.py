@@ -1,0 +1,50 @@
+"""Opening a stored run."""
+
+import logging
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from snellen.core.errors import InputError
+from snellen.core.result import MISSING, Attempt, Result, RunHead
+from snellen.results.run import Run
+from snellen.runs.rescore import reassessed
+from snellen.scoring.assess import Assessor
+from snellen.store.calls import CallLog
+from snellen.store.runs import find_run, read_run
+
+log = logging.getLogger("snellen")
+
+
+def load_run(store: Path, name: str | None) -> Run:
+    """A run that was killed, or is still going, takes in the replies recorded since."""
+    head, results = read_run(store, find_run(store, name, log.warning), log.warning)
+    if head.unfinished and not head.protocol.scorer.startswith("py:"):
+        head, results = _caught_up(store, head, results)
+    return Run(head, results)
+
+
+def _caught_up(store: Path, head: RunHead, results: list[Result]) -> tuple[RunHead, list[Result]]:
+    calls = CallLog(store, head.model, log.warning)
+    try:
+        assessor = Assessor(head.protocol)
+    except InputError:
+        return head, results
+    made = head.made
+
+    def latest(result: Result, attempt: Attempt) -> Attempt:
+        nonlocal made
+        since = head.to_ask_again.get(attempt.key, head.fresh_since)
+        if (
+            attempt.status in MISSING
+            and not (attempt.call and attempt.call.reply)
+            and (call := calls.find(attempt.key, since))
+        ):
+            made += 1
+            return assessor.assess(result.case, attempt.key, call)
+        return attempt
+
+    results = [Result(r.case, tuple(latest(r, a) for a in r.attempts)) for r in results]
+    if made > head.made and head.protocol.guess != "never":
+        results = reassessed(results, head.protocol)
+    return replace(head, made=made), results

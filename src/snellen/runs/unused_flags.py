@@ -1,0 +1,130 @@
+"""Warnings for flags that can't change anything in the command that they were given to."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from snellen.asking.render import slots_of
+from snellen.core.model import Model, Priced
+from snellen.core.options import Execution, Options, given_flags
+from snellen.core.team import Team
+from snellen.datasets.sources.urls import is_url
+from snellen.planning.plan import Plan
+from snellen.runs.framing import undeclared
+from snellen.runs.job import Job
+
+log = logging.getLogger("snellen")
+
+Unused = Iterator[tuple[str, str]]
+"""A field of `Options` or `Execution`, and why it has no effect."""
+
+_OF_CALLS = ("concurrency", "batch_size", "fresh", "budget", "batch")
+_OF_RUNS = ("ask_again", "workers", "ray")
+
+
+def warn_of_unused(options: Options, jobs: Sequence[Job]) -> None:
+    """`jobs` are those of one benchmark. A flag is in use if any of them uses it."""
+    each = [dict(chain(_unused_by_plan(job.plan), _unused_by_model(job))) for job in jobs]
+    unused = {name: why for name, why in each[0].items() if all(name in it for it in each)}
+    warn_of(options, iter(unused.items()), f" on {jobs[0].plan.protocol.benchmark}")
+    for model in {job.caller.model_id: job.caller.model for job in jobs}.values():
+        # A model may declare the options that never reach it.
+        ignored: dict[str, str] = getattr(model, "ignores", {})
+        if any(job.plan.protocol.method == "generate" for job in jobs):
+            warn_of(options, iter(ignored.items()), f" on {model.card.label}")
+
+
+def warn_of_unused_in_run(
+    execution: Execution, jobs: Sequence[Job], others: Sequence[Model] = ()
+) -> None:
+    models = [caller.model for job in jobs for caller in job.involved]
+    warn_of(execution, _unused_by_models([*models, *others]))
+
+
+def warn_of_unused_in_judging(
+    execution: Execution, judges: Sequence[Model], asks: bool = False
+) -> None:
+    """For `score` and `check-judge`. With `asks`, calls are wanted even if no judge is named."""
+    reasons = dict.fromkeys(_OF_RUNS, "only a judge is called here")
+    reasons["batch"] = "a judge is always called directly"
+    reasons |= _unused_by_models(judges)
+    if not (judges or asks):
+        reasons |= dict.fromkeys(_OF_CALLS, "without a judge to ask, no call is made")
+    warn_of(execution, iter(reasons.items()))
+
+
+def warn_of_unused_in_reflecting(execution: Execution, models: Sequence[Model]) -> None:
+    again = [("ask_again", "it is for a run's items; --fresh asks for reflections again")]
+    warn_of(execution, chain(again, _unused_by_models(models)))
+
+
+def warn_of_unused_in_scoring(options: Options, kinds: set[str]) -> None:
+    warn_of(options, _unused_in_scoring(kinds, options.parser or "", str(options.scorer)))
+
+
+def warn_of(given: Options | Execution, unused: Unused, place: str = "") -> None:
+    flags = given_flags(given)
+    for name, why in unused:
+        if name in flags:
+            log.warning("%s has no effect%s: %s", flags[name], place, why)
+
+
+def _unused_by_plan(plan: Plan) -> Unused:
+    protocol, kinds = plan.protocol, {str(case.kind) for case in plan.cases}
+    if protocol.method != "generate":
+        for name in ("max_tokens", "temperature", "repeats"):
+            yield name, f"the method {protocol.method} compares likelihoods, and writes no reply"
+    hidden = not {"options", "labels"} & set(slots_of(protocol.prompt))
+    if protocol.circular and hidden and "{label}" not in protocol.prompt.continuation:
+        yield "circular", "the prompt hides the options, so every rotation asks the same"
+    yield from _unused_on_images(plan)
+    if plan.drawn:
+        yield "data", "its items are drawn from the seed"
+    if not plan.seeded and not set(protocol.treatments) - {"blind"}:
+        yield "seed", "every item is asked either way. For new samples of replies, use --repeats"
+    if "box" not in kinds:
+        yield "box", "no item asks for a box"
+    elif protocol.grid:
+        yield "box", "--grid asks for cells"
+    parser = "box:" if protocol.boxes_read_as else protocol.parser
+    yield from _unused_in_scoring(kinds, parser, protocol.scorer)
+
+
+def _unused_on_images(plan: Plan) -> Unused:
+    images = [image for case in (*plan.cases, *plan.examples) for image in case.item.images]
+    if not images:
+        for name in ("blind", "treatment", "max_pixels"):
+            yield name, "the items have no images"
+    elif "blind" in plan.protocol.treatments:
+        yield "max_pixels", "the images are left out"
+        if len(plan.protocol.treatments) > 1:
+            yield "treatment", "the images are left out"
+    if not any(is_url(image.name) for image in images):
+        yield "fetch_urls", "no image is named by a URL"
+
+
+def _unused_in_scoring(kinds: set[str], parser: str, scorer: str) -> Unused:
+    if kinds == {"box"}:
+        if not parser.startswith("box:"):
+            yield "parser", "boxes are read by their convention; see --parser box:NAME"
+        if not scorer.startswith("py:"):
+            yield "scorer", "boxes are scored by their overlap"
+
+
+def _unused_by_model(job: Job) -> Unused:
+    if undeclared(job.model)[1]:
+        yield "box", "each model has a ,box= of its own"
+
+
+def _unused_by_models(models: Sequence[Model]) -> Unused:
+    leaves = [leaf for model in models for leaf in _leaves(model)]
+    if not any(isinstance(model, Priced) for model in leaves):
+        yield "budget", "no model here has a price"
+    if not any(m.card.local and "batch_size" not in getattr(m, "ignores", {}) for m in leaves):
+        yield "batch_size", "it is for a local model's weights; for others, see --concurrency"
+
+
+def _leaves(model: Model) -> list[Model]:
+    if not isinstance(model, Team):
+        return [model]
+    return [leaf for member in model.members for leaf in _leaves(member.model)]

@@ -1,0 +1,1 @@
+"""Rules that mark an answer against the gold answer."""

@@ -1,0 +1,44 @@
+"""Scorers for text that a model read off a page: DocVQA's and OCRBench's."""
+
+from snellen.core.item import Case
+from snellen.parsing.short.matching import matches
+
+_LEAST_SIMILARITY = 0.5
+
+
+def anls(answer: str, case: Case) -> float:
+    """One less the normalised edit distance to the nearest gold answer, or 0 if that is far."""
+    best = max(_similarity(_plain(answer), _plain(gold)) for gold in case.gold)
+    return best if best >= _LEAST_SIMILARITY else 0.0
+
+
+def anls_or_match(answer: str, case: Case) -> float:
+    """Full marks for what `match` accepts, since the shared parser tidies an answer's ends."""
+    return 1.0 if any(matches(answer, gold, "text") for gold in case.gold) else anls(answer, case)
+
+
+def contains(answer: str, case: Case) -> float:
+    """The gold text is part of the answer. In OCRBench's formulas case counts and spaces don't."""
+    formula = case.item.groups.get("type") == ("Handwritten Mathematical Expression Recognition",)
+
+    def fold(text: str) -> str:
+        text = text.strip().replace("\n", " ")
+        return text.replace(" ", "") if formula else text.lower()
+
+    return float(any(fold(gold) in fold(answer) for gold in case.gold))
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+def _similarity(one: str, other: str) -> float:
+    shorter, longer = sorted((one, other), key=len)
+    if not longer or len(shorter) < _LEAST_SIMILARITY * len(longer):
+        return 0.0  # The lengths alone put them too far apart, and a reply may be very long.
+    distances = list(range(len(shorter) + 1))
+    for row, a in enumerate(longer, 1):
+        above, distances = distances, [row]
+        for at, b in enumerate(shorter):
+            distances.append(min(above[at] + (a != b), above[at + 1] + 1, distances[at] + 1))
+    return 1 - distances[-1] / len(longer)
