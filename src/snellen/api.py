@@ -10,8 +10,8 @@ from snellen.core.errors import InputError
 from snellen.core.options import DEFAULT_STORE, from_keywords
 from snellen.parsing import shared
 from snellen.results.run import Run
-from snellen.runs.evaluate import BenchmarkName, evaluate, expand, prepare
-from snellen.runs.stored import load_run
+from snellen.running.evaluate import BenchmarkName, evaluate, expand, prepare
+from snellen.running.stored import load_run
 
 
 def run(

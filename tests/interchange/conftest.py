@@ -4,7 +4,7 @@ import pytest
 
 from snellen.cli.main import main
 from snellen.core.errors import InputError
-from snellen.runs.stored import load_run
+from snellen.running.stored import load_run
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from snellen.core.options import Execution, Options
 from snellen.datasets.formats.tables import read_rows
 from snellen.interchange.importing import import_run
-from snellen.runs.rescore import reassessed, rescore
+from snellen.running.rescore import reassessed, rescore
 from snellen.scoring.assess import Assessor
 
 KEY, KEY_2023 = "mmmu/answer_dict_val.json", "mmmu/answer_dict_val.bf380a2.json"

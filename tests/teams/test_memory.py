@@ -11,7 +11,7 @@ from snellen.core.options import Execution, Options
 from snellen.core.team import Member
 from snellen.experiments.baselines import baselines, plan_baselines
 from snellen.models.spec import open_model, parse_spec
-from snellen.runs.evaluate import evaluate, prepare
+from snellen.running.evaluate import evaluate, prepare
 from snellen.teams.commander import Command
 from snellen.teams.team import TeamModel
 from snellen.teams.vote import Vote

@@ -16,7 +16,7 @@ from snellen.core.model import ModelCard
 from snellen.core.protocol import Data, Protocol
 from snellen.core.result import Attempt, Result, RunHead
 from snellen.results.run import Run
-from snellen.runs.stored import load_run
+from snellen.running.stored import load_run
 from snellen.store.runs import list_heads
 from snellen.web.report import page as report_page
 from snellen.web.report.arrangement import Arrangement

@@ -9,7 +9,7 @@ from snellen.core.protocol import Metric
 from snellen.core.result import Result
 from snellen.results.metrics import to_sample
 from snellen.results.run import Run
-from snellen.runs.rescore import reassessed
+from snellen.running.rescore import reassessed
 from snellen.stats.interval import estimate
 
 

@@ -13,7 +13,7 @@ from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.row import BadRow
 from snellen.parsing.verdicts import value_of
 from snellen.results.run import Run
-from snellen.runs.stored import load_run
+from snellen.running.stored import load_run
 from snellen.scoring.rubric import find_rubric, judged_text
 from snellen.scoring.verdicts import is_judgeable
 from snellen.store.labels import Label, read_labels

@@ -43,8 +43,8 @@ def annotate(
     budget
         Stop drafting before it costs more than this many US dollars.
     """
-    from snellen.runs.config import read_config
-    from snellen.runs.models import to_model
+    from snellen.running.config import read_config
+    from snellen.running.models import to_model
     from snellen.web.annotate.app import annotator_app
     from snellen.web.annotate.drafter import Drafter
     from snellen.web.annotate.work import Work

@@ -9,7 +9,7 @@ from snellen.cli.output import say, say_table
 from snellen.cli.run_text import report_runs, warn_of_missing
 from snellen.core.wording import dollars, number, p_value, span
 from snellen.experiments.baselines import BaselinePlan, Baselines, Row, baselines
-from snellen.runs.evaluate import Evaluation
+from snellen.running.evaluate import Evaluation
 
 
 def report_baselines(plan: BaselinePlan, evaluation: Evaluation, as_json: bool) -> int:

@@ -55,7 +55,7 @@ def check(
     from snellen.core.wording import count
     from snellen.planning.plan import Planner
     from snellen.planning.vetting import broken_images, duplicate_rows
-    from snellen.runs.evaluate import to_benchmark
+    from snellen.running.evaluate import to_benchmark
 
     found = to_benchmark(benchmark)
     options = Options(data=data, split=split, fetch_urls=fetch_urls)
@@ -129,7 +129,7 @@ def fetch(*benchmarks: str, models: Models = [], split: str | None = None) -> in
         The split of the data.
     """
     from snellen.cli.output import say
-    from snellen.runs.fetch import fetch_all
+    from snellen.running.fetch import fetch_all
 
     if not (benchmarks or models):
         raise InputError("name a benchmark, a suite or a model (-m) to fetch")

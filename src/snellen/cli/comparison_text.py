@@ -10,7 +10,7 @@ from snellen.cli.output import say, say_paragraph, say_table, shortened
 from snellen.cli.run_text import report_runs
 from snellen.core.wording import count, number, p_value, span
 from snellen.results.run import Run
-from snellen.runs.evaluate import Agenda
+from snellen.running.evaluate import Agenda
 from snellen.views.sentences import verdict, worth_of
 
 _MOST_GROUP_ROWS = 32

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from snellen.cli.output import say, say_json, say_table
 from snellen.core.wording import dollars
-from snellen.runs.forecast import SHORT_REPLY, first_prompts, forecasts
-from snellen.runs.job import Job
+from snellen.running.forecast import SHORT_REPLY, first_prompts, forecasts
+from snellen.running.job import Job
 
 
 def say_forecast(jobs: Sequence[Job], as_json: bool) -> None:

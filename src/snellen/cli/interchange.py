@@ -72,7 +72,7 @@ def export(
         By default the file's extension says which, and without a file it is jsonl.
     """
     from snellen.interchange.exporting import export_runs
-    from snellen.runs.stored import load_run
+    from snellen.running.stored import load_run
 
     export_runs([load_run(store, run) for run in runs or [None]], output, format)
     return DONE

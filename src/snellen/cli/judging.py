@@ -38,7 +38,7 @@ def check_judge(
     from snellen.cli.judge_text import say_judge_check
     from snellen.cli.output import say_json
     from snellen.experiments import judge_check
-    from snellen.runs.stored import load_run
+    from snellen.running.stored import load_run
 
     execution.refuse_shard("check-judge")
     if repeats is not None and repeats < 2:

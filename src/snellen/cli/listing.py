@@ -12,8 +12,8 @@ from snellen.cli.output import shortened
 from snellen.core.protocol import traits
 from snellen.models.spec import providers
 from snellen.parsing.registry import PARSERS
-from snellen.runs.config import read_config
-from snellen.runs.evaluate import all_suites
+from snellen.running.config import read_config
+from snellen.running.evaluate import all_suites
 from snellen.scoring.rubric import find_rubric, rubric_names
 from snellen.scoring.scorers.registry import SCORERS
 from snellen.store.runs import list_heads

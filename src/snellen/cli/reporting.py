@@ -33,7 +33,7 @@ def report(
     """
     from snellen.cli.output import say
     from snellen.interchange.saving import save
-    from snellen.runs.stored import load_run
+    from snellen.running.stored import load_run
     from snellen.store.runs import list_heads
     from snellen.web.report.page import build_report
 

@@ -48,7 +48,7 @@ def run(
     """
     from snellen.cli.run_text import report_runs
     from snellen.cli.shard_text import fill_shard
-    from snellen.runs.evaluate import evaluate, prepare
+    from snellen.running.evaluate import evaluate, prepare
 
     if baselines and until_decided:
         raise InputError("--baselines needs the same items for all: leave out --until-decided")
@@ -122,7 +122,7 @@ def audit(
     from snellen.cli.shard_text import fill_shard
     from snellen.experiments.audit import plan_audit
     from snellen.experiments.audit_findings import findings
-    from snellen.runs.execute import execute
+    from snellen.running.execute import execute
     from snellen.views.sentences import conclusions
 
     plan = plan_audit(

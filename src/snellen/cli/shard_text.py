@@ -7,9 +7,9 @@ import msgspec
 from snellen.cli.arguments import DONE, INCOMPLETE
 from snellen.cli.output import say, say_json
 from snellen.core.wording import count
-from snellen.runs.execute import execute
-from snellen.runs.job import Job
-from snellen.runs.shard import progress
+from snellen.running.execute import execute
+from snellen.running.job import Job
+from snellen.running.shard import progress
 
 
 def fill_shard(jobs: Sequence[Job], json: bool) -> int:

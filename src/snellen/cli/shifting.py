@@ -56,8 +56,8 @@ def shift(
     from snellen.core.wording import count
     from snellen.experiments.shift import plan_shift
     from snellen.experiments.shift_findings import drops
-    from snellen.runs.editing import edits_needed, make_edits
-    from snellen.runs.execute import execute
+    from snellen.running.editing import edits_needed, make_edits
+    from snellen.running.execute import execute
 
     if editor:
         execution.refuse_shard("an editor's work")

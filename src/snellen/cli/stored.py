@@ -40,7 +40,7 @@ def show(
     from snellen.cli.output import say, say_json
     from snellen.cli.reflection_text import say_reflections
     from snellen.cli.run_text import report_runs, say_items
-    from snellen.runs.stored import load_run
+    from snellen.running.stored import load_run
     from snellen.store.reflections import reflections_of
 
     if items + methods + bool(common) > 1:
@@ -110,8 +110,8 @@ def score(
         Have each reply judged this many times.
     """
     from snellen.cli.run_text import report_runs
-    from snellen.runs.rescore import rescore
-    from snellen.runs.stored import load_run
+    from snellen.running.rescore import rescore
+    from snellen.running.stored import load_run
 
     execution.refuse_shard("score")
     options = Options(
@@ -156,7 +156,7 @@ def reflect(
     from snellen.cli.output import say_json
     from snellen.cli.reflection_text import say_reflected
     from snellen.experiments.reflect import reflect as reflect_on
-    from snellen.runs.stored import load_run
+    from snellen.running.stored import load_run
 
     execution.refuse_shard("reflect")
     options = Options(judge=judge, data=data, max_tokens=max_tokens)
@@ -194,7 +194,7 @@ def compare(
     from snellen.cli.comparison_text import say_comparison
     from snellen.cli.output import say, say_json
     from snellen.interchange.spreadsheets import to_csv
-    from snellen.runs.stored import load_run
+    from snellen.running.stored import load_run
 
     if json and format not in ("text", "json"):
         logging.getLogger("snellen").warning("--format has no effect: --json is printed instead")

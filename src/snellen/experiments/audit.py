@@ -14,13 +14,13 @@ from snellen.core.options import Execution, Options
 from snellen.core.wording import count
 from snellen.experiments.variants import PRESETS, Variant, style_variants, variants_for
 from snellen.planning.plan import Plan, Planner
-from snellen.runs.config import read_config
-from snellen.runs.evaluate import BenchmarkName, to_benchmark
-from snellen.runs.execute import by_caller, calls_needed, distinct
-from snellen.runs.fresh import keep_finished
-from snellen.runs.job import Job
-from snellen.runs.models import to_judge, to_model
-from snellen.runs.unused_flags import warn_of_unused, warn_of_unused_in_run
+from snellen.running.config import read_config
+from snellen.running.evaluate import BenchmarkName, to_benchmark
+from snellen.running.execute import by_caller, calls_needed, distinct
+from snellen.running.fresh import keep_finished
+from snellen.running.job import Job
+from snellen.running.models import to_judge, to_model
+from snellen.running.unused_flags import warn_of_unused, warn_of_unused_in_run
 
 log = logging.getLogger("snellen")
 

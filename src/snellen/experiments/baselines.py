@@ -12,7 +12,7 @@ from snellen.core.model import Model
 from snellen.core.team import Team
 from snellen.results.cautions import scored_items
 from snellen.results.run import Run
-from snellen.runs.job import Job
+from snellen.running.job import Job
 from snellen.scoring.spending import spending
 from snellen.teams.team import TeamModel
 from snellen.teams.vote import Vote

@@ -19,8 +19,8 @@ from snellen.core.wording import count
 from snellen.experiments.raters import Raters, Ratings, verdicts_in
 from snellen.results.metrics import to_sample
 from snellen.results.run import Run
-from snellen.runs.models import to_judge
-from snellen.runs.unused_flags import warn_of_unused_in_judging
+from snellen.running.models import to_judge
+from snellen.running.unused_flags import warn_of_unused_in_judging
 from snellen.scoring.clusters import clusters_in, unit_of
 from snellen.scoring.verdicts import score_for
 from snellen.stats.agreement import Pair, Rating, kappa

@@ -16,9 +16,9 @@ from snellen.core.options import Execution, Options
 from snellen.core.result import Attempt, Result, Verdict
 from snellen.core.wording import count
 from snellen.results.run import Run
-from snellen.runs.judge import Judge, absent_judge, warn_if_contestant
-from snellen.runs.models import to_judge
-from snellen.runs.stored import load_run
+from snellen.running.judge import Judge, absent_judge, warn_if_contestant
+from snellen.running.models import to_judge
+from snellen.running.stored import load_run
 from snellen.stats.agreement import Rating
 
 log = logging.getLogger("snellen")

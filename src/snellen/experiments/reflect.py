@@ -30,12 +30,12 @@ from snellen.core.protocol import Protocol, Rubric
 from snellen.core.result import LEFT_OUT, Attempt, Result, RunHead
 from snellen.parsing.thinking import visible
 from snellen.results.run import Run
-from snellen.runs.config import read_config
-from snellen.runs.conversations import conversations
-from snellen.runs.judge import Judge, warn_if_contestant
-from snellen.runs.models import to_judge, to_model
-from snellen.runs.progress import Meter, progress_bars
-from snellen.runs.unused_flags import warn_of_unused_in_reflecting
+from snellen.running.config import read_config
+from snellen.running.conversations import conversations
+from snellen.running.judge import Judge, warn_if_contestant
+from snellen.running.models import to_judge, to_model
+from snellen.running.progress import Meter, progress_bars
+from snellen.running.unused_flags import warn_of_unused_in_reflecting
 from snellen.store.lines import StoreError
 from snellen.store.reflections import Reflection, Sort, reflections_of, write_reflections
 

@@ -17,11 +17,11 @@ from snellen.core.result import MISSING, Attempt, Result
 from snellen.planning.plan import Plan
 from snellen.results.metrics import to_sample
 from snellen.results.run import Run
-from snellen.runs.evaluate import Agenda
-from snellen.runs.execute import ask_steps, finish, preparing_calls
-from snellen.runs.fresh import resume_fresh
-from snellen.runs.job import Job
-from snellen.runs.progress import Meter, progress_bars
+from snellen.running.evaluate import Agenda
+from snellen.running.execute import ask_steps, finish, preparing_calls
+from snellen.running.fresh import resume_fresh
+from snellen.running.job import Job
+from snellen.running.progress import Meter, progress_bars
 from snellen.scoring.clusters import clusters_by_unit, unit_of
 from snellen.stats.sequential import anytime_difference, anytime_p_value, next_look
 from snellen.store.runs import delete_run

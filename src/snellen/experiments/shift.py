@@ -17,13 +17,13 @@ from snellen.core.errors import InputError, unknown_name
 from snellen.core.options import Execution, Options
 from snellen.datasets.formats.text import read_text
 from snellen.planning.plan import Plan, Planner
-from snellen.runs.config import read_config
-from snellen.runs.editing import EditedJob, Editor
-from snellen.runs.evaluate import BenchmarkName, to_benchmark
-from snellen.runs.execute import distinct
-from snellen.runs.job import Job
-from snellen.runs.models import to_judge, to_model, to_spec
-from snellen.runs.unused_flags import warn_of_unused, warn_of_unused_in_run
+from snellen.running.config import read_config
+from snellen.running.editing import EditedJob, Editor
+from snellen.running.evaluate import BenchmarkName, to_benchmark
+from snellen.running.execute import distinct
+from snellen.running.job import Job
+from snellen.running.models import to_judge, to_model, to_spec
+from snellen.running.unused_flags import warn_of_unused, warn_of_unused_in_run
 from snellen.scoring.verdicts import covers
 
 ORIGINAL = "original"

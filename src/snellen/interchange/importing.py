@@ -30,9 +30,9 @@ from snellen.planning.plan import fingerprint, judge_warnings, no_split
 from snellen.planning.resolve import scored_as
 from snellen.planning.where import matches, read_where, split_column
 from snellen.results.run import Run
-from snellen.runs.job import versions
-from snellen.runs.rescore import reassessed, with_scoring_of
-from snellen.runs.unused_flags import warn_of_unused_in_scoring
+from snellen.running.job import versions
+from snellen.running.rescore import reassessed, with_scoring_of
+from snellen.running.unused_flags import warn_of_unused_in_scoring
 from snellen.store.runs import write_run
 
 log = logging.getLogger("snellen")

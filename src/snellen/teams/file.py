@@ -13,8 +13,8 @@ from snellen.core.model import Model, ModelSpec
 from snellen.core.team import Member
 from snellen.datasets.formats.text import read_toml
 from snellen.models.spec import open_model
-from snellen.runs.config import read_config
-from snellen.runs.models import to_spec
+from snellen.running.config import read_config
+from snellen.running.models import to_spec
 from snellen.teams.commander import Command
 from snellen.teams.team import TeamModel
 from snellen.teams.vote import Vote

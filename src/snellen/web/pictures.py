@@ -18,8 +18,8 @@ from snellen.core.item import Item
 from snellen.core.options import DEFAULT_STORE
 from snellen.core.protocol import Protocol
 from snellen.media.picture import Limits, Picture, decode, prepare
-from snellen.runs.editing import with_edits
-from snellen.runs.originals import by_name, same_as
+from snellen.running.editing import with_edits
+from snellen.running.originals import by_name, same_as
 
 _FOR_BROWSERS = Limits(max_pixels=40_000_000, max_side=16_000)
 

@@ -11,7 +11,7 @@ from snellen.core.protocol import traits
 from snellen.core.result import MISSING, Result, RunHead
 from snellen.results.cautions import cluster_notes, scored_items
 from snellen.results.run import Run
-from snellen.runs.stored import load_run
+from snellen.running.stored import load_run
 from snellen.store.reflections import Reflection, reflections_of
 from snellen.store.runs import find_run, list_heads, read_head
 from snellen.web.item_view import Plain, outcome

@@ -21,11 +21,11 @@ from snellen.core.options import Execution
 from snellen.core.team import Team
 from snellen.planning.plan import Plan
 from snellen.results.run import Run
-from snellen.runs.fresh import resume_fresh
-from snellen.runs.job import Job
-from snellen.runs.judge import warn_if_contestant
-from snellen.runs.progress import Meter, progress_bars
-from snellen.runs.shard import fill_only, own_pending
+from snellen.running.fresh import resume_fresh
+from snellen.running.job import Job
+from snellen.running.judge import warn_if_contestant
+from snellen.running.progress import Meter, progress_bars
+from snellen.running.shard import fill_only, own_pending
 from snellen.store.batches import Journal
 from snellen.store.lines import StoreError
 

@@ -18,8 +18,8 @@ from snellen.core.errors import InputError, ModelStopped
 from snellen.core.model import Model, ModelCard
 from snellen.core.result import MISSING, Attempt, Result, RunHead
 from snellen.planning.plan import Plan
-from snellen.runs.framing import convention_for, framed, undeclared
-from snellen.runs.judge import Judge
+from snellen.running.framing import convention_for, framed, undeclared
+from snellen.running.judge import Judge
 from snellen.scoring.assess import Assessor
 from snellen.scoring.misread import misreading
 from snellen.store.runs import read_head, write_run

@@ -12,8 +12,8 @@ from snellen.core.errors import InputError
 from snellen.core.item import Case
 from snellen.core.result import Result, RunHead
 from snellen.planning.plan import Planner
-from snellen.runs.editing import with_edits
-from snellen.runs.originals import by_name
+from snellen.running.editing import with_edits
+from snellen.running.originals import by_name
 
 
 def conversations(

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from snellen.core.errors import InputError
 from snellen.core.wording import count
 from snellen.models.spec import fetch_model
-from snellen.runs.config import read_config
-from snellen.runs.evaluate import expand, to_benchmark
-from snellen.runs.models import to_spec
+from snellen.running.config import read_config
+from snellen.running.evaluate import expand, to_benchmark
+from snellen.running.models import to_spec
 
 
 def fetch_all(

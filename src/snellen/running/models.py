@@ -9,8 +9,8 @@ from snellen.core.errors import InputError, unknown_name
 from snellen.core.model import Model, ModelCard, ModelSpec
 from snellen.core.options import Execution, Options
 from snellen.models.spec import open_model, parse_spec
-from snellen.runs.config import Config, read_config
-from snellen.runs.framing import Declared, undeclared
+from snellen.running.config import Config, read_config
+from snellen.running.framing import Declared, undeclared
 
 
 def to_model(

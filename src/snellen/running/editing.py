@@ -19,8 +19,8 @@ from snellen.core.protocol import Protocol
 from snellen.core.result import Attempt
 from snellen.media.picture import decode, encode_png, prepare
 from snellen.planning.plan import Plan
-from snellen.runs.job import Job
-from snellen.runs.progress import Meter, progress_bars
+from snellen.running.job import Job
+from snellen.running.progress import Meter, progress_bars
 from snellen.store.edits import edit_path, write_edit
 
 _MOST_TOKENS = Usage(input_tokens=10_000, output_tokens=10_000)

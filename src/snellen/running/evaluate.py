@@ -19,11 +19,11 @@ from snellen.planning.plan import Plan, Planner
 from snellen.planning.protocol_file import read_protocol
 from snellen.results.run import Run
 from snellen.results.suite_scores import SuiteScore, score_suite
-from snellen.runs.config import Config, read_config
-from snellen.runs.execute import execute, make_jobs
-from snellen.runs.job import Job
-from snellen.runs.models import to_judge, to_model
-from snellen.runs.unused_flags import Unused, warn_of, warn_of_unused, warn_of_unused_in_run
+from snellen.running.config import Config, read_config
+from snellen.running.execute import execute, make_jobs
+from snellen.running.job import Job
+from snellen.running.models import to_judge, to_model
+from snellen.running.unused_flags import Unused, warn_of, warn_of_unused, warn_of_unused_in_run
 
 log = logging.getLogger("snellen")
 

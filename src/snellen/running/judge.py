@@ -17,7 +17,7 @@ from snellen.core.model import Model, ModelCard
 from snellen.core.protocol import Protocol
 from snellen.core.result import Attempt, Verdict
 from snellen.parsing.verdicts import read_verdict
-from snellen.runs.progress import Meter, progress_bars
+from snellen.running.progress import Meter, progress_bars
 from snellen.scoring.rubric import judged_text, verdict_request
 from snellen.store.cards import read_card
 

@@ -4,8 +4,8 @@ import logging
 import time
 from collections.abc import Sequence
 
-from snellen.runs.ask_again import announce, set_aside
-from snellen.runs.job import Job
+from snellen.running.ask_again import announce, set_aside
+from snellen.running.job import Job
 
 
 def keep_finished(jobs: Sequence[Job]) -> None:

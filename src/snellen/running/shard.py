@@ -7,7 +7,7 @@ from msgspec import Struct
 from snellen.core.errors import InputError
 from snellen.core.hashing import uniform
 from snellen.core.result import MISSING, Attempt
-from snellen.runs.job import Job
+from snellen.running.job import Job
 
 
 class Progress(Struct, frozen=True, kw_only=True):

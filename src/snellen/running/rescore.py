@@ -24,10 +24,10 @@ from snellen.planning.plan import judge_warnings
 from snellen.planning.resolve import judged_as, named_protocol, scored_as
 from snellen.planning.rotations import circular_metrics, holds_rotations
 from snellen.results.run import Run
-from snellen.runs.job import versions
-from snellen.runs.judge import Judge, absent_judge, warn_if_contestant
-from snellen.runs.models import to_judge
-from snellen.runs.unused_flags import warn_of_unused_in_judging, warn_of_unused_in_scoring
+from snellen.running.job import versions
+from snellen.running.judge import Judge, absent_judge, warn_if_contestant
+from snellen.running.models import to_judge
+from snellen.running.unused_flags import warn_of_unused_in_judging, warn_of_unused_in_scoring
 from snellen.scoring.assess import Assessor
 from snellen.scoring.scorers.registry import Score
 from snellen.store.lines import StoreError

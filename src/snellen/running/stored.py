@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from snellen.core.errors import InputError
 from snellen.core.result import MISSING, Attempt, Result, RunHead
 from snellen.results.run import Run
-from snellen.runs.rescore import reassessed
+from snellen.running.rescore import reassessed
 from snellen.scoring.assess import Assessor
 from snellen.store.calls import CallLog
 from snellen.store.runs import find_run, read_run

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from snellen.core.result import MISSING
-from snellen.runs.job import Job
+from snellen.running.job import Job
 
 
 def set_aside(jobs: Sequence[Job]) -> None:

@@ -10,8 +10,8 @@ from snellen.core.options import Execution, Options, given_flags
 from snellen.core.team import Team
 from snellen.datasets.sources.urls import is_url
 from snellen.planning.plan import Plan
-from snellen.runs.framing import undeclared
-from snellen.runs.job import Job
+from snellen.running.framing import undeclared
+from snellen.running.job import Job
 
 log = logging.getLogger("snellen")
 

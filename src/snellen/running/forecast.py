@@ -13,9 +13,9 @@ from snellen.core.call import Request, Usage
 from snellen.core.errors import CallFailed
 from snellen.core.image import Image
 from snellen.core.model import Priced
-from snellen.runs.execute import by_caller, calls_needed
-from snellen.runs.fresh import resume_fresh
-from snellen.runs.job import Job
+from snellen.running.execute import by_caller, calls_needed
+from snellen.running.fresh import resume_fresh
+from snellen.running.job import Job
 from snellen.scoring.verdicts import covers
 
 SHORT_REPLY = 10
