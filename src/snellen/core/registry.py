@@ -1,0 +1,77 @@
+"""Looks up what packages register through entry points, and parses names such as `shared@3`."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from importlib.metadata import EntryPoints, entry_points
+from typing import NamedTuple, TypeVar, cast
+
+from snellen.core.errors import InputError, unknown_name
+
+T = TypeVar("T")
+
+
+class Name(NamedTuple):
+    """A name in a protocol: `shared`, `shared@3`, or a user's function, `py:module:name@hash`."""
+
+    base: str
+    version: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> "Name":
+        base, _, version = text.partition("@")
+        return cls(base, version)
+
+    @property
+    def function(self) -> str | None:
+        """What follows `py:`, or None if this doesn't name a user's function."""
+        return self.base.removeprefix("py:") if self.base.startswith("py:") else None
+
+    def __str__(self) -> str:
+        return f"{self.base}@{self.version}" if self.version else self.base
+
+
+class Registry(Mapping[str, T]):
+    """The objects of one entry-point group, by name. Each is imported when it is first used.
+
+    `registry[name]` and `.get(name)` are a mapping's. `.find(name)` is for names that users give.
+    """
+
+    def __init__(self, group: str, what: str, expected: type = object) -> None:
+        self._group, self._what, self._expected = group, what, expected
+        self._loaded: dict[str, T] = {}
+
+    @cached_property
+    def _entries(self) -> EntryPoints:
+        return entry_points(group=self._group)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._entries.names))
+
+    def __len__(self) -> int:
+        return len(self._entries.names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._loaded or name in self._entries.names
+
+    def __getitem__(self, name: str) -> T:
+        if name not in self._loaded:
+            entry = self._entries[name]
+            try:
+                loaded = entry.load()
+            except Exception as error:
+                raise InputError(
+                    f'the {self._what} "{name}" ({entry.value}) failed to load: {error!r}'
+                ) from error
+            if not isinstance(loaded, self._expected):
+                raise InputError(
+                    f'the {self._what} "{name}" ({entry.value}) is not a {self._expected.__name__}'
+                )
+            self._loaded[name] = cast(T, loaded)
+        return self._loaded[name]
+
+    def find(self, name: str) -> T:
+        """Return the object for `name` or `name@version`, or raise an `InputError`."""
+        base = Name.parse(name).base
+        if base not in self:
+            raise unknown_name(self._what, base, self)
+        return self[base]
