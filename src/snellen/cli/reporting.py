@@ -32,7 +32,7 @@ def report(
         A folder in which to save each figure too, as SVG and PNG.
     """
     from snellen.cli.output import say
-    from snellen.interchange.saving import save
+    from snellen.core.files import save
     from snellen.running.stored import load_run
     from snellen.store.runs import list_heads
     from snellen.web.report.page import build_report

@@ -7,14 +7,15 @@ from msgspec import Struct
 
 from snellen.core.hashing import digest
 from snellen.core.image import Image
+from snellen.core.medium import Medium
 
 Method = Literal["generate", "rank", "letter-probs"]
 Finish = Literal["stop", "length", "refused"]
 
 
-class Message(Struct, frozen=True):
+class Message(Struct, frozen=True, omit_defaults=True):
     role: Literal["system", "user", "assistant"]
-    content: tuple[str | Image, ...]
+    content: tuple[str | Medium, ...]
 
 
 class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):

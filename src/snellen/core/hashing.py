@@ -12,14 +12,14 @@ def digest_bytes(data: bytes) -> str:
 
 
 def _by_content(value: Any) -> str:
-    return f"image:{value.digest}"
+    return f"{value.tag}:{value.digest}"
 
 
 _canonical = msgspec.json.Encoder(order="sorted", enc_hook=_by_content)
 
 
 def digest(*values: object) -> str:
-    """A hash of plain data and structs. Key order doesn't count; an image counts by content."""
+    """A hash of plain data and structs. Key order doesn't count; a medium counts by content."""
     return digest_bytes(_canonical.encode(values))
 
 

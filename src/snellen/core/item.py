@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from snellen.core.convention import Frame
 from snellen.core.image import Image
+from snellen.core.medium import Medium
 
 LETTERS = ascii_uppercase
 IMAGE_MARKER = re.compile(r"<image[ _]?(\d{1,4})>", re.IGNORECASE)
@@ -29,6 +30,12 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Items of one cluster are related, which widens intervals. By default: one picture."""
     unit: str | None = None
     """Items of one unit are scored, sampled and left out together: a pair, or rotations."""
+    media: tuple[Medium, ...] = ()
+    """Media other than pictures. Each type's own marker places them."""
+
+    @property
+    def all_media(self) -> tuple[Medium, ...]:
+        return (*self.images, *self.media)
 
 
 class Case(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -29,6 +29,8 @@ class ModelCard(Struct, frozen=True, kw_only=True):
     """Whatever changes a reply, and nothing else. Equal identities share their replies."""
     methods: tuple[Method, ...] = ("generate",)
     sees: bool = True
+    accepts: tuple[str, ...] = ()
+    """The tags of the media that it takes besides pictures. It gets all others converted."""
     local: bool = False
     """Runs in this process: local models take turns, while served ones run side by side."""
     concurrency: int = 1
@@ -41,6 +43,11 @@ class ModelCard(Struct, frozen=True, kw_only=True):
     @property
     def id(self) -> str:
         return digest(self.identity)[:16]
+
+    @property
+    def has_members(self) -> bool:
+        """Whether the model is made of other models."""
+        return "members" in self.identity
 
 
 class Model(typing.Protocol):

@@ -138,6 +138,8 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     """The label and id of the image editor that restyles, in place of a filter."""
     edit_instruction: str = ""
     max_pixels: int | None = None
+    media: tuple[str, ...] = ()
+    """`tag@version` of the step that converts each of the items' media to pictures and text."""
     grid: int | None = None
     """A labelled grid of this many cells a side is drawn, and cells are asked for, not a box."""
     max_tokens: int | None = None

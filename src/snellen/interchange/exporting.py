@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from snellen.core.errors import InputError
+from snellen.core.files import save
 from snellen.core.item import Case
 from snellen.core.printable import printable
 from snellen.core.protocol import Protocol
-from snellen.interchange.saving import save
 from snellen.interchange.scoring import to_export
 from snellen.interchange.spreadsheets import columns_of, to_csv, to_xlsx
 from snellen.interchange.submissions import Content, submission

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from snellen.core.call import Call, FailedTry, Request, Usage
@@ -14,11 +14,13 @@ from snellen.core.model import ModelCard
 from snellen.store.lines import Appender, decoder, read_lines
 
 
-class _Record(Struct):
+class _Record(Struct, forbid_unknown_fields=True):
     """A line holds a call and its request, a failed try, or, first in each file, the card."""
 
     call: Call | None = None
     failed_try: FailedTry | None = None
+    request: Raw = Raw()
+    model: Raw = Raw()
 
 
 _records = decoder(_Record)

@@ -15,7 +15,8 @@ from pathlib import Path
 
 import msgspec
 
-from snellen.store.whole import replace_whole
+from snellen.core.files import remove
+from snellen.store.atomic import replace_file
 
 _LAPSES_AFTER_SECONDS = 60.0
 _TOUCH_SECONDS = 5.0
@@ -54,10 +55,10 @@ def claim(
     try:
         # Each writes before it reads, so of two that start together at least one sees the other.
         while True:
-            replace_whole(store, path, [msgspec.json.encode(own)])
+            replace_file(store, path, [msgspec.json.encode(own)])
             if not (rival := _rival(path, own)):
                 break
-            _remove(path)
+            remove(path)
             time.sleep(random.uniform(0, _POLL_SECONDS))  # Both may have stepped back.
             if rival[0].exists():
                 waiting(rival[1], own.overlap(rival[1]))
@@ -66,7 +67,7 @@ def claim(
         yield
     finally:
         ended.set()
-        _remove(path)
+        remove(path)
 
 
 def _rival(own_path: Path, own: Claim) -> tuple[Path, Claim] | None:
@@ -76,7 +77,7 @@ def _rival(own_path: Path, own: Claim) -> tuple[Path, Claim] | None:
             # By the file system's clock, which all of a cluster's machines share.
             age = own_path.stat().st_mtime - path.stat().st_mtime
             if age > _LAPSES_AFTER_SECONDS or _has_ended(other, own):
-                _remove(path)
+                remove(path)
             elif own.overlap(other):
                 return path, other
     return None
@@ -115,8 +116,3 @@ def _keep_touching(path: Path, ended: threading.Event) -> None:
     while not ended.wait(_TOUCH_SECONDS):
         with suppress(OSError):
             os.utime(path)
-
-
-def _remove(path: Path) -> None:
-    with suppress(OSError):
-        path.unlink()

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from snellen.store.whole import replace_whole
+from snellen.store.atomic import replace_file
 
 
 def edit_path(store: Path, recipe: str) -> Path:
@@ -10,4 +10,4 @@ def edit_path(store: Path, recipe: str) -> Path:
 
 
 def write_edit(store: Path, recipe: str, png: bytes) -> None:
-    replace_whole(store, edit_path(store, recipe), [png])
+    replace_file(store, edit_path(store, recipe), [png])

@@ -17,12 +17,14 @@ from zlib import crc32
 import msgspec
 
 from snellen.core.errors import InputError
-from snellen.core.image import Image
+from snellen.core.image import IMAGE, Image
+from snellen.core.medium import Medium
 
 FORMAT = 1
 _START = re.compile(rb'\{"format":%d,"crc":"([0-9a-f]{8})","data":' % FORMAT)
 _ANY_FORMAT = re.compile(rb'\{"format":(\d{1,9}),')
 """How the lines of every format begin, whatever else changes."""
+UNKNOWN_KIND = "is of a kind that this version doesn't know. Upgrade Snellen."
 
 T = TypeVar("T")
 
@@ -34,12 +36,13 @@ class StoreError(InputError):
     def writing(cls, path: Path, error: OSError) -> "StoreError":
         return cls(
             f"{path}: can't write to the store: {error.strerror}. What it holds is safe; "
-            "mend that, or name another folder with --store, and run the command again."
+            "fix that, or name another folder with --store, and run the command again."
         )
 
 
-def _by_reference(image: Image) -> dict[str, str]:
-    return {"name": image.name, "digest": image.digest}
+def _by_reference(medium: Medium) -> dict[str, str]:
+    tag = {} if medium.tag == IMAGE else {"tag": medium.tag}
+    return {**tag, "name": medium.name, "digest": medium.digest}
 
 
 _encoder = msgspec.json.Encoder(enc_hook=_by_reference)
@@ -79,42 +82,47 @@ class Appender:
                 os.fsync(file.fileno())
 
 
-def _image_from_reference(_: type, reference: dict[str, str]) -> Image:
+def _from_reference(_: type, reference: dict[str, str]) -> Medium:
     def read() -> bytes:
         raise OSError("the store holds only its name")  # A record must not choose what is opened.
 
-    return Image(reference["name"], read, reference["digest"])
+    tag, name, digest = reference.get("tag", IMAGE), reference["name"], reference["digest"]
+    return Image(name, read, digest) if tag == IMAGE else Medium(tag, name, read, digest)
 
 
 def decoder(kind: type[T]) -> msgspec.json.Decoder[T]:
-    return msgspec.json.Decoder(kind, dec_hook=_image_from_reference)
+    return msgspec.json.Decoder(kind, dec_hook=_from_reference)
 
 
 def read_lines(
     path: Path, records: msgspec.json.Decoder[T], warn: Callable[[str], Any]
 ) -> Iterator[T]:
-    """The sound records of a file. Damaged ones are skipped and reported in one warning."""
+    """Yield a file's records. Damaged ones and unknown kinds are skipped, with a warning."""
     damaged: list[int] = []
+    unknown: list[int] = []
     number = newest = 0
     try:
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):
                 try:
                     yield records.decode(_checked(line))
+                except msgspec.ValidationError:  # Its checksum is right.
+                    unknown.append(number)
                 except (ValueError, RecursionError):
                     damaged.append(number)
                     newest = max(newest, _format_of(line))
     except OSError as error:
         raise StoreError(f"{path}: can't read the store: {error.strerror}") from None
-    # A file has one format, so a higher number among sound lines is only damage.
+    # A file has one format, so a higher number among valid lines is only damage.
     if newest > FORMAT and len(damaged) == number:
         raise StoreError(
             f"{path} is in store format {newest}, and this version of Snellen reads "
             f"formats up to {FORMAT}. Upgrade Snellen."
         )
-    if damaged:
-        more = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""
-        warn(f"{path}, line {damaged[0]}{more}: skipped, since the record is torn or damaged")
+    for numbers, cause in ((damaged, "is torn or damaged"), (unknown, UNKNOWN_KIND)):
+        if numbers:
+            more = f" and {len(numbers) - 1} more" if len(numbers) > 1 else ""
+            warn(f"{path}, line {numbers[0]}{more}: skipped, since the record {cause}")
 
 
 def _format_of(line: bytes) -> int:

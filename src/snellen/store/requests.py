@@ -6,14 +6,16 @@ from pathlib import Path
 from msgspec import Raw, Struct
 
 from snellen.core.call import Method
+from snellen.core.image import IMAGE
 from snellen.store.lines import decoder, read_lines
 
 
 class Named(Struct, frozen=True):
-    """An image, as the store refers to it."""
+    """A medium, as the store refers to it."""
 
     name: str
     digest: str
+    tag: str = IMAGE
 
 
 class Turn(Struct, frozen=True):
@@ -22,7 +24,7 @@ class Turn(Struct, frozen=True):
 
 
 class RecordedRequest(Struct, frozen=True):
-    """A `Request` whose images are only named."""
+    """A `Request` whose media are only named."""
 
     messages: tuple[Turn, ...]
     method: Method = "generate"

@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from snellen.core.errors import InputError
 from snellen.core.result import Result, RunHead
-from snellen.store.lines import StoreError, decoder, read_lines, to_line
-from snellen.store.whole import replace_whole
+from snellen.store.atomic import replace_file
+from snellen.store.lines import UNKNOWN_KIND, StoreError, decoder, read_lines, to_line
 
 
-class _Record(Struct, omit_defaults=True):
+class _Record(Struct, omit_defaults=True, forbid_unknown_fields=True):
     head: RunHead | None = None
     result: Result | None = None
 
@@ -27,7 +27,7 @@ def _path(store: Path, run_id: str) -> Path:
 
 def write_run(store: Path, head: RunHead, results: Iterable[Result]) -> None:
     records = chain([_Record(head=head)], (_Record(result=result) for result in results))
-    replace_whole(store, _path(store, head.id), map(to_line, records))
+    replace_file(store, _path(store, head.id), map(to_line, records))
 
 
 def delete_run(store: Path, run_id: str) -> None:
@@ -45,11 +45,18 @@ def read_run(store: Path, run_id: str, warn: Callable[[str], Any]) -> tuple[RunH
     path = _path(store, run_id)
     records = list(read_lines(path, _records, warn))
     if not records or records[0].head is None:
-        raise StoreError(
-            f"{path}, line 1: the record is damaged. The command that made the run "
-            "rebuilds it from the recorded calls."
-        )
+        raise StoreError(f"{path}, line 1: {_why_no_head(path)}")
     return records[0].head, [record.result for record in records if record.result]
+
+
+def _why_no_head(path: Path) -> str:
+    # Only a record with the right checksum gets as far as this decoder.
+    first = next(read_lines(path, decoder(dict), lambda _: None), None)
+    if first and "result" not in first:
+        return f"the record {UNKNOWN_KIND}"
+    return (
+        "the record is damaged. The command that made the run rebuilds it from the recorded calls."
+    )
 
 
 def list_heads(store: Path, warn: Callable[[str], Any]) -> list[RunHead]:
@@ -59,7 +66,7 @@ def list_heads(store: Path, warn: Callable[[str], Any]) -> list[RunHead]:
         if head := read_head(store, path.stem):
             heads.append(head)
         else:
-            warn(f"{path}, line 1: skipped, since the record is damaged")
+            warn(f"{path}, line 1: skipped, since {_why_no_head(path)}")
     return sorted(heads, key=lambda head: head.started)
 
 

@@ -1,17 +1,14 @@
 """Where a model's files are and exactly which they are, found without loading them."""
 
-import contextlib
-import hashlib
 import json
-import os
 import re
-import time
 from pathlib import Path
 from typing import Any, Self
 
 from msgspec import Struct
 
 from snellen.core.errors import InputError
+from snellen.core.files import file_digest
 from snellen.core.hashing import digest
 
 _MODEL_FILES = (".bin", ".jinja", ".json", ".model", ".py", ".safetensors", ".tiktoken", ".txt")
@@ -128,7 +125,7 @@ def _fingerprint(folder: Path) -> str:
     try:
         return digest(
             {
-                path.relative_to(folder).as_posix(): _file_digest(path)
+                path.relative_to(folder).as_posix(): file_digest(path)
                 for path in paths
                 if path.suffix in _MODEL_FILES
                 and not path.name.startswith(_TRAINING_FILES)
@@ -137,24 +134,3 @@ def _fingerprint(folder: Path) -> str:
         )
     except OSError as error:
         raise InputError(f"{folder} can't be read: {error}") from None
-
-
-def _file_digest(path: Path) -> str:
-    """Remembered in the user's cache folder for large files, until the file is touched."""
-    stat = path.stat()
-    state = digest(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    memo = cache / "snellen" / "digests" / digest(os.fsencode(path.resolve()))
-    with contextlib.suppress(OSError, ValueError):
-        known_state, known = memo.read_text().split()
-        if known_state == state and len(known) == 64:
-            return known
-    # File times are coarse: a file this young could change again and keep them.
-    settled = time.time() - stat.st_ctime > 2
-    with path.open("rb") as file:
-        found = hashlib.file_digest(file, "sha256").hexdigest()
-    if settled and stat.st_size > 2**20:
-        with contextlib.suppress(OSError):
-            memo.parent.mkdir(parents=True, exist_ok=True)
-            memo.write_text(f"{state} {found}")
-    return found

@@ -8,9 +8,10 @@ from typing import Any
 from msgspec import Struct
 
 from snellen.core.errors import InputError
+from snellen.core.files import file_digest
 from snellen.core.hashing import digest
 from snellen.core.model import ModelSpec
-from snellen.models.hf.checkpoint import Checkpoint, _file_digest
+from snellen.models.hf.checkpoint import Checkpoint
 
 
 class Weights(Struct, frozen=True, kw_only=True):
@@ -40,10 +41,10 @@ def content_of(path: str | Path) -> str | None:
     text = os.path.expanduser(path)  # noqa: PTH111  (`Path` raises on text that is no path.)
     try:
         if os.path.isfile(text):  # noqa: PTH113
-            return _file_digest(Path(text))
+            return file_digest(Path(text))
         if os.path.isdir(text):  # noqa: PTH112
             files = filter(Path.is_file, Path(text).iterdir())
-            return digest({file.name: _file_digest(file) for file in files})
+            return digest({file.name: file_digest(file) for file in files})
     except OSError as error:
         raise InputError(f"{text} can't be read: {error.strerror}") from None
     return None

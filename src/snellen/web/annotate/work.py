@@ -10,9 +10,9 @@ from msgspec import Struct
 from snellen.benchmarks.catalogue import ANNOTATED
 from snellen.benchmarks.wimmelbench.files import ANNOTATIONS, Boxed, item_id, read_objects
 from snellen.core.errors import InputError
+from snellen.core.files import replace_files
 from snellen.core.hashing import digest
 from snellen.core.wording import count
-from snellen.interchange.saving import replace_files
 from snellen.web.annotate import files
 from snellen.web.annotate.entry import Cells, Entry, from_row, lack, to_row
 from snellen.web.annotate.folder import Folder
@@ -143,7 +143,8 @@ class Work:
             )
         # The file that gains an entry goes first, so that a crash between the two loses none.
         gains_row = len(rows) > len(self._rows)
-        replace_files(dict(reversed(contents.items())) if gains_row else contents)
+        order = reversed(contents) if gains_row else contents
+        replace_files({path: [contents[path]] for path in order})
         self._kept, self._rows, self.revision = kept, rows, self._revision_on_disk()
 
     def _revision_on_disk(self) -> str:

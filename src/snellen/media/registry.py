@@ -1,0 +1,29 @@
+"""Media other than pictures. Each registers a `MediumType` under its tag in `snellen.media`."""
+
+from collections.abc import Callable, Iterable
+
+from msgspec import Struct
+
+from snellen.core.image import Image
+from snellen.core.medium import Medium
+from snellen.core.protocol import Protocol
+from snellen.core.registry import Registry
+
+
+class MediumType(Struct, frozen=True, kw_only=True):
+    convert: Callable[[Medium, Protocol], Iterable[str | Image]]
+    """Returns the text and pictures that replace the medium for a model that doesn't accept it.
+
+    It runs whenever a call's key is needed, so its pictures should be lazy and have a `digest`.
+    """
+    version: int
+    """Part of the protocol: raise it with any change to what `convert` returns."""
+    columns: tuple[str, ...]
+    """The columns of a user's file that name such files."""
+    suffixes: tuple[str, ...] = ()
+    """Such as `.mp4`. They identify these files in columns with other names."""
+    marker: str = ""
+    """The word in `<video>` or `<video 2>` that places it in a question. By default, the tag."""
+
+
+MEDIA: Registry[MediumType] = Registry("snellen.media", "medium", MediumType)
