@@ -69,12 +69,22 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name, content
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("图片里有几只猫？请回答一个数字", "gbk"), ("Сколько кошек на этой картинке?", "cp1251")],
+    [
+        ("图片里有几只猫？请回答一个数字", "gb18030"),
+        ("Сколько кошек на этой картинке?", "cp1251"),
+        ("Is it £5 or 3 µm²?", "cp1252"),
+    ],
 )
 def test_a_guessed_code_page_is_disclosed(tmp_path, text, encoding):
     table = read_rows(write(tmp_path / "a.csv", f"question,answer\n{text},2".encode(encoding)))
     assert table.rows[0].text("question") == text
-    assert "not UTF-8" in table.warnings[0]
+    assert f"read as {encoding}" in table.warnings[0]
+
+
+def test_a_code_page_is_detected_among_base64_and_named_for_any_text_file(tmp_path, caplog):
+    text = f"{'QUJD' * 9000},图片里有几只猫？请回答一个数字,{'QUJD' * 70000}"
+    assert read_text(write(tmp_path / "a.txt", text.encode("gbk"))) == text
+    assert "a.txt: it is not UTF-8, and was read as gb18030" in caplog.text
 
 
 def test_quotation_marks_in_a_hand_made_tsv_are_text(tmp_path):
@@ -90,6 +100,7 @@ def test_quotation_marks_in_a_hand_made_tsv_are_text(tmp_path):
         ("a.csv", "answer,answer\n1,2", 'two columns are named "answer"'),
         ("a.csv", "<!DOCTYPE html><p>", "web page"),
         ("a.csv", "图片里有几只猫".encode() + b"\xe9,", "mixes UTF-8"),
+        pytest.param("a.csv", bytes(range(256)) * 4, "binary data", id="binary"),
         ("a.json", '[{"question": 1},\n{"quest', "line 2"),
         ("a.json", '[{"question": 1},\n]', "remove the comma"),
         ("a.json", '[\n// mine\n{"question": 1}]', "line 2, column 1.*remove the comment"),

@@ -257,9 +257,19 @@ PIECES += ["<loc12>", 'coords="', "description", "\\", "cells", "A1", "%", "\\ud
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30), st.sampled_from(["xyxy", "molmo", 5]))
-def test_any_reply_gives_nothing_or_a_box_within_the_picture(pieces, name):
-    reading = read("".join(pieces), name)
-    reading.description.encode()
+def test_any_text_is_read_soundly_and_hides_no_later_box(pieces, name):
+    noise = "".join(pieces)
+    reading = read(noise, name)
+    assert not any("\ud800" <= char <= "\udfff" for char in reading.description)
     if box := box_from_text(reading.answer or "absent"):
         assert 0 <= box.x1 <= box.x2 <= 1
         assert 0 <= box.y1 <= box.y2 <= 1
+    corrected = noise + '}\nWait, that is wrong. Final answer: {"bbox": [0.1, 0.2, 0.5, 0.6]}'
+    assert read(corrected).answer == BOX
+
+
+@given(st.lists(st.integers(-500, 1500), min_size=4, max_size=4).filter(any))
+def test_any_four_numbers_become_an_ordered_box_within_the_picture(numbers):
+    x1, y1, x2, y2 = (min(1, max(0, number / 1000)) for number in numbers)
+    box = box_from_text(read(str(numbers), "xyxy-1000").answer)
+    assert box.corners == pytest.approx((min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)))

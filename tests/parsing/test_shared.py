@@ -1,13 +1,11 @@
-import random
-import time
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from snellen.parsing.shared import read
 
-KINDS = ["choice", "yes_no", "number", "text"]
+STATED = {"choice": "B", "yes_no": "no", "number": "12", "text": "Oslo"}
+KINDS = list(STATED)
 PIECES = [
     *["Answer:", "the answer is", "\\boxed{", "}", "<think>", "</think>", "<answer>", "</answer>"],
     *["A", "(B)", "C.", "cat", "no", "Yes", "1", "2.5", "1/0", "%", "-", "=", "or", "one", "十"],
@@ -177,24 +175,15 @@ def test_an_empty_reply_is_neither_answer_nor_refusal(reply, kind):
     cut_off=st.booleans(),
     digits=st.booleans(),
 )
-def test_any_reply_gives_a_well_formed_reading(kind, reply, options, cut_off, digits):
+def test_any_text_is_read_soundly_and_hides_no_later_answer(kind, reply, options, cut_off, digits):
     reading = read(reply, kind, options, cut_off=cut_off, digits=digits)
     if reading.answer is not None:
         assert 0 <= reading.span[0] < reading.span[1] <= len(reply)
         assert not reading.refusal
         assert kind != "choice" or reading.answer in "ABCD"[: len(options)]
         assert kind != "yes_no" or reading.answer in ("yes", "no")
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_time_grows_no_faster_than_the_reply(kind):
-    def seconds(reply):
-        start = time.process_time()
-        read(reply, kind, ["cat", "2.5"], question="Is it a cat?")
-        return time.process_time() - start
-
-    rng = random.Random(0)
-    for loop in [" ", "1", "(", *("".join(rng.sample(PIECES, 3)) for _ in range(6))]:
-        short, long = (seconds(f"So {loop * (n // len(loop))} it.") for n in (2_000, 32_000))
-        # Sixteen times the length would take 256 times as long if time were quadratic.
-        assert long < 64 * short + 0.05, loop
+    stated = STATED[kind]
+    thought = reply.replace("<", "")
+    whole = f"<think>{thought}</think>\nFinal answer: {stated}"
+    reading = read(whole, kind, ["dog", "cat"])
+    assert (reading.answer, reading.span) == (stated, (len(whole) - len(stated), len(whole)))

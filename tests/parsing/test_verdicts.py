@@ -226,6 +226,12 @@ def test_a_score_is_always_on_the_scale(text, cut_off):
     assert value is None or 0 <= value <= 1
 
 
+@given(st.integers(-20, 30))
+def test_a_stated_score_is_read_exactly_when_it_is_on_the_scale(tenths):
+    wanted = tenths / 10 if 0 <= tenths <= 10 else None
+    assert read_verdict(f"Score: {tenths / 10}", FRACTION) == wanted
+
+
 @given(st.integers(0, 10), st.lists(st.integers(0, 99) | st.floats(0, 1), min_size=1))
 def test_numbers_in_the_reason_never_change_the_score(tenths, numbers):
     reason, verdict = f"It lists {' and '.join(map(str, numbers))}.", f"Score: {tenths / 10}"

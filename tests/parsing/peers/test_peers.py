@@ -104,3 +104,9 @@ def test_any_reply_gives_an_answer_of_its_kind_or_none(reply, kind):
         answer = read(parser, reply, kind).answer
         allowed = {"choice": ("A", "B", "C", "D"), "yes_no": ("yes", "no")}.get(kind)
         assert answer is None or (reply.strip() and (answer in allowed if allowed else answer))
+
+
+@pytest.mark.parametrize("parser", ["lmms-eval", "vlmevalkit", "mmmu"])
+@given(letter=st.sampled_from("ABCD"), space=st.text(" ", max_size=3))
+def test_each_harness_reads_a_lone_letter(parser, letter, space):
+    assert read(parser, space + letter + space, "choice").answer == letter

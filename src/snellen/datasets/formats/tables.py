@@ -44,10 +44,7 @@ def read_rows(path: Path, header: Collection[str] = ()) -> Table:
         raise InputError(f"{path}: it is a web page, not data. Download the raw file.")
     is_json = opening.startswith(('{"', "[{")) or path.suffix.lower() in _JSON_SUFFIXES
     table = read_json(text, header) if is_json else read_delimited(text, header)
-    if text.encoding.startswith("utf"):
-        return table
-    guess = f"it is not UTF-8, and was read as {text.encoding}. If that is wrong, save it as UTF-8."
-    return replace(table, warnings=(guess, *table.warnings))
+    return replace(table, warnings=(*text.warnings, *table.warnings))
 
 
 def join(source: str, parts: Sequence[Table]) -> Table:

@@ -1,6 +1,7 @@
 """Text files in whatever encoding an editor or a spreadsheet saved them."""
 
 import codecs
+import logging
 import re
 import tomllib
 from collections.abc import Iterator
@@ -19,11 +20,23 @@ _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_WIDE_LE: "utf-16-le",
+    codecs.BOM_WIDE_BE: "utf-16-be",
 }
 _ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){100}""")
-_OTHER_CODE_PAGES = ["gb18030", "cp932", "cp949", "cp950", "cp1251", "cp1253", "cp1255", "cp1256"]
+_LONG_ASCII = re.compile(rb"([ -~\s]{100})[ -~\s]+")
+_WIDE = ["utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
+_CODE_PAGES = [
+    "cp1252",
+    "gb18030",
+    "cp932",
+    "cp949",
+    "cp950",
+    "cp1251",
+    "cp1253",
+    "cp1255",
+    "cp1256",
+]
 
 
 class TextFile(Struct, frozen=True):
@@ -32,8 +45,17 @@ class TextFile(Struct, frozen=True):
     start: int = 0
     """The length of the byte-order mark."""
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Name the detected encoding, unless it is Unicode."""
+        if self.encoding.startswith("utf"):
+            return ()
+        return (
+            f"it is not UTF-8, and was read as {self.encoding}. If that is wrong, save it as UTF-8.",
+        )
+
     def lines(self) -> Iterator[tuple[str, int]]:
-        """Each line with its line end, and the byte offset of the next."""
+        """Yield each line with its line end, and the byte offset of the next line."""
         offset = self.start
         with self._open() as text:
             while line := text.readline(MAX_LINE):
@@ -70,7 +92,7 @@ class TextFile(Struct, frozen=True):
 def open_file(path: Path) -> Iterator[BinaryIO]:
     try:
         if path.exists() and not path.is_file():
-            raise InputError(f"{path}: a file is wanted here, not a folder, pipe or device")
+            raise InputError(f"{path}: expected a file, not a folder, pipe or device")
         with path.open("rb") as file:
             yield file
     except OSError as error:
@@ -78,40 +100,44 @@ def open_file(path: Path) -> Iterator[BinaryIO]:
 
 
 def find_encoding(path: Path) -> TextFile:
+    """Use the byte-order mark, else UTF-8 if it is valid, else what charset-normalizer detects."""
     with open_file(path) as file:
         head = file.read(4096)
         for mark, encoding in _MARKS.items():
             if head.startswith(mark):
                 return TextFile(path, encoding, len(mark))
-        even, odd = head[::2].count(0), head[1::2].count(0)
-        if max(even, odd) > max(len(head) // 8, 4 * min(even, odd)):
-            return TextFile(path, "utf-16-le" if odd > even else "utf-16-be")
-        if len(re.findall(rb"[\x00-\x08]", head)) > max(2, len(head) // 64):
-            raise InputError(f"{path}: it holds binary data, not text")
+        # ASCII text in UTF-16 is valid UTF-8 too.
+        if b"\0" in head and (wide := _detect(head, ["utf_8", *_WIDE])) in _WIDE:
+            return TextFile(path, wide)
         file.seek(0)
-        decoder = codecs.getincrementaldecoder("utf-8")()
-        try:
-            while chunk := file.read(2**20):
-                decoder.decode(chunk)
-        except UnicodeDecodeError:
-            return TextFile(path, _code_page(path, chunk))
+        while chunk := file.read(2**20) + file.readline(MAX_LINE):
+            try:
+                chunk.decode()
+            except UnicodeDecodeError:
+                return TextFile(path, _code_page(path, chunk))
     return TextFile(path, "utf-8")
 
 
 def _code_page(path: Path, sample: bytes) -> str:
-    as_utf8 = sample.decode("utf-8", "replace")
-    damaged = as_utf8.count("\ufffd")
-    if len(re.findall(r"[^\x00-\x7f]", as_utf8)) > 3 * damaged:
+    # Any code page would garble the UTF-8 part of a mixed file.
+    text = sample.decode(errors="replace")
+    if len(re.findall(r"[^\x00-\x7f]", text)) > 3 * text.count("\ufffd"):
         raise InputError(f"{path}: it mixes UTF-8 with another encoding. Save it as UTF-8.")
-    # Western text has its accented letters one or two at a time, and detectors misjudge it.
-    runs = re.findall(rb"[\x80-\xff]+", sample)
-    if sum(len(run) for run in runs if len(run) > 2) * 3 <= sum(map(len, runs)):
-        return "cp1252"
+    # The library samples its input, and could see nothing but base64 images.
+    if encoding := _detect(_LONG_ASCII.sub(rb"\1", sample), _CODE_PAGES):
+        return encoding
+    raise InputError(
+        f"{path}: it is binary data, or text in an unknown encoding. Save it as UTF-8."
+    )
+
+
+def _detect(sample: bytes, encodings: list[str]) -> str | None:
+    """Return the encoding that charset-normalizer scores best. The first listed wins a tie."""
     from charset_normalizer import from_bytes
 
-    telling = b"\n".join(re.findall(rb"[\x80-\xff][\x40-\xff ]*", sample))
-    best = from_bytes(telling, cp_isolation=_OTHER_CODE_PAGES).best()
-    return best.encoding if best else "cp1252"
+    matches = from_bytes(sample, cp_isolation=encodings, threshold=0.5)
+    scores = {name: (m.chaos, -m.coherence) for m in matches for name in m.could_be_from_charset}
+    return min(filter(scores.__contains__, encodings), key=scores.__getitem__, default=None)
 
 
 def unix_line_ends(text: str) -> str:
@@ -120,11 +146,14 @@ def unix_line_ends(text: str) -> str:
 
 def read_text(path: Path) -> str:
     """The file's text, with no byte-order mark and with `\\n` for every line end."""
-    return unix_line_ends(find_encoding(path).read())
+    file = find_encoding(path)
+    for warning in file.warnings:
+        logging.getLogger("snellen").warning("%s: %s", path, warning)
+    return unix_line_ends(file.read())
 
 
 def unfenced(text: str) -> str:
-    """Without the lines of a Markdown fence around all of it. Line numbers stay true."""
+    """Remove a Markdown code fence around the whole text, keeping line numbers."""
     opening = re.match(r"\s*```\w*(?=[\r\n])", text)
     if opening and text.rstrip().endswith("```"):
         return "\n" * opening[0].count("\n") + text[opening.end() :].rstrip()[:-3]

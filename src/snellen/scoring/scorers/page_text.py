@@ -7,7 +7,7 @@ _LEAST_SIMILARITY = 0.5
 
 
 def anls(answer: str, case: Case) -> float:
-    """One less the normalised edit distance to the nearest gold answer, or 0 if that is far."""
+    """One minus the normalised edit distance to the nearest gold answer, or 0 if that is far."""
     best = max(_similarity(_plain(answer), _plain(gold)) for gold in case.gold)
     return best if best >= _LEAST_SIMILARITY else 0.0
 
@@ -33,12 +33,6 @@ def _plain(text: str) -> str:
 
 
 def _similarity(one: str, other: str) -> float:
-    shorter, longer = sorted((one, other), key=len)
-    if not longer or len(shorter) < _LEAST_SIMILARITY * len(longer):
-        return 0.0  # The lengths alone put them too far apart, and a reply may be very long.
-    distances = list(range(len(shorter) + 1))
-    for row, a in enumerate(longer, 1):
-        above, distances = distances, [row]
-        for at, b in enumerate(shorter):
-            distances.append(min(above[at] + (a != b), above[at + 1] + 1, distances[at] + 1))
-    return 1 - distances[-1] / len(longer)
+    from rapidfuzz.distance import Levenshtein
+
+    return Levenshtein.normalized_similarity(one, other) if one else 0.0
