@@ -11,6 +11,7 @@ from snellen.core.options import DEFAULT_STORE, from_keywords
 from snellen.parsing import shared
 from snellen.results.run import Run
 from snellen.running.evaluate import BenchmarkName, evaluate, expand, prepare
+from snellen.running.models import ModelWithId
 from snellen.running.stored import load_run
 
 
@@ -36,7 +37,7 @@ def run(
     if isinstance(benchmark, list | tuple) or expand([benchmark])[1]:
         raise InputError("snellen.run takes one benchmark: call it for each, or use `snellen run`")
     given = model if processor is None else (model, processor)
-    return evaluate(prepare([benchmark], [given], chosen, execution, id)).runs[0]
+    return evaluate(prepare([benchmark], [ModelWithId(given, id)], chosen, execution)).runs[0]
 
 
 def load(run_id: str | None = None, *, store: str | os.PathLike[str] = DEFAULT_STORE) -> Run:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -16,6 +17,9 @@ from snellen.core.item import Dataset
 from snellen.core.protocol import Data, Protocol
 from snellen.datasets.formats.settings import to_protocol
 from snellen.datasets.formats.text import read_toml
+
+if TYPE_CHECKING:
+    from snellen.datasets.row import Table
 
 ANNOTATED = "benchmark.json"
 """The data file that `snellen annotate` keeps in a folder."""
@@ -88,6 +92,21 @@ def file_benchmark(path: Path) -> Benchmark:
         return load_table(table_at(wanted.data or path), fetch_urls=wanted.fetch_urls)
 
     return Benchmark(name=name, load=load, protocols=_protocols(sorts))
+
+
+def table_benchmark(table: "Table") -> Benchmark:
+    """Return a benchmark of rows that are in memory. It is named after the table's source."""
+    from snellen.datasets.own.table import load_table, sorts_of_rows
+
+    name = _own_name(table.source, Path(table.source))
+
+    def load(wanted: Wanted) -> Dataset:
+        if wanted.data:
+            raise InputError(f"{name} is given in memory: leave out data=")
+        dataset = load_table(table, fetch_urls=wanted.fetch_urls)
+        return replace(dataset, source=f"{name} (in memory)")
+
+    return Benchmark(name=name, load=load, protocols=_protocols(sorts_of_rows(table)))
 
 
 def _name_of(path: Path) -> str:

@@ -83,7 +83,6 @@ def prepare(
     models: Sequence[Any],
     options: Options,
     execution: Execution,
-    model_id: str | None = None,
     shuffled: bool = False,
 ) -> Agenda:
     """All data is read and checked here, before any model loads.
@@ -113,7 +112,7 @@ def prepare(
         raise InputError("none of the suite's benchmarks can be run")
     plans = _named_apart(plans)
     config = read_config()
-    lineup = [to_model(model, execution, config, model_id) for model in models]
+    lineup = [to_model(model, execution, config) for model in models]
     jobs = make_jobs(list(plans.values()), lineup, execution)
     by_name = {name: [job for job in jobs if job.plan is plan] for name, plan in plans.items()}
     for name, own_jobs in by_name.items():

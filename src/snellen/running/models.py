@@ -1,7 +1,7 @@
 """The models of a command, from whatever names them: a spec, a short name, or a Python object."""
 
 import dataclasses
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,10 +13,14 @@ from snellen.running.config import Config, read_config
 from snellen.running.framing import Declared, undeclared
 
 
-def to_model(
-    given: Any, execution: Execution, config: Config, model_id: str | None = None
-) -> Model:
+class ModelWithId(NamedTuple):
+    model: Any
+    id: str | None
+
+
+def to_model(given: Any, execution: Execution, config: Config) -> Model:
     """`given` is text, a callable, a pair of a transformers model and its processor, or a Model."""
+    given, model_id = given if isinstance(given, ModelWithId) else (given, None)
     options = {"batch_size": execution.batch_size} if execution.batch_size else {}
     if isinstance(given, str):
         spec = to_spec(given, config)
@@ -29,7 +33,7 @@ def to_model(
     if isinstance(getattr(given, "card", None), ModelCard):
         model: Model = given
         return _on_workers(model, model, execution)
-    if _is_loaded_pair(given):
+    if is_loaded_pair(given):
         from snellen.models.hf import from_loaded
 
         return _on_workers(from_loaded(*given, name=model_id, options=options), given, execution)
@@ -51,7 +55,7 @@ def _on_workers(model: Model, origin: Any, execution: Execution) -> Model:
     return pooled(model, origin, execution.workers, execution.ray)
 
 
-def _is_loaded_pair(given: Any) -> bool:
+def is_loaded_pair(given: Any) -> bool:
     return isinstance(given, tuple) and len(given) == 2 and _is_transformers_model(given[0])
 
 
