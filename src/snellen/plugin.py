@@ -5,9 +5,11 @@ from snellen.core.call import Reply, Request, Usage
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.core.image import Image
 from snellen.core.item import Case, Dataset, Item
+from snellen.core.medium import Medium
 from snellen.core.model import Model, ModelCard, ModelSpec
 from snellen.core.protocol import Metric, Prompt, Protocol
 from snellen.media.picture import prepare
+from snellen.media.registry import MediumType
 
 __all__ = [
     "STANDARD",
@@ -17,6 +19,8 @@ __all__ = [
     "Dataset",
     "Image",
     "Item",
+    "Medium",
+    "MediumType",
     "Metric",
     "Model",
     "ModelCard",

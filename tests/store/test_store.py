@@ -15,6 +15,7 @@ import snellen
 from snellen.core.call import Call, Reply
 from snellen.core.model import ModelCard
 from snellen.store.calls import CallLog
+from snellen.store.lines import to_line
 from tests.support.commands import colour_quiz, right_where
 from tests.support.hub_copies import png
 
@@ -152,3 +153,16 @@ def test_a_disk_that_fills_up_loses_no_recorded_reply(tmp_path):
     assert "can't write to the store" in full.stderr
     assert "Traceback" not in full.stderr
     assert "6 calls made, 4 reused" in subprocess.run(command, **options).stdout
+
+
+def test_an_unknown_kind_of_record_asks_for_an_upgrade(tmp_path, caplog):
+    run, newer = run_quiz(tmp_path), to_line({"hologram": {}})
+    (calls,) = tmp_path.glob("store/calls/*/*.jsonl")
+    calls.write_bytes(calls.read_bytes() + newer)
+    assert run_quiz(tmp_path).calls == {"made": 0, "reused": 10}
+    assert "Upgrade Snellen" in caplog.text
+    assert "damaged" not in caplog.text
+    (path,) = tmp_path.glob("store/runs/*.jsonl")
+    path.write_bytes(newer + path.read_bytes().partition(b"\n")[2])
+    with pytest.raises(snellen.InputError, match="Upgrade Snellen"):
+        snellen.load(run.id, store=tmp_path / "store")

@@ -1,8 +1,9 @@
 """An item becomes requests. Only the item comes here, so its gold answer can't reach a model."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from snellen.asking.boxes import box_format, boxed, model_reply
+from snellen.asking.media import with_media
 from snellen.asking.render import BOX_FORMAT, each_option, labels, render
 from snellen.asking.treatments import treat
 from snellen.core.box import box_from_text
@@ -14,7 +15,10 @@ from snellen.media.sizes import upright_size
 
 
 def preamble(
-    protocol: Protocol, examples: Sequence[Case], box: Convention | None = None
+    protocol: Protocol,
+    examples: Sequence[Case],
+    box: Convention | None = None,
+    accepts: Collection[str] = (),
 ) -> tuple[Message, ...]:
     """The turns before every item: the system text, and the few-shot examples with answers."""
     system = protocol.system
@@ -22,16 +26,23 @@ def preamble(
         system = system.replace(f"{{{BOX_FORMAT}}}", box_format(box))
     turns = [Message("system", (system,))] if system else []
     for example in examples:
-        turns.append(_turn(example.item, protocol, box if example.frame else None))
+        turns.append(_turn(example.item, protocol, box if example.frame else None, accepts))
         turns.append(Message("assistant", (_model_answer(example, protocol),)))
     return tuple(turns)
 
 
 def requests(
-    item: Item, protocol: Protocol, before: tuple[Message, ...], box: Convention | None = None
+    item: Item,
+    protocol: Protocol,
+    before: tuple[Message, ...],
+    box: Convention | None = None,
+    accepts: Collection[str] = (),
 ) -> list[Request]:
-    """One request for each repeat. `box` is given for an item that asks for one."""
-    messages = (*before, _turn(item, protocol, box))
+    """One request for each repeat. `box` is given for an item that asks for one.
+
+    `accepts` is the model card's: all other media are converted to pictures and text.
+    """
+    messages = (*before, _turn(item, protocol, box, accepts))
     return [
         Request(
             messages=messages,
@@ -54,9 +65,12 @@ def can_ask(item: Item, protocol: Protocol) -> bool:
     return bool(texts) and all(text.strip() and not IMAGE_MARKER.search(text) for text in texts)
 
 
-def _turn(item: Item, protocol: Protocol, box: Convention | None) -> Message:
+def _turn(
+    item: Item, protocol: Protocol, box: Convention | None, accepts: Collection[str]
+) -> Message:
     item = treat(item, protocol)
-    return Message("user", render(boxed(item, box) if box else item, protocol.prompt))
+    parts = render(boxed(item, box) if box else item, protocol.prompt)
+    return Message("user", with_media(parts, item.media, protocol, accepts))
 
 
 def _continuations(item: Item, protocol: Protocol) -> tuple[str, ...]:

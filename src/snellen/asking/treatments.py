@@ -55,14 +55,17 @@ def treatment_warnings(treatments: Sequence[str], cases: Sequence[Case]) -> tupl
 def treat(item: Item, protocol: Protocol) -> Item:
     """Nothing is decoded here: a derived image is made when a call needs it."""
     if "blind" in protocol.treatments:
-        return replace(item, images=())
-    images = item.images
+        return replace(item, images=(), media=())
+    return replace(item, images=tuple(treat_image(each, protocol) for each in item.images))
+
+
+def treat_image(image: Image, protocol: Protocol) -> Image:
     if protocol.max_pixels:
-        images = tuple(_cap(each, protocol.max_pixels) for each in images)
+        image = _cap(image, protocol.max_pixels)
     for treatment in protocol.treatments:
         if not treatment.endswith(f"@{EDITED}"):
-            images = tuple(_filtered(each, treatment, protocol.seed) for each in images)
-    return item if images is item.images else replace(item, images=images)
+            image = _filtered(image, treatment, protocol.seed)
+    return image
 
 
 def _cap(image: Image, max_pixels: int) -> Image:

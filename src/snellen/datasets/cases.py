@@ -81,7 +81,7 @@ def _convert(row: Row, to_case: Callable[[Row], Case | None]) -> Case | Problem 
 
 def _unfetched(cases: list[Case], fetch: bool) -> dict[str, str]:
     """Why each image URL is not in the cache."""
-    names = {image.name for case in cases for image in case.item.images}
+    names = {image.name for case in cases for image in case.item.all_media}
     missing = [name for name in names if urls.is_url(name) and not is_file(urls.cache_path(name))]
     if fetch and missing:
         return {url: f"couldn't be fetched: {why}" for url, why in urls.fetch_all(missing).items()}
@@ -90,7 +90,7 @@ def _unfetched(cases: list[Case], fetch: bool) -> dict[str, str]:
 
 def _faults(case: Case) -> Iterator[str]:
     item = case.item
-    if not item.question.strip() and not item.images:
+    if not item.question.strip() and not item.all_media:
         yield "the question is empty"
     if item.options and case.kind == "choice":
         letters = tuple(LETTERS[: len(item.options)])
@@ -100,11 +100,11 @@ def _faults(case: Case) -> Iterator[str]:
 
 
 def _image_faults(item: Item, unfetched: dict[str, str]) -> Iterator[str]:
-    for image in item.images:
-        if image.name in unfetched:
-            yield f"the image {image.name} {unfetched[image.name]}"
-        elif isabs(image.name) and not is_file(image.name):  # noqa: PTH117  (pathlib is slow)
-            yield f"the image file {image.name[:300]} is missing"
+    for each in item.all_media:
+        if each.name in unfetched:
+            yield f"the {each.tag} {each.name} {unfetched[each.name]}"
+        elif isabs(each.name) and not is_file(each.name):  # noqa: PTH117  (pathlib is slow)
+            yield f"the {each.tag} file {each.name[:300]} is missing"
     text = "\n".join((item.question, *item.options, *item.slots.values()))
     for number in sorted(set(map(int, IMAGE_MARKER.findall(text)))):
         if not 1 <= number <= len(item.images):

@@ -64,7 +64,7 @@ def plan_baselines(jobs: Sequence[Job]) -> BaselinePlan:
         by_team[job] = {}
         for name, model in _rivals(team):
             plan, protocol = job.plan, job.plan.protocol
-            if not model.card.sees and any(case.item.images for case in plan.cases):
+            if not model.card.sees and any(case.item.all_media for case in plan.cases):
                 treatments = tuple(dict.fromkeys((*protocol.treatments, "blind")))
                 plan = replace(plan, protocol=replace(protocol, treatments=treatments))
             if (key := (model.card.id, plan.protocol.id)) not in known:

@@ -109,7 +109,7 @@ def variants_for(
     if has_options:
         for each in [letter, *prompts] if full else [letter]:
             yield Variant(_after("circular", each), "order", {**each.changes, "circular": True})
-    if any(case.item.images for case in base.cases):
+    if any(case.item.all_media for case in base.cases):
         for each in [*formats, *prompts] if full else formats:
             yield Variant(
                 _after("blind", each), "blind", {**each.changes, "blind": True}, each.name

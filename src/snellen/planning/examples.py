@@ -52,4 +52,4 @@ def _answers(case: Case) -> set[str]:
 
 
 def _pictures(case: Case) -> list[str]:
-    return [image.digest for image in case.item.images]
+    return [image.digest for image in case.item.all_media]

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from snellen.asking.media import media_versions
 from snellen.asking.render import check_slots, slots_of
 from snellen.asking.requests import can_ask
 from snellen.asking.sample import seeded_order, take, units_of
@@ -116,7 +117,11 @@ class Planner:
         warnings += group_warnings(cases)
         if not dataset.drawn:
             fetch_images((*cases, *examples))
-        stated = protocol.data.fingerprint
+        stated, media = protocol.data.fingerprint, media_versions((*cases, *examples))
+        if older := [each for each in protocol.media if each not in media]:
+            warnings += (
+                f"the protocol names {', '.join(older)}, which isn't used: its id changes",
+            )
         protocol = replace(
             protocol,
             data=Data(
@@ -126,6 +131,7 @@ class Planner:
                 mapping=self._declared.mapping,
             ),
             examples=fingerprint(examples, dataset.drawn) if examples else None,
+            media=media,
         )
         plan = Plan(
             protocol=protocol,

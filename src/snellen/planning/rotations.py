@@ -71,5 +71,5 @@ def _unpaired(case: Case) -> Case:
     item = case.item
     if not (item.unit and item.options):
         return case
-    cluster = item.cluster or (None if item.images else item.unit)
+    cluster = item.cluster or (None if item.all_media else item.unit)
     return replace(case, item=replace(item, unit=None, cluster=cluster))

@@ -9,6 +9,8 @@ from snellen.core.box import box_from_text
 from snellen.core.errors import InputError
 from snellen.core.image import Image
 from snellen.core.item import IMAGE_MARKER, LETTERS, Case, Dataset, Item, Kind, Problem
+from snellen.core.medium import Medium
+from snellen.media.registry import MEDIA
 from snellen.parsing.short.matching import canonical_yes_no
 from snellen.parsing.short.numbers import quantity
 
@@ -89,6 +91,8 @@ def _type_faults(case: Case) -> Iterator[str]:
             yield f"{name} must be a tuple of strings, not {values!r:.60}"
     if not _all_of(item.images, Image):
         yield f"images must be a tuple of snellen.plugin.Image, not {item.images!r:.60}"
+    if not _all_of(item.media, Medium) or any(each.tag not in MEDIA for each in item.media):
+        yield f"media must be a tuple of Medium with registered tags, not {item.media!r:.60}"
     slots, groups = item.slots, item.groups
     if not (isinstance(slots, dict) and _all_of([*slots, *slots.values()], str)):
         yield f"slots must map names to strings, not {slots!r:.60}"
@@ -101,7 +105,7 @@ def _type_faults(case: Case) -> Iterator[str]:
 
 def _faults(case: Case) -> Iterator[str]:
     item = case.item
-    if not item.question.strip() and not item.images:
+    if not item.question.strip() and not item.all_media:
         yield "the question is empty"
     if len(item.options) > len(LETTERS):
         yield f"it has {len(item.options)} options, over the limit of {len(LETTERS)}"

@@ -5,8 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
 
+from snellen.asking.media import converted
 from snellen.core.errors import BadImage, InputError
+from snellen.core.image import Image
 from snellen.core.item import Case, Dataset, Problem
+from snellen.core.protocol import Protocol
 from snellen.datasets.sources.remote import fetch_images
 from snellen.media.picture import verify
 from snellen.planning.validation import validated
@@ -21,8 +24,10 @@ def broken_images(cases: Sequence[Case]) -> dict[str, Problem]:
 
     def fault(case: Case) -> Problem | None:
         try:
-            for image in case.item.images:
-                verify(image)
+            parts = (part for each in case.item.media for part in converted(each, Protocol()))
+            for part in (*case.item.images, *parts):
+                if isinstance(part, Image):
+                    verify(part)
         except BadImage as error:
             return Problem(_where(case), str(error))
         return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -9,6 +10,7 @@ from snellen.asking.requests import preamble, requests
 from snellen.benchmarks.catalogue import built_in_of, find_benchmark
 from snellen.core.call import Request
 from snellen.core.errors import InputError
+from snellen.core.image import Image
 from snellen.core.item import Case
 from snellen.core.result import Result, RunHead
 from snellen.planning.plan import Planner
@@ -20,23 +22,28 @@ def conversations(
     head: RunHead, attempts: Sequence[tuple[Result, int]], store: Path, data: Path | None
 ) -> list[Request]:
     """For each result and repeat, the very request that was sent, as its key shows."""
-    stored = [image for result, _ in attempts for image in result.case.item.images]
-    pictures = {found.digest: found for found in map(by_name, stored) if found}
+    stored = [image for result, _ in attempts for image in result.case.item.all_media]
+    own_files = (by_name(each) for each in stored if isinstance(each, Image))
+    found: dict[str, Any] = {each.digest: each for each in own_files if each}
     examples: list[Case] = []
-    if head.protocol.shots or any(image.digest not in pictures for image in stored):
+    if head.protocol.shots or any(image.digest not in found for image in stored):
         cases, examples = _loaded(head, data)
-        pictures |= {image.digest: image for case in cases for image in case.item.images}
-    before, made = preamble(head.protocol, examples, head.box), []
+        found |= {each.digest: each for case in cases for each in case.item.all_media}
+    before, made = preamble(head.protocol, examples, head.box, head.model.accepts), []
     for result, repeat in attempts:
         item = result.case.item
-        lost = [image.name for image in item.images if image.digest not in pictures]
+        lost = [each for each in item.all_media if each.digest not in found]
         if lost:
             raise InputError(
-                f"item {item.id}: the image {lost[0]} has changed or is gone. "
+                f"item {item.id}: the {lost[0].tag} {lost[0].name} has changed or is gone. "
                 "Pass the data of the run with --data."
             )
-        item = replace(item, images=tuple(pictures[image.digest] for image in item.images))
-        request = requests(item, head.protocol, before)[repeat]
+        item = replace(
+            item,
+            images=tuple(found[each.digest] for each in item.images),
+            media=tuple(found[each.digest] for each in item.media),
+        )
+        request = requests(item, head.protocol, before, accepts=head.model.accepts)[repeat]
         if head.protocol.editor:
             request = with_edits(request, head.protocol, store, {})
         if request.key(head.model.id) != result.attempts[repeat].key:

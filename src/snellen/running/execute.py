@@ -180,7 +180,7 @@ def _steps_of(jobs: Sequence[Job]) -> list[Step]:
     def place(step: Step) -> tuple[bool, int]:
         job, index, repeat = step
         item = job.plan.cases[index].item
-        name = item.images[0].digest if item.images else item.id
+        name = item.all_media[0].digest if item.all_media else item.id
         failed = job.caller.log.has_failed(job.attempts[index][repeat].key)
         return failed, order.setdefault((job.plan.protocol.benchmark, name), len(order))
 

@@ -11,7 +11,6 @@ from snellen.calls.caller import Caller
 from snellen.calls.team_caller import TeamCaller, first_calls
 from snellen.core.call import Request, Usage
 from snellen.core.errors import CallFailed
-from snellen.core.image import Image
 from snellen.core.model import Priced
 from snellen.running.execute import by_caller, calls_needed
 from snellen.running.fresh import resume_fresh
@@ -53,7 +52,7 @@ def first_prompts(jobs: Sequence[Job]) -> list[FirstPrompt]:
         messages: list[dict[str, Any]] = [
             {
                 "role": turn.role,
-                "content": [{"image": p.name} if isinstance(p, Image) else p for p in turn.content],
+                "content": [p if isinstance(p, str) else {p.tag: p.name} for p in turn.content],
             }
             for turn in request.messages
         ]

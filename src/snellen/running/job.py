@@ -41,7 +41,7 @@ class Job:
             box = convention_for(model.card, declared or plan.box, plan.protocol.grid)
             self._cases = framed(plan.cases, box, drawn=plan.drawn)
             examples = framed(examples, box, drawn=plan.drawn)
-        self._preamble = preamble(plan.protocol, examples, box)
+        self._preamble = preamble(plan.protocol, examples, box, model.card.accepts)
         self._head = RunHead(
             model=model.card,
             protocol=plan.protocol,
@@ -75,7 +75,7 @@ class Job:
     def requests(self, index: int) -> list[Request]:
         case = self._cases[index]
         box = case.frame.convention if case.frame else None
-        return requests(case.item, self.plan.protocol, self._preamble, box)
+        return requests(case.item, self.plan.protocol, self._preamble, box, self.model.card.accepts)
 
     def pending(self, among: range | None = None) -> Iterator[tuple[int, int]]:
         """The item's position and the repeat's number, for each attempt still to finish."""
@@ -184,7 +184,7 @@ def _check_fit(plan: Plan, card: ModelCard) -> None:
         raise InputError(f"--grid is for items that ask for a box: {protocol.benchmark} has none")
     if boxes and BOX_FORMAT not in " ".join((*slots_of(protocol.prompt), protocol.system or "")):
         log.warning("the prompt has no {%s}, so it must say how to write a box", BOX_FORMAT)
-    shows_images = "blind" not in protocol.treatments and any(c.item.images for c in plan.cases)
+    shows_images = "blind" not in protocol.treatments and any(c.item.all_media for c in plan.cases)
     if shows_images and not card.sees:
         raise InputError(
             f"{card.label} takes text only, and {protocol.benchmark} has images. "

@@ -60,4 +60,7 @@ def _is_own(job: Job, position: int) -> bool:
     """By the image alone: every process agrees, whatever it finds on record when it starts."""
     index, count = job.callers.execution.share
     item = job.plan.cases[position].item
-    return int(count * uniform("shard", item.images[0].digest if item.images else item.id)) == index
+    return (
+        int(count * uniform("shard", item.all_media[0].digest if item.all_media else item.id))
+        == index
+    )

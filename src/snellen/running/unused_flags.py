@@ -91,7 +91,7 @@ def _unused_by_plan(plan: Plan) -> Unused:
 
 
 def _unused_on_images(plan: Plan) -> Unused:
-    images = [image for case in (*plan.cases, *plan.examples) for image in case.item.images]
+    images = [image for case in (*plan.cases, *plan.examples) for image in case.item.all_media]
     if not images:
         for name in ("blind", "treatment", "max_pixels"):
             yield name, "the items have no images"

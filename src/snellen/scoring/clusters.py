@@ -19,14 +19,16 @@ def cluster_of(item: Item) -> str:
     """The item's cluster before those of identical requests are merged."""
     if item.cluster is not None:
         return f"cluster:{item.cluster}"
-    if item.images:
-        return "+".join(image.digest for image in item.images)
+    if item.all_media:
+        return "+".join(image.digest for image in item.all_media)
     return unit_of(item)
 
 
 def content_of(item: Item) -> Hashable:
     """All that a request can show of the item. This reads pictures that have no digest yet."""
-    pictures = (each.name if each.digest == "unreadable" else each.digest for each in item.images)
+    pictures = (
+        each.name if each.digest == "unreadable" else each.digest for each in item.all_media
+    )
     return item.question, tuple(item.options), tuple(sorted(item.slots.items())), tuple(pictures)
 
 
@@ -84,7 +86,7 @@ def exported_clusters(results: Sequence[Result]) -> list[str | None]:
     sizes = Counter(clusters.values())
     named = ((r.case.item, clusters[unit_of(r.case.item)]) for r in results)
     return [
-        name.removeprefix("cluster:") if item.images or item.cluster or sizes[name] > 1 else None
+        name.removeprefix("cluster:") if item.all_media or item.cluster or sizes[name] > 1 else None
         for item, name in named
     ]
 

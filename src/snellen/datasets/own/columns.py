@@ -15,7 +15,7 @@ from snellen.datasets.cases import collect
 from snellen.datasets.cells import as_text, parse_list
 from snellen.datasets.formats.vlmevalkit import rotation_units
 from snellen.datasets.own.fillers import NAN, nan_is_filler, without_fillers
-from snellen.datasets.own.media_columns import PICTURE, kind_of_file
+from snellen.datasets.own.media_columns import PICTURE, kind_of_file, media_in, why_not_sent
 from snellen.datasets.own.retyped import Answered, retyped
 from snellen.datasets.row import BadRow, Row, Table
 from snellen.parsing.short.matching import canonical_yes_no, kind_of
@@ -32,6 +32,8 @@ class Columns(Struct, frozen=True, kw_only=True):
     images: tuple[str, ...] = ()
     spare_image: str | None = None
     """Counts only in rows that have no other image."""
+    media: dict[str, str] = {}
+    """The columns that hold other media, each with its medium's tag."""
     hint: str | None = None
     cluster: str | None = None
     groups: tuple[str, ...] = ()
@@ -98,6 +100,7 @@ def _item(row: Row, columns: Columns, unit: str | None, nan_is_filler: bool) -> 
         id=id_,
         question=question,
         images=_images(row, columns),
+        media=tuple(media_in(row, columns.media)),
         options=_shown(options_of(row, columns), nan_is_filler),
         slots={"hint": hint} if hint not in ("", NAN) else {},
         groups={name: values for name, values in groups.items() if values},
@@ -116,7 +119,7 @@ def _images(row: Row, columns: Columns) -> tuple[Image, ...]:
         images = row.images(columns.spare_image)
     for image in images:
         if (kind := kind_of_file(image.name[-300:])) not in (None, PICTURE):
-            raise BadRow(f"{image.name[-300:]} is a {kind} file, and those are not supported yet")
+            raise BadRow(f"{image.name[-300:]} is a {kind} file, {why_not_sent(kind, 'those')}")
     return images
 
 

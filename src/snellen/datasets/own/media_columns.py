@@ -4,14 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 from snellen.core.image import Image
+from snellen.core.medium import Medium
 from snellen.datasets.cells import Blob, is_blank, parse_list
 from snellen.datasets.images import is_file
 from snellen.datasets.row import BadRow, Row, Table, column_key
 from snellen.datasets.sources.urls import is_url
+from snellen.media.registry import MEDIA
 
 PICTURE = "picture"
 LIKE_GOLD = re.compile(r"answer|solution|expla|rationale|reason|mask|target|gold|\bgt\b|truth")
@@ -53,7 +55,10 @@ _NO_FILE = ("", "nan", "none", "null", "n/a", "na", "-", "no", "yes", "true", "f
 
 
 def kind_of_file(text: str) -> str | None:
-    """`picture`, `video`, `document` or `sound`, for a file's name or a URL."""
+    """Return a medium's tag, `picture`, `video`, `document` or `sound`, for a file or a URL."""
+    for tag, medium in MEDIA.items():
+        if text.strip().lower().endswith(medium.suffixes):
+            return tag
     if "." in text and (found := _FILE.fullmatch(text.strip())):
         return found.lastgroup
     return next((kind for kind, start in _STARTS.items() if start.match(text)), None)
@@ -92,6 +97,32 @@ def media_kinds(table: Table, names: Sequence[str]) -> dict[str, str]:
         elif rows and found.total() * 2 >= len(rows):
             kinds[name] = PICTURE if PICTURE in found else found.most_common()[0][0]
     return kinds
+
+
+def media_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
+    """Return those of the columns that hold a registered medium, each with its tag."""
+    tags = {column_key(name): tag for tag, medium in MEDIA.items() for name in medium.columns}
+    general = [name for name in names if _MAY_BE_SENT.fullmatch(column_key(name))] if tags else []
+    found = {name: kind for name, kind in media_kinds(table, general).items() if kind in MEDIA}
+    return found | {name: tags[column_key(name)] for name in names if column_key(name) in tags}
+
+
+def media_in(row: Row, columns: dict[str, str]) -> Iterator[Medium]:
+    """Yield the media in these columns. Their files are found as pictures are."""
+    for column, tag in columns.items():
+        for file in row.images(column):
+            path = Path(file.name)
+            yield (
+                Medium.from_file(tag, path)
+                if path.is_absolute()
+                else Medium(tag, file.name, file.read)
+            )
+
+
+def why_not_sent(kind: str, files: str) -> str:
+    if kind in MEDIA:
+        return f'which is sent only from a column named "{MEDIA[kind].columns[0]}"'
+    return f"and {files} are not supported yet"
 
 
 def picture_columns(table: Table, kinds: dict[str, str]) -> tuple[str, ...]:
@@ -142,7 +173,7 @@ def _why_blind(name: str, kind: str) -> str:
             f'its picture in "{name}" would not be sent. '
             f'Name that column "image", or several image_1, image_2, ... {label}'
         )
-    return f'"{name}" names a {kind} file, and {kind} files are not supported yet. {label}'
+    return f'"{name}" names a {kind} file, {why_not_sent(kind, f"{kind} files")}. {label}'
 
 
 def _is_another_picture(row: Row, name: str, sent: Sequence[str]) -> bool:

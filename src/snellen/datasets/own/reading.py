@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from snellen.core.wording import count
 from snellen.datasets.own.columns import Columns
 from snellen.datasets.own.media_columns import (
+    media_columns,
     media_kinds,
     picture_columns,
     pictures_as_options,
@@ -37,6 +38,9 @@ def completed(
     A mapping has set the roles in `fixed`. The columns in `taken` have a use elsewhere.
     """
     labels = columns.groups if "groups" in fixed else ()
+    columns = replace(
+        columns, media=media_columns(table, _unused(table, columns, (*taken, *labels)))
+    )
     free = _unused(table, columns, (*taken, *labels))
     kinds = {} if "images" in fixed and not columns.images else media_kinds(table, free)
     if "images" not in fixed:
@@ -46,9 +50,9 @@ def completed(
         columns = replace(columns, options=other_options(table, columns, plain))
     free = _unused(table, columns, (*taken, *labels))
     if "groups" not in fixed:
-        used = {*columns.images, *columns.options}
+        used = {*columns.images, *columns.media, *columns.options}
         columns = replace(columns, groups=tuple(n for n in columns.groups if n not in used))
-    sent = (*columns.images, *filter(None, [columns.spare_image]))
+    sent = (*columns.images, *columns.media, *filter(None, [columns.spare_image]))
     faults, warnings = unsent_media(table, {n: kinds[n] for n in free if n in kinds}, sent)
     warnings += pictures_as_options(table, columns.options)
     if "options" not in fixed:
@@ -82,7 +86,14 @@ def _filled(table: Table, names: Sequence[str | None]) -> list[str]:
 def _unused(table: Table, columns: Columns, taken: Sequence[str]) -> list[str]:
     """Groups count as unused: they are never shown to a model."""
     single = (columns.question, columns.id, columns.answer, columns.hint, columns.cluster)
-    names = (*single, columns.spare_image, *columns.options, *columns.images, *taken)
+    names = (
+        *single,
+        columns.spare_image,
+        *columns.options,
+        *columns.images,
+        *columns.media,
+        *taken,
+    )
     used = {column_key(name) for name in names if name}
     return [name for name in table.columns if column_key(name) not in used]
 
@@ -142,6 +153,7 @@ def described(table: Table, columns: Columns, boxes: Sequence[str] = ()) -> str:
         "id": [columns.id],
         "question": [table.column(columns.question)],
         "pictures": sent or ["none"],
+        "other media": list(columns.media),
         "options": columns.options or ["none"],
         "answer": [columns.answer or (None if boxes else "none")],
         "boxes": boxes,

@@ -120,7 +120,7 @@ def fetch_images(cases: Iterable[Case]) -> None:
     wanted: dict[RemoteFile, list[Span]] = defaultdict(list)
     token = _listing.set(True)
     try:
-        for image in (image for case in cases for image in case.item.images):
+        for image in (image for case in cases for image in case.item.all_media):
             try:
                 image.digest  # noqa: B018  (A local picture is hashed now, and not again.)
             except _Needed as needed:

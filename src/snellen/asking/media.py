@@ -1,0 +1,63 @@
+"""Puts media other than pictures into a turn, converted where the model doesn't accept them."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+from snellen.asking.treatments import treat_image
+from snellen.core.errors import BadImage
+from snellen.core.hashing import digest
+from snellen.core.image import Image
+from snellen.core.item import Case
+from snellen.core.medium import Medium
+from snellen.core.protocol import Protocol
+from snellen.media.registry import MEDIA
+
+Parts = Sequence[str | Medium]
+
+
+def media_versions(cases: Iterable[Case]) -> tuple[str, ...]:
+    """Return `tag@version` for each type of medium in the cases, for `Protocol.media`."""
+    tags = sorted({medium.tag for case in cases for medium in case.item.media})
+    return tuple(f"{tag}@{MEDIA.find(tag).version}" for tag in tags)
+
+
+def with_media(
+    parts: Parts, media: Sequence[Medium], protocol: Protocol, accepts: Collection[str]
+) -> tuple[str | Medium, ...]:
+    """Put each medium at its first marker, or else before all of `parts`."""
+    if not media:
+        return tuple(parts)
+    unplaced: list[str | Medium] = []
+    placed, numbers = list(parts), Counter[str]()
+    # Treatments apply to pictures only, so under one every model gets pictures.
+    treated = protocol.treatments or protocol.max_pixels
+    for medium in media:
+        numbers[medium.tag] += 1
+        word = re.escape(MEDIA.find(medium.tag).marker or medium.tag)
+        marker = re.compile(rf"<{word}(?:[ _]?{numbers[medium.tag]})?>", re.IGNORECASE)
+        content = [medium] if medium.tag in accepts and not treated else converted(medium, protocol)
+        for at, part in enumerate(placed if protocol.prompt.images == "placed" else ()):
+            if isinstance(part, str) and (found := marker.search(part)):
+                placed[at : at + 1] = [part[: found.start()], *content, part[found.end() :]]
+                break
+        else:
+            unplaced += content
+    return tuple(part for part in (*unplaced, *placed) if not isinstance(part, str) or part.strip())
+
+
+def converted(medium: Medium, protocol: Protocol) -> Parts:
+    """Return the medium as text and treated pictures. On an error, only its item's call fails."""
+    convert = MEDIA.find(medium.tag).convert
+    try:
+        parts = list(convert(medium, protocol))
+        if not parts:
+            raise ValueError("it is empty")
+    except Exception as error:  # Decoders raise errors of every type on damaged files.
+        message = f"{medium.name}: {str(error).removeprefix(f'{medium.name}: ') or repr(error)}"
+
+        def fail() -> bytes:
+            raise BadImage(message)
+
+        return [Image(medium.name, fail, digest("unconverted", medium))]
+    return [part if isinstance(part, str) else treat_image(part, protocol) for part in parts]
