@@ -71,6 +71,8 @@ class Grounding(Struct, frozen=True, kw_only=True):
     """If another convention would fit far better."""
     grades: dict[str, Figure]
     """Percent of the described objects: `not found`, then `0` to `3`."""
+    hallucination: Figure | None
+    """Percent of the absent objects that got a box."""
     bins: list[SizeBin]
     lines: list[Line]
     points: list[Point]
@@ -85,6 +87,7 @@ def grounding_of(run: Run) -> Grounding | None:
     points = list(map(_point, scored))
     rules = (a.reading.rule for result in results for a in result.attempts if a.reading)
     misread = misreading(results, run.protocol)
+    boxed = run.estimate("hallucination")
     return Grounding(
         asked_as=head.box.name if head.box else None,
         read_as=convention.name,
@@ -92,6 +95,7 @@ def grounding_of(run: Run) -> Grounding | None:
         mended=dict(Counter(mend for rule in rules for mend in rule.split("+")[1:])),
         advice=misread.advice(run.id) if misread else None,
         grades=_grades(scored, run),
+        hallucination=Figure(boxed.value, (boxed.low, boxed.high)) if boxed else None,
         bins=_bins(scored, points, run),
         lines=_lines(points),
         points=points,

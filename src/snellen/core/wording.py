@@ -12,6 +12,21 @@ def span(interval: Sequence[float] | None, digits: int = 1, sign: str = "") -> s
     return f"[{', '.join(number(end, digits, sign) for end in interval)}]" if interval else "-"
 
 
+def estimate(
+    value: float | None, interval: Sequence[float] | None, digits: int = 1, sign: str = ""
+) -> str:
+    return "-" if value is None else f"{number(value, digits, sign)} {span(interval, digits, sign)}"
+
+
+def marked(text: str, complete: bool) -> str:
+    return text if complete else f"{text} (incomplete)"
+
+
+def shortened(text: str | None, width: int) -> str:
+    line = " ".join((text or "")[: 4 * width].split())
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
 def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 

@@ -1,0 +1,147 @@
+"""The view of an audit: each variant's score, then the conclusions in plain words."""
+
+from collections.abc import Iterator, Mapping
+
+from snellen.analysis.pairs import ALPHA
+from snellen.core.blocks import Paragraph, Table, View
+from snellen.core.wording import count, number, span
+from snellen.experiments.audit_findings import Audited, Findings, ModelFindings, Order
+from snellen.results.cautions import cluster_notes
+from snellen.views.comparison import change_text, count_and_ids
+from snellen.views.runs import figure_of, not_answered
+
+
+def audit_view(audited: Audited, found: Findings, skipped: Mapping[str, str]) -> View:
+    yield from variants_view(audited, found, skipped)
+    for paragraph in conclusions(found):
+        yield from ("", Paragraph(paragraph))
+
+
+def variants_view(audited: Audited, found: Findings, skipped: Mapping[str, str]) -> View:
+    for each, own in zip(found.models, by_model(audited), strict=True):
+        base = own[0][1]
+        rows = [
+            (
+                "" if n and variant.factor == own[n - 1][0].factor else variant.factor,
+                variant.name,
+                *figure_of(run),
+                run.protocol.id,
+                not_answered(run) if run.complete else f"incomplete: {not_answered(run)}",
+            )
+            for n, (variant, run) in enumerate(own)
+        ]
+        header = ("factor", "variant", base.metric, "95% interval", "protocol", "")
+        details = [(f"{title:<16}", text) for title, text in _details(each, base.id)]
+        yield f"{each.model} on {base.benchmark}, {count(base.counts['items'], 'item')}"
+        yield from ("", Table(header, rows, "..br"), "", Table((), details), "")
+    if baselines := found.baselines:
+        chance = "" if baselines.chance is None else f"Chance is {number(baselines.chance)}. "
+        yield (
+            f'{chance}Always answering "{baselines.commonest_answer}" '
+            f"gives {number(baselines.commonest)}."
+        )
+    yield from map(Paragraph, cluster_notes(audited[0][1]))
+    for name, why in skipped.items():
+        yield f"Skipped {name}: {why}"
+
+
+def conclusions(found: Findings) -> list[str]:
+    """Return a paragraph for each model, then one for each pair of models."""
+    paragraphs = [" ".join(_about_model(each)) for each in found.models]
+    return paragraphs + [_about_order(order) for order in found.orders]
+
+
+def by_model(audited: Audited) -> list[Audited]:
+    models = dict.fromkeys(run.head.model.id for _, run in audited)
+    return [[pair for pair in audited if pair[1].head.model.id == model] for model in models]
+
+
+def _details(found: ModelFindings, base_id: str) -> Iterator[tuple[str, str]]:
+    if found.factors:
+        yield "points spanned", ", ".join(f"{k} {number(v)}" for k, v in found.factors.items())
+    if found.format_cost:
+        yield "format cost", change_text(found.format_cost)
+    gains = [f"{name} {change_text(b.gain, 1, '+')}" for name, b in found.blind.items() if b.gain]
+    if gains:
+        luck = ", lucky guesses included" if found.no_image_needed else ""
+        yield "gain from seeing", ", ".join(gains)
+        yield "need no image", count_and_ids(found.no_image_needed) + luck
+    if rotation := found.rotation:
+        picked = ", ".join(f"{letter} {share:.0f}%" for letter, share in rotation.picked.items())
+        yield "positions picked", picked or "none"
+    yield "items that flip", count_and_ids(found.flipped)
+    yield "base run", base_id
+
+
+def _about_model(found: ModelFindings) -> Iterator[str]:
+    if found.range is None:
+        yield f"{found.model} has no score."
+        return
+    low, high = found.range
+    if found.incomplete:
+        scores = f"from {number(low)} ({found.lowest}) to {number(high)} ({found.highest})"
+        yield (
+            f"So far {found.model} scores {number(low) if high - low < 0.05 else scores}, but "
+            f"{count(len(found.incomplete), 'protocol is', 'protocols are')} incomplete, "
+            "so the scores may be of different items."
+        )
+    elif high - low < 0.05:
+        yield f"{found.model} scores {number(low)} under every protocol."
+    else:
+        yield (
+            f"{found.model} scores from {number(low)} ({found.lowest}) to {number(high)} "
+            f"({found.highest}), by the protocol alone."
+        )
+        for factor, points in list(found.factors.items())[:1]:
+            yield (
+                f"The {factor} moves it most ({number(points)} points), and "
+                f"{count(len(found.flipped), 'item flips', 'items flip')}."
+            )
+    if (cost := found.format_cost) and cost.difference >= 0.05:
+        loses = "It loses" if cost.complete else "So far it loses"
+        yield f"{loses} {number(cost.difference)} points if only the demanded format counts."
+    yield from _about_sight(found)
+    if (rotation := found.rotation) and rotation.picked:
+        letter = max(rotation.picked, key=lambda x: rotation.picked[x] - rotation.unbiased[x])
+        bias = rotation.picked[letter] - rotation.unbiased[letter]
+        yield (
+            f"Its answer survives rotating the options on {rotation.survives:.0f}% of questions"
+            + (
+                f", and it picks {letter} {rotation.picked[letter]:.0f}% of the time."
+                if bias >= 10
+                else "."
+            )
+        )
+
+
+def _about_sight(found: ModelFindings) -> Iterator[str]:
+    gains = {name: each.gain for name, each in found.blind.items() if each.gain}
+    if not gains:
+        return
+    name, gain = max(gains.items(), key=lambda pair: pair[1].difference)
+    points = f"{number(gain.difference)} points {span(gain.interval)}"
+    name += "" if gain.complete else ", incomplete"
+    # The best of several formats is picked, so the test allows for their number.
+    if gain.difference > 0 and gain.p_worst * len(gains) < ALPHA:
+        yield f"Seeing the image gains it {points} ({name})."
+    elif not all(each.complete for each in gains.values()):
+        yield f"Missing items leave the gain from seeing open: so far {points} ({name})."
+    else:
+        yield f"No format shows a clear gain from seeing the image: at best {points} ({name})."
+
+
+def _about_order(order: Order) -> str:
+    if order.verdict == "holds":
+        loser = order.b if order.winner == order.a else order.a
+        return f"{order.winner} is ahead of {loser}, and that holds under every protocol."
+    if order.verdict == "reverses":
+        return (
+            f"The order reverses: {order.a} is ahead under {', '.join(order.a_ahead)}, "
+            f"and {order.b} under {', '.join(order.b_ahead)}."
+        )
+    return (
+        f"The order of {order.a} and {order.b} can't be told: of "
+        f"{count(len(order.differences), 'protocol')}, the first is clearly ahead under "
+        f"{len(order.a_ahead)} and the second under {len(order.b_ahead)}."
+        + ("" if order.complete else " Some runs are incomplete.")
+    )

@@ -1,0 +1,242 @@
+"""Views of runs: scores with their warnings, groups, items and suites."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from snellen.core.blocks import Block, Group, Notice, Table, View
+from snellen.core.result import LEFT_OUT, STATUSES
+from snellen.core.wording import count, dollars, marked, number, shortened, span
+from snellen.results.cautions import cluster_notes, scored_of
+from snellen.results.form import form_lines, ignored_form
+from snellen.results.label_mass import label_mass, label_mass_lines
+from snellen.results.provenance import provenance_lines
+from snellen.results.run import Run, why_no_score
+from snellen.results.suite_scores import SuiteScore
+from snellen.views.sections import sections_of
+
+log = logging.getLogger("snellen")
+
+_MOST_GROUP_ROWS = 24
+_MOST_ERRORS = 3
+_NOUNS = {"all": "question", "mean-and-all": "pair"}
+_WARNING = "Warning: "
+
+
+def runs_view(
+    runs: Sequence[Run], suites: Sequence[SuiteScore] = (), all_groups: bool = False
+) -> View:
+    for position, run in enumerate(runs):
+        if position:
+            yield ""
+        yield Group(f"{run.model} on {run.benchmark}", list(_summary(run)))
+        if not suites:
+            yield Group("", list(_groups(run, all_groups)))
+            for section, found in sections_of(run):
+                yield from section.view(found)
+    if len(runs) > 1 and not suites:
+        rows = [
+            (run.id, run.benchmark, run.model, *figure_of(run), _incomplete(run)) for run in runs
+        ]
+        yield ""
+        yield Table(("run", "benchmark", "model", "value", "95% interval", ""), rows, "...br")
+    for suite in suites:
+        yield ""
+        yield from suite_view(suite)
+
+
+def items_view(run: Run) -> View:
+    rows = [
+        (
+            item["id"],
+            item["status"],
+            number(item["score"], 2),
+            shortened(item["answer"], 24),
+            shortened(" | ".join(item["gold"]), 24),
+            shortened(item.get("error") or item["reply"] or _ranking(item), 70),
+        )
+        for item in run.items
+    ]
+    yield Table(("id", "status", "score", "answer", "gold", "reply"), rows, "..r")
+
+
+def suite_view(suite: SuiteScore) -> View:
+    rows = [
+        (
+            title,
+            number(cell.value),
+            span(cell.interval),
+            (cell.metric or "missing") + ("" if cell.complete else ", incomplete"),
+        )
+        for title, cell in suite.columns.items()
+    ]
+    for title, mean in suite.averages.items():
+        note = f"mean of {mean.columns}"
+        if mean.missing:
+            note += f" of {mean.columns + len(mean.missing)}, without {', '.join(mean.missing)}"
+        if mean.incomplete:
+            note += f", incomplete: {', '.join(mean.incomplete)}"
+        rows.append((title, number(mean.value), span(mean.interval), note))
+    yield f"{suite.model} on the suite {suite.name}, in percent"
+    yield Table(("", "value", "95% interval", "metric"), rows, ".br")
+    for title, cell in suite.columns.items():
+        if cell.missing:
+            yield f"{title} is missing: {shortened(cell.missing, 200)}"
+        yield from cell.notes
+
+
+def figure_of(run: Run, name: str | None = None) -> tuple[str, str]:
+    """Format a metric's value and interval; by default the headline's."""
+    name = name or run.metric
+    digits = next((each.digits for each in run.protocol.metrics if each.name == name), 1)
+    return number(run.metrics.get(name), digits), span(run.intervals.get(name), digits)
+
+
+def marked_name(run: Run) -> str:
+    return marked(run.model, run.complete)
+
+
+def not_answered(run: Run) -> str:
+    return ", ".join(f"{run.counts[each]:,} {each}" for each in STATUSES[1:] if run.counts[each])
+
+
+def remarks(run: Run) -> Iterator[str]:
+    """Yield the warnings and notes that must stand beside the run's score."""
+    results, protocol = run.results, run.protocol
+    if run.counts["truncated"] and not protocol.unknown:
+        yield "A truncated reply hit the token limit before any answer: raise --max-tokens."
+    yield from form_lines(ignored_form(results, protocol), protocol)
+    yield from label_mass_lines(label_mass(results, protocol))
+    yield from provenance_lines(run.head, results)
+    yield from cluster_notes(run)
+
+
+def log_warnings(runs: Sequence[Run]) -> None:
+    """Log the runs' warnings, for output such as JSON that has no place for them."""
+    for run in runs:
+        for line in remarks(run):
+            if line.startswith(_WARNING):
+                log.warning("%s: %s", run.model, line.removeprefix(_WARNING))
+
+
+def warn_of_missing(runs: Sequence[Run]) -> None:
+    """Log why items failed or were never asked."""
+    for model, why in dict.fromkeys((run.model, run.head.stopped) for run in runs):
+        if why:
+            log.warning("%s stopped: %s", model, why)
+    failures = {
+        (run.model, result.case.where or f"item {result.case.item.id}"): result.shown.error
+        for run in runs
+        for result in run.results
+        if result.status == "failed"
+    }
+    first = {error: place for place, error in reversed(failures.items())}
+    for error, times in Counter(failures.values()).most_common(_MOST_ERRORS):
+        others = f" (and {times - 1} more)" if times > 1 else ""
+        log.warning("%s failed on %s%s: %s", *first[error], others, error)
+    if len(first) > _MOST_ERRORS:
+        log.warning("%d items failed in all; `snellen show --items` lists them", len(failures))
+
+
+def _incomplete(run: Run) -> str:
+    return "" if run.complete else f"incomplete: {scored_of(run)}"
+
+
+def _summary(run: Run) -> Iterator[Block]:
+    counts, protocol, summary = run.counts, run.protocol, run.to_dict()
+    if headline := run.estimate():
+        cut = counts["truncated"] / max(1, counts["items"] - sum(counts[s] for s in LEFT_OUT))
+        units = _NOUNS.get(protocol.metrics[0].units, "item")
+        yield (
+            f"{run.metric} {'  95% interval '.join(figure_of(run))}  "
+            f"of {count(headline.units, units)}"
+            + (f"  ({cut:.0%} truncated)" if cut >= 0.005 else "")
+        )
+    else:
+        yield f"no score: {why_no_score(run)}" if run.complete else "no score"
+    for name, value in list(run.metrics.items())[1:]:
+        if value is not None:
+            yield f"{name} {'  '.join(figure_of(run, name))}"
+    yield ", ".join(f"{counts[status]:,} {status}" for status in STATUSES if counts[status])
+    yield from map(Notice, remarks(run))
+    if not run.complete:
+        ends = " and ".join(number(end, protocol.metrics[0].digits) for end in run.bounds or ())
+        reach = f" the score lies between {ends}." if ends else ""
+        advice = " The same command again asks only for what is missing."
+        yield Notice(f"Incomplete:{reach}{'' if protocol.unknown else advice}")
+    if summary["guessed"]:
+        yield f"{count(summary['guessed'], 'answer')} guessed at random, as this protocol does"
+    if noise := summary["noise"]:
+        yield (
+            f"standard error over {noise['repeats']} repeats: {noise['sampling']:.2f} from "
+            f"sampling, {noise['item']:.2f} from the items"
+        )
+    yield from _call_lines(run, summary)
+    prompt = "unknown" if "prompt" in protocol.unknown else protocol.prompt.name
+    how = [protocol.name, protocol.method, f"prompt {prompt}", f"parser {protocol.parser}"]
+    yield f"protocol {protocol.id} ({', '.join([*how, *protocol.treatments])}), run {run.id}"
+
+
+def _call_lines(run: Run, summary: dict[str, Any]) -> Iterator[str]:
+    line = f"{count(run.calls['made'], 'call')} made, {run.calls['reused']:,} reused"
+    if oldest := summary["oldest_reused"]:
+        line += f" (up to {_age(time.time() - oldest)} old; --fresh asks again)"
+    yield line
+    if usage := summary["usage"]:
+        line = f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out"
+        if usage["reasoning_tokens"]:
+            line += f" ({usage['reasoning_tokens']:,} of them reasoning)"
+        if not run.head.model.local:
+            if latency := summary["latency"]:
+                line += f", median {latency['median']:.2f} s a call"
+            line += f", cost {dollars(run.cost)}"
+        yield line
+    if failed := summary.get("failed_tries"):
+        tries = count(failed["count"], "failed try", "failed tries")
+        yield f"the cost includes {dollars(failed['cost'])} for {tries}"
+    if run.protocol.judge and run.protocol.rubric:
+        cost = summary["judge_cost"]
+        rubric = "unknown" if "rubric" in run.protocol.unknown else run.protocol.rubric.name
+        line = f"judged by {run.protocol.judge_name}, rubric {rubric}"
+        yield line if cost is None else f"{line}, cost {dollars(cost)}"
+    for kind, times in summary["notes"].items():
+        yield f"{kind}: {count(times, 'call')}"
+
+
+def _groups(run: Run, everything: bool) -> View:
+    rows, digits = [], run.protocol.metrics[0].digits
+    for column, groups in run.groups.items():
+        if len(groups) > _MOST_GROUP_ROWS and not everything:
+            yield f"`snellen show {run.id}` has the {len(groups)} groups of {column}"
+        elif 1 < len(groups) < run.counts["items"] and run.value is not None:
+            for position, (value, group) in enumerate(groups.items()):
+                label = "" if position else column
+                rows.append((label, shortened(value, 48), *_group_cells(group, digits)))
+    if rows:
+        yield ""
+        yield Table(("", "", run.metric, "95% interval", "items", ""), rows, "..brr")
+    if any("*" in row[-1] for row in rows):
+        yield "* the model answered half of the group's items or fewer"
+
+
+def _group_cells(group: dict[str, Any], digits: int) -> tuple[str, ...]:
+    scored, items = group["scored"], group["items"]
+    return (
+        "refused" if group["refused"] else number(group["value"], digits),
+        "" if group["refused"] else span(group["interval"], digits),
+        str(items) if scored == items else f"{scored} of {items}",
+        ("*" if group["few_answered"] else "") + ("" if group["complete"] else " incomplete"),
+    )
+
+
+def _ranking(item: dict[str, Any]) -> str:
+    return "  ".join(number(each["logprob"], 2) for each in item.get("likelihoods", ()))
+
+
+def _age(seconds: float) -> str:
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= length:
+            return count(round(seconds / length), unit)
+    return count(max(1, round(seconds)), "second")

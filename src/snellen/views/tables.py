@@ -1,0 +1,132 @@
+"""A leaderboard as a table, for the terminal, a spreadsheet or a paper."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from snellen.analysis.leaderboard import Entry, Place, Row, average_notes
+from snellen.core.wording import number, span
+
+Cells = list[list[str]]
+
+MISSING_ITEMS = (
+    "Ranks, verdicts and corrected p-values hold whatever the missing items turn out to be."
+)
+_COLUMNS = (
+    *("model", "benchmark", "group", "name", "value", "low", "high"),
+    *("rank_best", "rank_worst", "metric", "run", "protocol"),
+    *("items", "scored", "complete", "note"),
+)
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+_LATEX |= {"[": "{[}", "]": "{]}", **{sign: "\\" + sign for sign in "&%$#_{}"}}
+
+
+def rank_of(place: Place | None) -> str:
+    if place is None:
+        return "-"
+    best, worst = place.rank
+    return str(best) if best == worst else f"{best}-{worst}"
+
+
+def overview(rows: Sequence[Row]) -> Cells:
+    """The header, then a line for each model."""
+    benchmarks = list(dict.fromkeys(name for row in rows for name in row.benchmarks))
+    several = len(benchmarks) > 1
+    table = [["rank", "model", *["Avg."] * several, *benchmarks]]
+    for row in rows:
+        cells = [
+            "incomplete" if name in row.no_score else _cell(row.benchmarks.get(name))
+            for name in benchmarks
+        ]
+        if several:
+            cells.insert(0, "incomplete" if row.no_score else _cell(row.overall))
+        table.append([rank_of(row.overall), row.model, *cells])
+    return table
+
+
+def _cell(place: Place | None) -> str:
+    if place is None:
+        return "-"
+    digits = place.digits if isinstance(place, Entry) else 1
+    mark = "" if place.complete else f" ({_incomplete(place)})"
+    return f"{number(place.value, digits)} {span(place.interval, digits)}{mark}"
+
+
+def _incomplete(place: Place) -> str:
+    return f"incomplete: {place.scored:,} of {place.items:,}"
+
+
+def provenance(rows: Sequence[Row]) -> list[str]:
+    """For each benchmark: the metric, the count and the protocol behind its column."""
+    protocols: dict[str, dict[str, None]] = defaultdict(dict)
+    for row in rows:
+        for name, each in row.benchmarks.items():
+            items = f"{each.items:,} items"
+            if each.scored < each.items:
+                items = f"{each.scored:,} of {items} scored"
+            whose = "" if each.complete else f" for {row.model}"
+            protocols[f"{name}: {each.metric}, {items}{whose}"][each.protocol] = None
+    return [
+        f"{column}, protocol{'s' * (len(ids) > 1)} {', '.join(ids)}"
+        for column, ids in protocols.items()
+    ]
+
+
+def records(rows: Sequence[Row]) -> list[dict[str, Any]]:
+    """One for each model, benchmark and group."""
+    table = []
+
+    def add(row: Row, where: Sequence[str], place: Place, entry: Entry | None, *notes: str) -> None:
+        origin = (entry.metric, entry.run, entry.protocol) if entry else ("percent", "", "")
+        note = " ".join(notes if place.complete else (f"{_incomplete(place)} items.", *notes))
+        counts = (place.items, place.scored, place.complete, note)
+        cells = (row.model, *where, place.value, *place.interval, *place.rank, *origin, *counts)
+        table.append(dict(zip(_COLUMNS, cells, strict=True)))
+
+    for row in rows:
+        if row.overall and len(row.benchmarks) > 1:
+            add(row, ("Avg.", "", ""), row.overall, None, *average_notes([row]))
+        for name, entry in row.benchmarks.items():
+            add(row, (name, "", ""), entry, entry)
+            for column, places in entry.groups.items():
+                for value, place in places.items():
+                    add(row, (name, column, value), place, entry)
+    return table
+
+
+def _caption(rows: Sequence[Row]) -> str:
+    complete = all(entry.complete for row in rows for entry in row.benchmarks.values())
+    notes = [*average_notes(rows), *([] if complete else [MISSING_ITEMS])]
+    return " ".join([f"95% intervals. {'; '.join(provenance(rows))}.", *notes])
+
+
+def markdown(rows: Sequence[Row]) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\`*_<>|&$~]|\](?=[(\[:])", r"\\\g<0>", " ".join(text.split()))
+
+    header, *body = ([escaped(cell) for cell in line] for line in overview(rows))
+    rule = ["---:", ":---", *["---:"] * (len(header) - 2)]
+    lines = [f"| {' | '.join(line)} |" for line in (header, rule, *body)]
+    return "\n".join([*lines, "", escaped(_caption(rows))])
+
+
+def latex(rows: Sequence[Row]) -> str:
+    def escaped(text: str) -> str:
+        return "".join(_LATEX.get(sign, sign) for sign in " ".join(text.split()))
+
+    table = overview(rows)
+    header, *body = (" & ".join(map(escaped, line)) + r" \\" for line in table)
+    return "\n".join(
+        [
+            f"% {escaped(_caption(rows))}",
+            rf"\begin{{tabular}}{{rl{'r' * (len(table[0]) - 2)}}}",
+            *(r"\hline", header, r"\hline", *body, r"\hline"),
+            *(
+                rf"\multicolumn{{{len(table[0])}}}{{l}}{{\footnotesize {escaped(note)}}} \\"
+                for note in average_notes(rows)
+            ),
+            r"\end{tabular}",
+        ]
+    )
