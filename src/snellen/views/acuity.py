@@ -52,7 +52,9 @@ def _charts(found: Mapping[str, Acuity]) -> Iterator[Chart]:
 
 
 def _trace(acuity: Acuity, smallest: int, largest: int) -> Trace:
-    points = [(x, at) for x, each in acuity.sizes.items() if (at := point(each.value, each.interval))]
+    points = [
+        (x, at) for x, each in acuity.sizes.items() if (at := point(each.value, each.interval))
+    ]
     if acuity.curve is None:
         return Trace(points, [(size, at.value) for size, at in points], dotted=True)
     steps = [smallest * (largest / smallest) ** (n / 80) for n in range(81)]

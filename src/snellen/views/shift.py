@@ -53,7 +53,10 @@ def _table(styles: list[StyleDrop], base: Run, spe: bool) -> Table:
 
 
 def _charts(found: Drops, base: Run) -> Iterator[Chart]:
-    models, digits = {each.model: each.styles for each in found.models}, base.protocol.metrics[0].digits
+    models, digits = (
+        {each.model: each.styles for each in found.models},
+        base.protocol.metrics[0].digits,
+    )
     partial = {each.style for own in models.values() for each in own if not each.complete}
     rows = [marked(each.style, each.style not in partial) for each in found.models[0].styles]
     scores = {m: [point(each.value, each.interval) for each in own] for m, own in models.items()}
@@ -61,7 +64,9 @@ def _charts(found: Drops, base: Run) -> Iterator[Chart]:
     gains = {m: [_point(each.spe_gain) for each in own] for m, own in models.items()}
     zero = ("no change", 0)
     caption = "The originals' score minus each style's, item by item."
-    yield Bars("Drop by style", caption, rows[1:], drops, f"{base.metric} lost", digits, "dots", zero)
+    yield Bars(
+        "Drop by style", caption, rows[1:], drops, f"{base.metric} lost", digits, "dots", zero
+    )
     yield Bars("Scores by style", "", rows, scores, base.metric, digits)
     if any(map(any, gains.values())):
         title = "Gain from Style Prompt Enhancement"
