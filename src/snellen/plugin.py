@@ -10,9 +10,11 @@ from snellen.core.model import Model, ModelCard, ModelSpec
 from snellen.core.protocol import Metric, Prompt, Protocol
 from snellen.media.picture import prepare
 from snellen.media.registry import MediumType
+from snellen.stats.aggregators import Aggregator
 
 __all__ = [
     "STANDARD",
+    "Aggregator",
     "Benchmark",
     "CallFailed",
     "Case",

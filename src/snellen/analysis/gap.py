@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from snellen.core.protocol import Metric
 from snellen.core.result import Result
-from snellen.results.metrics import to_sample
+from snellen.results.metrics import value_of
 from snellen.results.run import Run
 from snellen.running.rescore import reassessed
-from snellen.stats.interval import estimate
 
 
 class Gap(Struct, frozen=True, kw_only=True):
@@ -41,9 +39,9 @@ class Guesses(Struct, frozen=True, kw_only=True):
 def explain(a: Run, b: Run, ours: Sequence[Result], theirs: Sequence[Result]) -> Gap | None:
     """`ours` and `theirs` are the results of the items that both runs scored."""
     metric = a.protocol.metrics[0]
-    a_common, b_common = _value(ours, metric), _value(theirs, b.protocol.metrics[0])
-    b_added_up = _value(theirs, metric)
-    b_read = _value(_read_as(a, b, theirs), metric)
+    a_common, b_common = value_of(ours, metric), value_of(theirs, b.protocol.metrics[0])
+    b_added_up = value_of(theirs, metric)
+    b_read = value_of(_read_as(a, b, theirs), metric)
     if a.value is None or b.value is None:
         return None
     if a_common is None or b_common is None or b_added_up is None or b_read is None:
@@ -66,7 +64,7 @@ def guesses(run: Run) -> Guesses | None:
         Result(r.case, tuple(replace(a, scores={}) if a.guessed else a for a in r.attempts))
         for r in results
     ]
-    without = _value(unguessed, run.protocol.metrics[0]) or 0.0
+    without = value_of(unguessed, run.protocol.metrics[0]) or 0.0
     return Guesses(
         run=run.id,
         model=run.model,
@@ -87,8 +85,3 @@ def _read_as(a: Run, b: Run, theirs: Sequence[Result]) -> Sequence[Result]:
     # All of b's results, since a sequence of guesses depends on the items before.
     wanted = {result.case.item.id for result in theirs}
     return [r for r in reassessed(b.results, protocol) if r.case.item.id in wanted]
-
-
-def _value(results: Sequence[Result], metric: Metric) -> float | None:
-    found = estimate(to_sample(results, metric))
-    return found.value if found else None

@@ -2,14 +2,15 @@
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import combinations
+from math import inf
 from statistics import fmean
 
 from msgspec import Struct
 
-from snellen.results.cautions import scored_items
+from snellen.results.cautions import score_at_worst, scored_items
 from snellen.results.figures import bounds
 from snellen.results.run import Run
-from snellen.results.suite_scores import percent_metric
+from snellen.results.suite_scores import NO_PERCENTAGE, percent_metric
 from snellen.stats.interval import mean_of
 from snellen.stats.paired import Difference, mean_difference
 from snellen.stats.ranking import ranks
@@ -38,13 +39,14 @@ class Place(Struct, frozen=True, kw_only=True):
     """How many of the items are in the figure."""
     complete: bool
     bounds: tuple[float, float] | None = None
-    """The value at worst and at best, once the missing items are in. Groups don't give it."""
+    """The lowest and highest value, once the missing items are in. Groups don't give it."""
 
 
 class Entry(Place, frozen=True, kw_only=True):
     run: str
     protocol: str
     metric: str
+    lower_is_better: bool
     digits: int
     """The decimal places worth showing."""
     percent_metric: str | None
@@ -88,10 +90,15 @@ def leaderboard(contests: Sequence[Contest], no_score: Mapping[str, list[str]]) 
     ]
 
     def standing(row: Row) -> list[float]:
-        places = (row.overall, *map(row.benchmarks.get, entries))
-        return [-_at_worst(place) if place else float("inf") for place in places]
+        """An incomplete run stands where it would if all of its missing items were wrong."""
+        runs = (contest.runs.get(row.model) for contest in contests)
+        scores = [score_at_worst(run) if run else -inf for run in runs]
+        if len(contests) == 1:
+            return scores
+        mean = row.overall
+        return [-inf if mean is None else mean.bounds[0] if mean.bounds else mean.value, *scores]
 
-    return sorted(rows, key=standing)
+    return sorted(rows, key=standing, reverse=True)
 
 
 def average_notes(rows: Sequence[Row]) -> Iterator[str]:
@@ -99,19 +106,12 @@ def average_notes(rows: Sequence[Row]) -> Iterator[str]:
     entries = {name: entry for row in rows for name, entry in row.benchmarks.items()}
     for name, entry in entries.items() if len(entries) > 1 else ():
         if entry.percent_metric is None:
-            yield f"There is no Avg., since {name} has no percentage."
+            yield f"There is no Avg., since {name} has {NO_PERCENTAGE}."
         elif entry.percent_metric != entry.metric:
             yield (
                 f"{name} enters Avg. as its {entry.percent_metric} in percent, "
                 f"not as its {entry.metric}."
             )
-
-
-def _at_worst(place: Place) -> float:
-    """An incomplete run is listed where it would stand if all of its missing items were wrong."""
-    if place.complete:
-        return place.value
-    return place.bounds[0] if place.bounds else float("-inf")
 
 
 def _entries(contest: Contest, waiting: Sequence[str]) -> dict[str, Entry]:
@@ -126,6 +126,7 @@ def _entries(contest: Contest, waiting: Sequence[str]) -> dict[str, Entry]:
             run=run.id,
             protocol=run.protocol.id,
             metric=run.metric,
+            lower_is_better=run.lower_is_better,
             digits=run.protocol.metrics[0].digits,
             items=run.counts["items"],
             scored=scored_items(run),

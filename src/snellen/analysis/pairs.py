@@ -10,14 +10,15 @@ from msgspec.structs import asdict, replace
 
 from snellen.analysis.alignment import same_items, same_units, unit_name
 from snellen.analysis.gap import Gap
+from snellen.core.errors import InputError
 from snellen.core.protocol import Metric
 from snellen.core.result import LEFT_OUT, MISSING, Result
 from snellen.results.figures import by_group
-from snellen.results.metrics import to_sample
+from snellen.results.metrics import End, to_sample
 from snellen.results.run import Run
 from snellen.scoring.clusters import few_clusters
-from snellen.stats.interval import estimate
-from snellen.stats.paired import Difference, difference, shared, unpaired
+from snellen.stats.aggregators import aggregator_of
+from snellen.stats.paired import Difference, shared, unpaired
 from snellen.stats.ranking import holm
 from snellen.stats.sample import Sample
 from snellen.stats.sequential import anytime_difference
@@ -25,6 +26,11 @@ from snellen.stats.sequential import anytime_difference
 ALPHA = 0.05
 
 K = TypeVar("K")
+
+_PAIRED_FIELDS = (
+    "macro", "scale", "summed", "bounds", "over", "lacking", "aggregator_name", "lower_is_better"
+)  # fmt: skip
+"""Two metrics must agree in these for their terms to pair up."""
 
 
 class Change(Struct, frozen=True, kw_only=True):
@@ -37,6 +43,12 @@ class Change(Struct, frozen=True, kw_only=True):
     """False if either run lacks some of the items."""
     p_worst: float
     """The p-value if every missing item went against the leader. Verdicts use this one."""
+    lower_is_better: bool = False
+
+    @property
+    def lead(self) -> float:
+        """The difference with its sign set so that it is positive if the first run did better."""
+        return -self.difference if self.lower_is_better else self.difference
 
 
 class Corrected(Change, frozen=True, kw_only=True):
@@ -56,6 +68,7 @@ class Pair(Struct, frozen=True, kw_only=True):
     model_b: str
     benchmark: str
     metric: str
+    lower_is_better: bool
     digits: int
     """The decimal places worth showing."""
     difference: float
@@ -113,22 +126,23 @@ class Matched:
 
     def unpaired(self) -> Difference:
         """For runs that have a score each, but no scored item in common."""
+        a, b = self._runs
+        if a.lower_is_better != b.lower_is_better:
+            raise InputError(f"{a.metric} and {b.metric} point opposite ways: compare one metric")
 
-        def gap(ours: float | None, theirs: float | None) -> Difference:
-            a, b = (
-                estimate(to_sample(run.results, run.protocol.metrics[0], missing))
-                for run, missing in zip(self._runs, (ours, theirs), strict=True)
+        def gap(*ends: End) -> Difference | None:
+            ours, theirs = (
+                aggregator_of(metric).estimate(to_sample(run.results, metric, end))
+                for run, end in zip(self._runs, ends, strict=True)
+                for metric in run.protocol.metrics[:1]
             )
-            assert a is not None
-            assert b is not None
-            return unpaired(a, b)
+            return unpaired(ours, theirs) if ours and theirs else None
 
-        a, b = (run.estimate() for run in self._runs)
-        assert a is not None
-        assert b is not None
-        if all(run.complete for run in self._runs):
-            return unpaired(a, b)
-        return self._bounded(unpaired(a, b), gap(0.0, 1.0), gap(1.0, 0.0))
+        ours, theirs = a.estimate(), b.estimate()
+        assert ours is not None
+        assert theirs is not None
+        found = replace(unpaired(ours, theirs), lower_is_better=a.lower_is_better)
+        return found if a.complete and b.complete else self._bounded(found, gap(0, 1), gap(1, 0))
 
     def by_group(self) -> dict[str, dict[str, Difference]]:
         theirs = by_group(self._theirs)
@@ -144,10 +158,15 @@ class Matched:
 
     def won_and_lost(self) -> tuple[list[str], list[str]]:
         leads: dict[str, float] = defaultdict(float)
-        for sample, sign in zip(self._samples, (1, -1), strict=True):
-            for term in sample.terms:
+        headline, (ours, theirs) = self._protocols[0].metrics[0], self._samples
+        sign = -1 if headline.lower_is_better else 1
+        for x, y in zip(ours.terms, theirs.terms, strict=True):
+            if not x.statistics:
                 # Centred, so that a term of no weight, a true negative, beats an error.
-                leads[term.unit] += sign * term.weight * (term.score - 0.5)
+                leads[x.unit] += sign * (x.weight * (x.score - 0.5) - y.weight * (y.score - 0.5))
+            elif x.statistics != y.statistics:
+                a, b = (aggregator_of(headline).value(replace(ours, terms=(t,))) for t in (x, y))
+                leads[x.unit] += 0.0 if a is None or b is None else sign * (a - b)
         return (
             [unit for unit, lead in leads.items() if lead > 1e-9],
             [unit for unit, lead in leads.items() if lead < -1e-9],
@@ -169,8 +188,7 @@ class Matched:
         if metric:
             return metric, metric
         ours, theirs = (protocol.metrics[0] for protocol in self._protocols)
-        parts = ("macro", "scale", "summed", "bounds", "over", "lacking")
-        alike = all(getattr(ours, part) == getattr(theirs, part) for part in parts)
+        alike = all(getattr(ours, part) == getattr(theirs, part) for part in _PAIRED_FIELDS)
         alike &= ours.lacking == "zero" or ours.score == theirs.score
         rotated = any(protocol.circular for protocol in self._protocols)
         return ours, theirs if alike and (rotated or ours.units == theirs.units) else ours
@@ -180,24 +198,23 @@ class Matched:
     ) -> Difference | None:
         first, second = self._metrics(metric)
         found = self._test(
-            to_sample(self._scored(ours), first), to_sample(self._scored(theirs), second)
+            to_sample(self._scored(ours), first), to_sample(self._scored(theirs), second), first
         )
         if not (found and (self._damaged or any(r.status in MISSING for r in (*ours, *theirs)))):
             return found
-        lowest, highest = (
-            self._test(to_sample(ours, first, fill), to_sample(theirs, second, 1 - fill))
-            for fill in (0.0, 1.0)
-        )
+        lowest = self._test(to_sample(ours, first, 0), to_sample(theirs, second, 1), first)
+        highest = self._test(to_sample(ours, first, 1), to_sample(theirs, second, 0), first)
         return self._bounded(found, lowest, highest)
 
-    def _test(self, a: Sample, b: Sample) -> Difference | None:
+    def _test(self, a: Sample, b: Sample, metric: Metric) -> Difference | None:
         if not (a.terms and b.terms):
             return None
-        if any(protocol.until_decided for protocol in self._protocols):
-            return anytime_difference(
-                a, b, heaviest=max(p.largest_cluster for p in self._protocols)
-            )
-        return difference(a, b)
+        if metric.is_mean and any(protocol.until_decided for protocol in self._protocols):
+            heaviest = max(protocol.largest_cluster for protocol in self._protocols)
+            found = anytime_difference(a, b, heaviest=heaviest)
+        else:
+            found = aggregator_of(metric).difference(a, b)
+        return replace(found, lower_is_better=metric.lower_is_better) if found else None
 
     @property
     def _damaged(self) -> bool:
@@ -209,6 +226,7 @@ class Matched:
     ) -> Difference:
         if lowest is None or highest is None or self._damaged:
             span = to_sample(self._runs[0].results, self._protocols[0].metrics[0]).span
+            span = max(span, abs(found.value))
             highest = replace(found, value=span, low=span, high=span)
             lowest = -highest
         return replace(found, extremes=(lowest, highest))
@@ -243,4 +261,5 @@ def _change(found: Difference) -> Change:
         p_value=found.p_value,
         complete=found.extremes is None,
         p_worst=found.p_worst,
+        lower_is_better=found.lower_is_better,
     )

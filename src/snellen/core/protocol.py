@@ -44,7 +44,7 @@ class Prompt(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
 
 
 class Metric(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    """How scores become one figure: a mean of units, within strata, over strata, scaled."""
+    """How items become one figure. By default, a mean of units within strata and over strata."""
 
     name: str = "accuracy"
     score: str = "score"
@@ -71,7 +71,19 @@ class Metric(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     between: tuple[float, float] | None = None
     """Count whether the score is at least the first and less than the second."""
     median: bool = False
-    """Take the median of the units, not their mean."""
+    """Short for `aggregator="median"`."""
+    aggregator: str = "mean"
+    """How items add up: an `Aggregator` of the entry-point group `snellen.metrics`."""
+    lower_is_better: bool = False
+    """An attempt that lacks the score then counts as the top of `bounds`, not as 0."""
+
+    @property
+    def aggregator_name(self) -> str:
+        return "median" if self.median else self.aggregator
+
+    @property
+    def is_mean(self) -> bool:
+        return self.aggregator_name == "mean"
 
     @property
     def digits(self) -> int:

@@ -13,6 +13,7 @@ from snellen.analysis.pairs import ALPHA, Change, change
 from snellen.core.item import LETTERS
 from snellen.core.result import LEFT_OUT, Result
 from snellen.experiments.variants import Variant
+from snellen.results.metrics import is_right
 from snellen.results.run import Run
 from snellen.scoring.clusters import content_of
 from snellen.stats.ranking import holm
@@ -144,27 +145,27 @@ def _of_model(model: str, audited: Audited) -> ModelFindings:
     )
 
 
-def _scores_by_item(runs: Sequence[Run]) -> dict[str, list[tuple[Result, float]]]:
-    scores: dict[str, list[tuple[Result, float]]] = defaultdict(list)
+def _right_by_item(runs: Sequence[Run]) -> dict[str, list[tuple[Result, bool]]]:
+    scores: dict[str, list[tuple[Result, bool]]] = defaultdict(list)
     for run in runs:
         for result in run.results:
-            if (score := result.score(run.protocol.metrics[0].score)) is not None:
-                scores[result.case.item.id].append((result, score))
+            if (right := is_right(result, run.protocol.metrics[0])) is not None:
+                scores[result.case.item.id].append((result, right))
     return scores
 
 
 def _flipped(runs: Sequence[Run]) -> list[str]:
-    scored = _scores_by_item(runs).items()
-    return [item for item, each in scored if len({score >= 0.5 for _, score in each}) > 1]
+    scored = _right_by_item(runs).items()
+    return [item for item, each in scored if len({right for _, right in each}) > 1]
 
 
 def _no_image_needed(blind: Sequence[Run]) -> list[str]:
     """Right without the image in some format, and given no wrong option in any."""
     return [
         item
-        for item, each in _scores_by_item(blind).items()
+        for item, each in _right_by_item(blind).items()
         if each[0][0].case.item.images
-        and {score >= 0.5 for result, score in each if _commits(result)} == {True}
+        and {right for result, right in each if _commits(result)} == {True}
     ]
 
 
@@ -224,11 +225,11 @@ def _order(a: str, b: str, ours: Audited, theirs: Audited) -> Order:
     others = {variant.name: run for variant, run in theirs}
     shared = [(v.name, run) for v, run in ours if v.in_range and v.name in others]
     changes = {name: found for name, run in shared if (found := change(run, others[name]))}
-    clear = {name: each.difference for name, each in changes.items() if each.p_worst < ALPHA}
-    a_ahead = [name for name, difference in clear.items() if difference > 0]
-    b_ahead = [name for name, difference in clear.items() if difference < 0]
+    clear = {name: each.lead for name, each in changes.items() if each.p_worst < ALPHA}
+    a_ahead = [name for name, lead in clear.items() if lead > 0]
+    b_ahead = [name for name, lead in clear.items() if lead < 0]
     corrected = zip(changes.values(), holm([c.p_worst for c in changes.values()]), strict=True)
-    leaders = {each.difference > 0 for each, p_value in corrected if p_value < ALPHA}
+    leaders = {each.lead > 0 for each, p_value in corrected if p_value < ALPHA}
     winner = {len(a_ahead): a, len(b_ahead): b}.get(len(shared))
     return Order(
         a=a,

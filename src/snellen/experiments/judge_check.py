@@ -172,7 +172,7 @@ def _correction(
 ) -> Correction | None:
     results = run.results
     metric = judged_metric(results, run.protocol, rubric)
-    if metric is None or metric.units != "each" or metric.median or metric.between:
+    if metric is None or metric.units != "each" or not metric.is_mean or metric.between:
         log.warning("no corrected score: that needs a metric that is a mean over items")
         return None
 

@@ -15,7 +15,7 @@ from snellen.core.options import Execution
 from snellen.core.protocol import Protocol
 from snellen.core.result import MISSING, Attempt, Result
 from snellen.planning.plan import Plan
-from snellen.results.metrics import to_sample
+from snellen.results.metrics import End, to_sample
 from snellen.results.run import Run
 from snellen.running.evaluate import Agenda
 from snellen.running.execute import ask_steps, finish, preparing_calls
@@ -27,6 +27,7 @@ from snellen.stats.sequential import anytime_difference, anytime_p_value, next_l
 from snellen.store.runs import delete_run
 
 ALPHA = 0.05
+_OPPOSITE_ENDS: tuple[tuple[End, End], ...] = ((0, 1), (1, 0))
 
 
 def until_decided(agenda: Agenda, execution: Execution) -> list[Run]:
@@ -38,6 +39,10 @@ def until_decided(agenda: Agenda, execution: Execution) -> list[Run]:
     plan = agenda.jobs[0].plan
     if not any(case.gold for case in plan.cases):
         raise InputError("--until-decided needs gold answers")
+    if not (headline := plan.protocol.metrics[0]).is_mean:
+        raise InputError(
+            f"--until-decided needs a headline that is a mean of items, and {headline.name} isn't"
+        )
     clusters = _shuffled_clusters(plan)
     protocol = replace(plan.protocol, until_decided=True, largest_cluster=_heaviest(plan))
     plan = replace(plan, protocol=protocol).narrowed([case for each in clusters for case in each])
@@ -92,9 +97,9 @@ def _decided(ours: Sequence[Result], theirs: Sequence[Result], protocol: Protoco
         return True
     lowest, highest = (
         anytime_difference(
-            to_sample(ours, metric, fill), to_sample(theirs, metric, 1 - fill), heaviest=heaviest
+            to_sample(ours, metric, x), to_sample(theirs, metric, y), heaviest=heaviest
         )
-        for fill in (0.0, 1.0)
+        for x, y in _OPPOSITE_ENDS
     )
     found = anytime_difference(a, b, heaviest=heaviest)
     if found is None or lowest is None or highest is None:
@@ -114,6 +119,6 @@ def _shuffled_clusters(plan: Plan) -> list[list[Case]]:
 def _heaviest(plan: Plan) -> float:
     unasked = [Result(case, (Attempt(key="", status="pending"),)) for case in plan.cases]
     weights: Counter[str] = Counter()
-    for term in to_sample(unasked, plan.protocol.metrics[0], missing=1.0).terms:
+    for term in to_sample(unasked, plan.protocol.metrics[0], missing=1).terms:
         weights[term.cluster] += round(term.weight)
     return float(max(weights.values(), default=0))

@@ -121,8 +121,8 @@ def _without(run: Run, units: set[str]) -> Run:
     return Run(replace(run.head, protocol=replace(run.protocol, data=data)), rest)
 
 
-def _sign(lead: Change) -> int:
-    return (lead.difference > 1e-9) - (lead.difference < -1e-9)
+def _sign(gap: Change) -> int:
+    return (gap.lead > 1e-9) - (gap.lead < -1e-9)
 
 
 def _orders(by_model: Mapping[str, _Runs], styles: Sequence[str]) -> list[StyleOrder]:
@@ -142,7 +142,7 @@ def _orders(by_model: Mapping[str, _Runs], styles: Sequence[str]) -> list[StyleO
                 continue
             moved |= _sign(before) != _sign(after)
             if _sign(before) * _sign(after) < 0:
-                swapped.append((a, b) if before.difference > 0 else (b, a))
+                swapped.append((a, b) if before.lead > 0 else (b, a))
                 clear |= max(corrected[ORIGINAL, a, b], corrected[style, a, b]) < ALPHA
         scored = {name: run for name, runs in by_model.items() if (run := _scored(runs, style))}
         return StyleOrder(

@@ -33,6 +33,7 @@ from snellen.planning.where import kept_by, matches, read_where, split_column
 from snellen.scoring.groups import group_warnings
 from snellen.scoring.scorers.registry import Score
 from snellen.scoring.verdicts import covers
+from snellen.stats.aggregators import aggregator_of
 
 log = logging.getLogger("snellen")
 
@@ -110,6 +111,8 @@ class Planner:
         if left := len(cases) - len(askable):
             warnings += (f"{left} items are left out: {protocol.method} needs text options",)
         protocol, cases = with_rotations(protocol, askable, self.benchmark)
+        for metric in protocol.metrics:
+            aggregator_of(metric)  # Refuse a bad one before any call is paid for.
         declared = self.benchmark.all_protocols.values()
         optional = [slot for each in declared for slot in slots_of(each.prompt)]
         check_slots(protocol.prompt, (case.item for case in cases), optional)

@@ -14,10 +14,11 @@ def scored_items(run: Run) -> int:
 
 
 def score_at_worst(run: Run) -> float:
-    """The score if every missing item were wrong. Lists of runs are sorted by this."""
-    if run.complete and run.value is not None:
-        return run.value
-    return run.bounds[0] if run.bounds and run.value is not None else float("-inf")
+    """A sort key, higher for better runs: the score if every missing item went badly."""
+    ends = (run.value,) if run.complete else run.bounds
+    if run.value is None or not ends:
+        return float("-inf")
+    return min(-end if run.lower_is_better else end for end in ends if end is not None)
 
 
 def scored_of(run: Run) -> str:
@@ -40,5 +41,5 @@ def cluster_notes(run: Run) -> Iterator[str]:
             f"{count(repeated, 'item repeats', 'items repeat')} an earlier item's request. "
             "`snellen check` lists duplicate rows."
         )
-    if note := few_clusters(to_sample(results, run.protocol.metrics[0])):
+    if run.estimate() and (note := few_clusters(to_sample(results, run.protocol.metrics[0]))):
         yield note

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from snellen.core.protocol import Metric, Protocol
 from snellen.core.result import LEFT_OUT, MISSING, Result
-from snellen.results.metrics import attempt_scores, concerns, score_of, to_sample
+from snellen.results.metrics import attempt_scores, concerns, score_of, to_sample, value_of
 from snellen.scoring.clusters import unit_of
 from snellen.scoring.groups import has_breakdown
-from snellen.stats.interval import Estimate, estimate
-from snellen.stats.median import median_estimate
+from snellen.stats.aggregators import aggregator_of, is_installed
+from snellen.stats.interval import Estimate
 from snellen.stats.repeats import Noise, split_noise
 from snellen.stats.sequential import anytime_estimate
 
@@ -31,21 +31,19 @@ class GroupFigure(Struct, frozen=True):
 
 
 def figure(results: Sequence[Result], metric: Metric, protocol: Protocol) -> Estimate | None:
-    if _awaits_a_judge(results, metric):
+    if _awaits_a_judge(results, metric) or not is_installed(metric):
         return None
     sample = to_sample(results, metric)
-    if metric.median:
-        return median_estimate(sample)
-    if protocol.until_decided:
+    if protocol.until_decided and metric.is_mean:
         return anytime_estimate(sample, heaviest=protocol.largest_cluster)
-    return estimate(sample)
+    return aggregator_of(metric).estimate(sample)
 
 
 def noise(results: Sequence[Result], protocol: Protocol) -> Noise | None:
     """With repeats: how much of the items' mean score is due to sampling, and how much to them."""
-    if all(len(result.attempts) < 2 for result in results):
-        return None
     headline = protocol.metrics[0]
+    if not headline.is_mean or all(len(result.attempts) < 2 for result in results):
+        return None
     scored = (r for r in results if r.status not in LEFT_OUT and score_of(r, headline) is not None)
     repeats = (attempt_scores(result, headline) for result in scored)
     return split_noise(repeats, 100.0 if headline.digits == 1 else headline.scale)
@@ -75,12 +73,20 @@ def count_scored(results: Sequence[Result]) -> int:
 
 
 def bounds(results: Sequence[Result], metric: Metric) -> tuple[float, float] | None:
-    """The figure if every missing item turned out wrong, and if every one turned out right."""
+    """Return the lowest and the highest figure that the missing items could make."""
     if _awaits_a_judge(results, metric) or not any(r.status in MISSING for r in results):
         return None
-    estimator = median_estimate if metric.median else estimate
-    worst, best = (estimator(to_sample(results, metric, missing)) for missing in (0.0, 1.0))
-    return (worst.value, best.value) if worst and best else None
+    if not is_installed(metric):
+        return None
+    low, high = value_of(results, metric, 0), value_of(results, metric, 1)
+    if low is not None and high is not None:
+        return low, high
+    if aggregator_of(metric).statistics is None:
+        return None
+    ends = [metric.scale * end for end in metric.bounds]
+    if (value := value_of(results, metric)) is not None:
+        ends.append(value)
+    return min(ends), max(ends)
 
 
 def by_group(results: Sequence[Result]) -> dict[str, dict[str, list[Result]]]:

@@ -3,28 +3,35 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
+from typing import Any, Literal
+
+from msgspec.structs import replace
 
 from snellen.core.box import ABSENT
 from snellen.core.item import Case
 from snellen.core.protocol import Metric
-from snellen.core.result import MISSING, Result
+from snellen.core.result import MISSING, Attempt, Result
 from snellen.scoring.clusters import clusters_in, unit_of
+from snellen.stats.aggregators import Aggregator, aggregator_of
 from snellen.stats.sample import Sample, Term
 
 _Scored = tuple[Result, float]
 _Path = tuple[str, ...]
 
+End = Literal[0, 1]
+"""The low or the high end of a range."""
 
-def to_sample(results: Sequence[Result], metric: Metric, missing: float | None = None) -> Sample:
-    """`missing`, from 0 for the worst score to 1 for the best, stands in for the score of failed
-    and pending items, to bound the figure.
+
+def to_sample(results: Sequence[Result], metric: Metric, missing: End | None = None) -> Sample:
+    """Failed and pending items are left out, or with `missing`, pull the figure to that end.
+
+    The sample is empty if the aggregator doesn't say which statistics would do that.
     """
-    low, high = metric.bounds
-    missing = None if missing is None else low + missing * (high - low)
+    aggregator = aggregator_of(metric)
     terms: list[Term] = []
     paths: dict[str, _Path] = {}
     clusters = clusters_in(results)
-    for unit in _whole_units(results, metric, missing):
+    for unit in _whole_units(results, metric, None if missing is None else metric.bounds[missing]):
         first = unit[0][0].case.item
         cluster = clusters[unit_of(first)]
         for path in product(*(first.groups.get(column, ("",)) for column in metric.macro)):
@@ -34,8 +41,31 @@ def to_sample(results: Sequence[Result], metric: Metric, missing: float | None =
                 Term(unit=name, cluster=cluster, score=score, weight=weight, stratum=stratum)
                 for name, score, weight in _combine(unit, metric)
             ]
+    if aggregator.statistics:
+        by_id = {result.case.item.id: result for result in results}
+        terms = [
+            replace(term, statistics=_statistics(by_id[term.unit], metric, aggregator, missing))
+            for term in terms
+        ]
+        if not all(term.statistics for term in terms):
+            terms = []
     scale = metric.scale * (len(paths) if metric.summed else 1)
     return Sample(tuple(terms), _shares(paths) or {"": 1.0}, scale, metric.bounds)
+
+
+def value_of(results: Sequence[Result], metric: Metric, missing: End | None = None) -> float | None:
+    """Return the metric's figure without its interval."""
+    return aggregator_of(metric).value(to_sample(results, metric, missing))
+
+
+def is_right(result: Result, metric: Metric) -> bool | None:
+    """Whether the item alone is on the better side of one half. None if it is left out."""
+    score = result.score(metric.score)
+    if score is not None and (metric.lower_is_better or aggregator_of(metric).statistics):
+        score = value_of([result], replace(metric, scale=1.0))
+    if score is None:
+        return None
+    return score <= 0.5 if metric.lower_is_better else score >= 0.5
 
 
 def concerns(metric: Metric, case: Case) -> bool:
@@ -48,13 +78,7 @@ def concerns(metric: Metric, case: Case) -> bool:
 
 def attempt_scores(result: Result, metric: Metric) -> list[float]:
     """Of the attempts that count."""
-    scores = [
-        attempt.scores.get(metric.score, 0.0)
-        for attempt in result.attempts
-        if metric.lacking == "zero"
-        or metric.score in attempt.scores
-        or (metric.lacking == "zero-if-unanswered" and not attempt.scores)
-    ]
+    scores = [_score(attempt, metric) for attempt in _counted(result, metric)]
     if metric.between:
         return [float(metric.between[0] <= score < metric.between[1]) for score in scores]
     return scores
@@ -66,6 +90,34 @@ def score_of(result: Result, metric: Metric) -> float | None:
         return None
     scores = attempt_scores(result, metric)
     return sum(scores) / len(scores) if scores else None
+
+
+def _counted(result: Result, metric: Metric) -> list[Attempt]:
+    return [
+        attempt
+        for attempt in result.attempts
+        if metric.lacking == "zero"
+        or metric.score in attempt.scores
+        or (metric.lacking == "zero-if-unanswered" and not attempt.scores)
+    ]
+
+
+def _score(attempt: Attempt, metric: Metric) -> float:
+    """Where lower is better, 0 would reward a reply that gave no answer."""
+    return attempt.scores.get(metric.score, metric.bounds[1] if metric.lower_is_better else 0.0)
+
+
+def _statistics(
+    result: Result, metric: Metric, aggregator: Aggregator, missing: End | None
+) -> tuple[Any, ...]:
+    assert aggregator.statistics
+    if result.status in MISSING:
+        assert missing is not None
+        return (aggregator.extremes(result.case)[missing],) if aggregator.extremes else ()
+    return tuple(
+        aggregator.statistics(result.case, each.reading and each.reading.answer, each.scores)
+        for each in _counted(result, metric)
+    )
 
 
 def _whole_units(
@@ -111,12 +163,12 @@ def _all_right(unit: list[_Scored], metric: Metric) -> float:
     """With repeats, each pass over the unit is judged on its own."""
     passes = zip(
         *(
-            [score if r.status in MISSING else a.scores.get(metric.score, 0.0) for a in r.attempts]
+            [score if r.status in MISSING else _score(a, metric) for a in r.attempts]
             for r, score in unit
         ),
         strict=True,
     )
-    worst = [min(scores) for scores in passes]
+    worst = [max(each) if metric.lower_is_better else min(each) for each in passes]
     return sum(worst) / len(worst)
 
 

@@ -15,6 +15,7 @@ from snellen.results.form import ignored_form
 from snellen.results.label_mass import label_mass
 from snellen.results.provenance import image_backends
 from snellen.scoring.spending import Spending, spending
+from snellen.stats.aggregators import is_installed
 from snellen.stats.interval import Estimate
 
 
@@ -32,6 +33,7 @@ class Run:
         self.model: str = head.model.label
         self.protocol: Protocol = head.protocol
         self.metric: str = head.protocol.metrics[0].name
+        self.lower_is_better: bool = head.protocol.metrics[0].lower_is_better
 
     @property
     def value(self) -> float | None:
@@ -56,7 +58,7 @@ class Run:
 
     @cached_property
     def bounds(self) -> tuple[float, float] | None:
-        """`value` at worst and at best, once the failed and pending items are in."""
+        """The lowest and the highest `value`, once the failed and pending items are in."""
         if len(self.results) < self.protocol.data.items:  # Damaged lines hide which items.
             return None
         return figures.bounds(self.results, self._headline)
@@ -111,6 +113,7 @@ class Run:
             **({"box": head.box.name} if head.box else {}),
             "protocol": {"id": self.protocol.id, **spelled_out(self.protocol)},
             "metric": self.metric,
+            "lower_is_better": self.lower_is_better,
             "value": self.value,
             "interval": self.interval,
             "bounds": self.bounds,
@@ -164,6 +167,8 @@ class Run:
 
 
 def why_no_score(run: Run) -> str:
+    if not is_installed(headline := run.protocol.metrics[0]):
+        return f'the plug-in with the metric aggregator "{headline.aggregator}" is not installed'
     if run.counts["unscored"]:
         return "it needs a --judge" if run.protocol.rubric else "no item has a gold answer"
     return f"no item counts towards {run.metric}" if run.complete else "nothing was scored"

@@ -9,6 +9,8 @@ from snellen.results.cautions import incomplete_note
 from snellen.results.run import Run, why_no_score
 from snellen.stats.interval import Estimate, mean_of
 
+NO_PERCENTAGE = "no percentage where higher is better"
+
 
 class Cell(Struct, frozen=True, kw_only=True):
     value: float | None = None
@@ -52,8 +54,10 @@ def score_suite(
         found = run.estimate(metric) if run and metric else None
         if run is None:
             cells[column.title] = Cell(missing=not_run[column.benchmark])
+        elif any(m.name == metric and m.lower_is_better for m in run.protocol.metrics):
+            cells[column.title] = Cell(run=run.id, missing=f"a lower {metric} is better")
         elif found is None:
-            why = why_no_score(run) if metric else "it has no percentage"
+            why = why_no_score(run) if metric else f"it has {NO_PERCENTAGE}"
             cells[column.title] = Cell(run=run.id, missing=why)
         else:
             estimates[column] = found
@@ -76,8 +80,9 @@ def score_suite(
 
 
 def percent_metric(run: Run) -> str | None:
-    """The headline, or for one in points such as MME's, the first metric that is a percentage."""
-    return next((m.name for m in run.protocol.metrics if m.scale == 100 and not m.summed), None)
+    """Return the first metric that can enter an average: a percentage where higher is better."""
+    percentages = (m for m in run.protocol.metrics if m.scale == 100 and not m.summed)
+    return next((m.name for m in percentages if not m.lower_is_better), None)
 
 
 def _notes(column: Column, run: Run) -> Iterator[str]:

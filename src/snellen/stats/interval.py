@@ -27,7 +27,7 @@ def estimate(sample: Sample) -> Estimate | None:
     if figure is None:
         return None
     size = effective_size(figure, figure.value * (1 - figure.value))
-    low, high = _wilson(figure.value, size)
+    low, high = wilson(figure.value, size)
     return Estimate(
         value=sample.scaled(figure.value),
         low=sample.scaled(low),
@@ -38,7 +38,7 @@ def estimate(sample: Sample) -> Estimate | None:
     )
 
 
-def _wilson(rate: float, size: float) -> tuple[float, float]:
+def wilson(rate: float, size: float) -> tuple[float, float]:
     pull = Z * Z / size
     centre = (rate + pull / 2) / (1 + pull)
     reach = sqrt(pull * rate * (1 - rate) + pull * pull / 4) / (1 + pull)

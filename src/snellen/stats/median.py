@@ -1,7 +1,9 @@
 """A median with its 95% interval, by Woodruff's method, so that clusters count."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from statistics import median
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -9,6 +11,16 @@ from snellen.stats.interval import Estimate
 from snellen.stats.sample import Sample, Term
 from snellen.stats.student import Z
 from snellen.stats.variance import effective_size, linearise
+
+
+def weighted_medians(scores: Sequence[float], weights: Any) -> Any:
+    """Return the median for each row of whole-number weights."""
+    import numpy as np
+
+    order = np.argsort(scores)
+    counted = weights[:, order].cumsum(axis=1)
+    half, ordered = counted[:, -1:] / 2, np.asarray(scores)[order]
+    return (ordered[(counted < half).sum(axis=1)] + ordered[(counted <= half).sum(axis=1)]) / 2
 
 
 def median_estimate(sample: Sample) -> Estimate | None:

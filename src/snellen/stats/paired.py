@@ -32,6 +32,12 @@ class Difference(Struct, frozen=True):
     """The smallest true difference that this many items would show four times in five."""
     extremes: "tuple[Difference, Difference] | None" = None
     """If items are missing: the lowest and the highest difference that they could still make."""
+    lower_is_better: bool = False
+
+    @property
+    def lead(self) -> float:
+        """The difference with its sign set so that it is positive if a did better."""
+        return -self.value if self.lower_is_better else self.value
 
     @property
     def p_worst(self) -> float:
@@ -114,7 +120,7 @@ def unpaired(a: Estimate, b: Estimate) -> Difference:
         value=value,
         low=min(value, nearer) - below,
         high=max(value, nearer) + above,
-        p_value=_p_from_reach(nearer, below, above),
+        p_value=p_from_margins(nearer, below, above),
         units=a.units + b.units,
         clusters=a.clusters + b.clusters,
         detectable=(below + above) / 2 * (Z + Z_POWER) / Z,
@@ -135,7 +141,7 @@ def mean_difference(differences: Iterable[Difference]) -> Difference:
         value=value,
         low=value - below,
         high=value + above,
-        p_value=parts[0].p_value if len(parts) == 1 else _p_from_reach(value, below, above),
+        p_value=parts[0].p_value if len(parts) == 1 else p_from_margins(value, below, above),
         units=sum(part.units for part in parts),
         clusters=sum(part.clusters for part in parts),
         detectable=hypot(*(part.detectable for part in parts)) / len(parts),
@@ -169,8 +175,8 @@ def _detectable(discord: float, size: float) -> float:
     return edge(missed, 0.0, 1.0)
 
 
-def _p_from_reach(value: float, below: float, above: float) -> float:
-    """Takes the interval's reach towards zero as 1.96 standard errors."""
+def p_from_margins(value: float, below: float, above: float) -> float:
+    """Return the p-value, taking the interval's margin towards zero as 1.96 standard errors."""
     return _p_value(Z * abs(value) / (below if value > 0 else above)) if value else 1.0
 
 

@@ -29,14 +29,14 @@ def holm(p_values: Sequence[float]) -> list[float]:
 def ranks(
     models: Sequence[str], differences: Mapping[tuple[str, str], Difference]
 ) -> dict[str, Rank]:
-    """Rank intervals that hold together at 95%, where a higher score is better.
+    """Rank intervals that hold together at 95%.
 
     `differences` has a − b under (a, b), each pair at most once. A pair that it lacks is a tie,
     and so is one whose missing items could overturn it.
     """
     corrected = holm([gap.p_worst for gap in differences.values()])
     wins = {
-        (a, b) if gap.value > 0 else (b, a)
+        (a, b) if gap.lead > 0 else (b, a)
         for ((a, b), gap), p_value in zip(differences.items(), corrected, strict=True)
         if p_value < 0.05
     }

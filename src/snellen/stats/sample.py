@@ -1,8 +1,10 @@
-"""The one shape of every metric: scale × Σ share × (weighted mean score within a stratum).
+"""The items of a metric. A mean is scale × Σ share × (weighted mean score within a stratum).
 
 Accuracy has one stratum and a macro mean one for each category. F1 gives a true positive weight 2
 and score 1, either error weight 1 and score 0, and a true negative weight 0.
 """
+
+from typing import Any
 
 from msgspec import Struct, field
 
@@ -15,6 +17,13 @@ class Term(Struct, frozen=True):
     score: float
     weight: float = 1.0
     stratum: str = ""
+    statistics: tuple[Any, ...] = ()
+    """One for each repeat, if the metric's aggregator has statistics of its own."""
+
+    @property
+    def values(self) -> tuple[Any, ...]:
+        """What an aggregator combines."""
+        return self.statistics or (self.score,)
 
 
 class Sample(Struct, frozen=True):

@@ -70,8 +70,7 @@ def effective_size(figure: Linearised, item_variance: float) -> float:
         # Nothing shows how alike a cluster's items are, so take them to be wholly alike.
         return fewest
     wholly_alike = item_variance / fewest
-    # Where few clusters could hold the rarer outcome, the sample may well lack a bad one.
-    unseen = wholly_alike * exp(-UNSEEN_DECAY * fewest * item_variance)
+    unseen = unseen_variance(item_variance, fewest)
     cautious = _studentised(by_cluster(figure.clusters, figure.corrected)) + unseen
     terms = 1 / _squares(figure.weights)
     variance = max(
@@ -82,6 +81,11 @@ def effective_size(figure: Linearised, item_variance: float) -> float:
         item_variance / max(terms, terms * terms / 2),
     )
     return item_variance / variance
+
+
+def unseen_variance(item_variance: float, clusters: float) -> float:
+    """Return extra variance for a sample that may lack a cluster with the rarer outcome."""
+    return item_variance / clusters * exp(-UNSEEN_DECAY * clusters * item_variance)
 
 
 def by_cluster(clusters: list[str], values: list[float]) -> list[float]:
