@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from snellen.core.call import Call
+from snellen.calls.caller import Caller
+from snellen.core.call import Call, Request
 from snellen.core.result import RunHead
 
 
@@ -16,8 +17,14 @@ class Tally:
     reused: int = 0
     oldest_reused: float | None = None
 
+    async def ask(self, caller: Caller, request: Request) -> Call:
+        """Make or reuse a call, and count it."""
+        call, made = await caller.ask(request, request.key(caller.model_id), self.since)
+        self.count(call, made)
+        return call
+
     def count(self, call: Call, made: bool) -> None:
-        """A team's call counts as the calls that it is made of."""
+        """Count each inner call of a team or a strategy separately."""
         parts = [(each.at, made and each.made) for each in call.inner] or [(call.at, made)]
         for at, made_now in parts:
             if made_now:

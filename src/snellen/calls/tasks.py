@@ -1,26 +1,11 @@
 """Running coroutines: many at once, and from code that isn't asynchronous."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from collections.abc import Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import Any, TypeVar
 
-from snellen.core.errors import ModelStopped
-
 T = TypeVar("T")
-
-
-async def work_through(work: Sequence[T], do: Callable[[T], Awaitable[None]], workers: int) -> None:
-    """A model's stop skips what needs that model. Calls in flight still end: they are paid for."""
-    waiting = iter(work)
-
-    async def worker() -> None:
-        for each in waiting:
-            with suppress(ModelStopped):
-                await do(each)
-
-    await together(worker() for _ in range(min(workers, len(work))))
 
 
 async def together(coroutines: Iterable[Coroutine[Any, Any, None]]) -> None:

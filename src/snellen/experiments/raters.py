@@ -71,7 +71,7 @@ class Raters:
         protocol = replace(self._run.protocol, judge_repeats=repeats)
         judge = Judge(protocol, self._callers.of(model), self.tally)
         work = [(r.case, replace(r.attempts[0], verdicts=(), scores={})) for r in self._judged]
-        attempts = judge.ask_all(work, self._callers.execution.quiet, with_these)
+        attempts = judge.ask_all(work, with_these)
         if why := judge.stopped or next(filter(None, (each.error for each in attempts)), None):
             log.warning("%s", why)
         return verdicts_in([Result(c, (a,)) for (c, _), a in zip(work, attempts, strict=True)])

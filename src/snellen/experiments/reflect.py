@@ -7,7 +7,7 @@ import logging
 import re
 import time
 import tomllib
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -18,9 +18,8 @@ from msgspec.structs import replace
 from snellen.asking.render import each_option
 from snellen.calls.caller import Caller
 from snellen.calls.callers import Callers
-from snellen.calls.claiming import claimed, is_served
+from snellen.calls.claiming import is_served
 from snellen.calls.tally import Tally
-from snellen.calls.tasks import block_on, work_through
 from snellen.core.call import Call, Message, Request
 from snellen.core.errors import InputError
 from snellen.core.item import LETTERS, Case
@@ -34,7 +33,7 @@ from snellen.running.config import read_config
 from snellen.running.conversations import conversations
 from snellen.running.judge import Judge, warn_if_contestant
 from snellen.running.models import to_judge, to_model
-from snellen.running.progress import Meter, progress_bars
+from snellen.running.stages import Stage, run_stages
 from snellen.running.unused_flags import warn_of_unused_in_reflecting
 from snellen.store.lines import StoreError
 from snellen.store.reflections import Reflection, Sort, reflections_of, write_reflections
@@ -85,9 +84,7 @@ def reflect(run: Run, model: str | None, options: Options, execution: Execution)
     errata = [_Erratum(*each, request, run.protocol, limit) for each, request in asked]
     earlier, unsaved = reflections_of(execution.store, run.id), None
     try:
-        keys = [each.request.key(caller.model_id) for each in errata if is_served(caller)]
-        with claimed(keys, [caller, sorter.caller] if sorter else [caller]):
-            block_on(_ask_all(errata, caller, sorter, tally, callers))
+        _ask_all(errata, caller, sorter, tally)
     finally:
         found = {each: each.reflection(earlier, sorter) for each in errata if each.call}
         new = [(e.result, said) for e, said in found.items() if said != earlier.get(said.item)]
@@ -165,14 +162,12 @@ class _Erratum:
         )
 
 
-async def _ask_all(
-    errata: Sequence[_Erratum], caller: Caller, sorter: Judge | None, tally: Tally, callers: Callers
+def _ask_all(
+    errata: Sequence[_Erratum], caller: Caller, sorter: Judge | None, tally: Tally
 ) -> None:
     async def ask(each: _Erratum) -> Attempt:
-        key = each.request.key(caller.model_id)
-        each.call, made = await caller.ask(each.request, key, tally.since)
-        tally.count(each.call, made)
-        return Attempt(key=key, status="failed" if each.call.error else "unscored", call=each.call)
+        call = each.call = await tally.ask(caller, each.request)
+        return Attempt(key=call.key, status="failed" if call.error else "unscored", call=call)
 
     async def sort(each: _Erratum) -> Attempt:
         assert sorter is not None
@@ -181,29 +176,11 @@ async def _ask_all(
         each.judged = replace(attempt, verdicts=verdicts)
         return each.judged
 
-    try:
-        await _in_turn(errata, ask, caller, callers.execution.quiet)
-        if sorter:
-            if sorter.caller is not caller:
-                await caller.close()  # A local judge needs the memory.
-            spoken = [each for each in errata if each.text]
-            await _in_turn(spoken, sort, sorter.caller, callers.execution.quiet)
-    finally:
-        await callers.close()
-
-
-async def _in_turn(
-    errata: Sequence[_Erratum],
-    do: Callable[[_Erratum], Awaitable[Attempt]],
-    caller: Caller,
-    quiet: bool,
-) -> None:
-    async def step(each: _Erratum) -> None:
-        meter.advance(await do(each))
-
-    with progress_bars(quiet) as bars:
-        meter = Meter(caller.card.label, len(errata), bars, quiet)
-        await work_through(errata, step, caller.workers)
+    stages = [Stage(caller, errata, ask)]
+    if sorter:
+        stages.append(Stage(sorter.caller, (each for each in errata if each.text), sort))
+    keys = [each.request.key(caller.model_id) for each in errata if is_served(caller)]
+    run_stages(*stages, claims=keys)
 
 
 @cache

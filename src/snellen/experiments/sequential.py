@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import ExitStack
 from itertools import accumulate
 
 from msgspec.structs import replace
@@ -21,7 +22,7 @@ from snellen.running.evaluate import Agenda
 from snellen.running.execute import ask_steps, finish, preparing_calls
 from snellen.running.fresh import resume_fresh
 from snellen.running.job import Job
-from snellen.running.progress import Meter, progress_bars
+from snellen.running.observer import reporting
 from snellen.scoring.clusters import clusters_by_unit, unit_of
 from snellen.stats.sequential import anytime_difference, anytime_p_value, next_look
 from snellen.store.runs import delete_run
@@ -53,7 +54,7 @@ def until_decided(agenda: Agenda, execution: Execution) -> list[Run]:
         marks = [job for job in jobs if job.tally.since]
         for job in marks:
             job.save()
-        count = block_on(_race(jobs, list(accumulate(map(len, clusters))), execution))
+        count = block_on(_race(jobs, list(accumulate(map(len, clusters)))))
     for job in jobs:
         job.end_after(count)
     runs = [finish(job) for job in jobs]
@@ -63,22 +64,22 @@ def until_decided(agenda: Agenda, execution: Execution) -> list[Run]:
     return runs
 
 
-async def _race(jobs: Sequence[Job], ends: Sequence[int], execution: Execution) -> int:
+async def _race(jobs: Sequence[Job], ends: Sequence[int]) -> int:
     """How many items it took. `ends` has the number of items up to each cluster's end."""
     protocol = jobs[0].plan.protocol
     seen = asked = 0
     try:
-        with progress_bars(execution.quiet) as bars:
-            meters = [
-                Meter(job.caller.card.label, len(list(job.pending())), bars, execution.quiet)
+        with ExitStack() as stack:
+            reporters = [
+                stack.enter_context(reporting(job.caller.card.label, len(list(job.pending()))))
                 for job in jobs
             ]
             while seen < len(ends) and not any(c.stopped for job in jobs for c in job.involved):
                 seen = min(next_look(seen), len(ends))
                 positions, asked = range(asked, ends[seen - 1]), ends[seen - 1]
                 await together(
-                    ask_steps([(job, *each) for each in job.pending(positions)], meter)
-                    for job, meter in zip(jobs, meters, strict=True)
+                    ask_steps([(job, *each) for each in job.pending(positions)], report)
+                    for job, report in zip(jobs, reporters, strict=True)
                 )
                 if _decided(jobs[0].results(asked), jobs[1].results(asked), protocol):
                     break

@@ -8,8 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from snellen.calls.callers import Callers
-from snellen.calls.claiming import claimed
-from snellen.calls.tasks import block_on, work_through
+from snellen.calls.tally import Tally
 from snellen.core.call import Message, Reply, Request, Usage
 from snellen.core.errors import BadImage, ModelStopped
 from snellen.core.hashing import digest
@@ -20,7 +19,7 @@ from snellen.core.result import Attempt
 from snellen.media.picture import decode, encode_png, prepare
 from snellen.planning.plan import Plan
 from snellen.running.job import Job
-from snellen.running.progress import Meter, progress_bars
+from snellen.running.stages import Stage, run_stages
 from snellen.store.edits import edit_path, write_edit
 
 _MOST_TOKENS = Usage(input_tokens=10_000, output_tokens=10_000)
@@ -120,38 +119,27 @@ def edits_needed(jobs: Sequence[Job]) -> dict[str, Request]:
 
 
 def make_edits(editor: Editor, jobs: Sequence[Job]) -> None:
-    """The jobs learn of each edit that failed, and fail its items."""
+    """Make the missing edits, and tell the jobs which failed, so that they fail those items."""
     if not (wanted := edits_needed(jobs)):
         return
-    with claimed(wanted, [jobs[0].callers.of(editor)]):
-        # Another command may have made some meanwhile.
-        failures = block_on(_edit_all(editor, edits_needed(jobs), jobs[0].callers))
-    for job in jobs:
-        if isinstance(job, EditedJob):
-            job.failed_edits |= failures
+    caller, failures = jobs[0].callers.of(editor), {}
 
-
-async def _edit_all(editor: Editor, needed: dict[str, Request], callers: Callers) -> dict[str, str]:
-    caller, quiet, failures = callers.of(editor), callers.execution.quiet, {}
-    began = time.time()  # An earlier call is of no use, since its picture is gone.
-
-    async def edit(recipe: str) -> None:
-        key = needed[recipe].key(caller.model_id)
+    async def edit(recipe: str) -> Attempt:
         try:
-            error = (await caller.ask(needed[recipe], key, began))[0].error
+            # An earlier call is of no use, since its picture is gone.
+            error = (await Tally(since=time.time()).ask(caller, wanted[recipe])).error
         except ModelStopped as stop:
             error = str(stop)
         if error:
             failures[recipe] = error
-        meter.advance(Attempt(key=key, status="failed" if error else "unscored"))
+        return Attempt(key=recipe, status="failed" if error else "unscored")
 
-    try:
-        with progress_bars(quiet) as bars:
-            meter = Meter(f"edits by {caller.card.label}", len(needed), bars, quiet)
-            await work_through(list(needed), edit, caller.workers)
-    finally:
-        await caller.close()
-    return failures
+    # Lazy, since another command may make some while this one waits for its claim.
+    missing = (each for each in wanted if not edit_path(caller.execution.store, each).is_file())
+    run_stages(Stage(caller, missing, edit, f"edits by {caller.card.label}"), claims=wanted)
+    for job in jobs:
+        if isinstance(job, EditedJob):
+            job.failed_edits |= failures
 
 
 def _recipe(editor: str | None, instruction: str, image: Image) -> str:

@@ -12,20 +12,22 @@ from snellen.calls.batching import Batcher, check_batching
 from snellen.calls.caller import Caller
 from snellen.calls.callers import Callers
 from snellen.calls.claiming import claimed, is_served, verdict_key
-from snellen.calls.tasks import block_on, together, work_through
+from snellen.calls.tasks import block_on, together
 from snellen.calls.team_caller import first_calls
 from snellen.core.call import Request
 from snellen.core.errors import InputError
 from snellen.core.model import Guarded, Model
 from snellen.core.options import Execution
+from snellen.core.result import Attempt
 from snellen.core.team import Team
 from snellen.planning.plan import Plan
 from snellen.results.run import Run
 from snellen.running.fresh import resume_fresh
 from snellen.running.job import Job
 from snellen.running.judge import warn_if_contestant
-from snellen.running.progress import Meter, progress_bars
+from snellen.running.observer import report_run, reporting
 from snellen.running.shard import fill_only, own_pending
+from snellen.running.stages import work_through
 from snellen.store.batches import Journal
 from snellen.store.lines import StoreError
 
@@ -136,10 +138,11 @@ def _execute(jobs: Sequence[Job], batchers: dict[Caller, Batcher | None]) -> lis
 
 def finish(job: Job) -> Run:
     try:
-        return Run(*job.save())
+        run = Run(*job.save())
     except StoreError as error:
         log.warning("%s", error)
-        return Run(*job.outcome())
+        run = Run(*job.outcome())
+    return report_run(run)
 
 
 def by_caller(jobs: Sequence[Job]) -> dict[Caller, list[Job]]:
@@ -156,14 +159,10 @@ def calls_needed(jobs: Sequence[Job]) -> dict[str, Callable[[], Request]]:
     }
 
 
-async def ask_steps(steps: Sequence[Step], meter: Meter) -> None:
-    async def ask(step: Step) -> None:
-        job, index, repeat = step
-        meter.advance(await job.ask(index, repeat))
-
+async def ask_steps(steps: Sequence[Step], report: Callable[[Attempt], None]) -> None:
     jobs = dict.fromkeys(job for job, _, _ in steps)
     workers = max((caller.workers for job in jobs for caller in job.involved), default=0)
-    await work_through(steps, ask, workers)
+    await work_through(steps, lambda step: step[0].ask(*step[1:]), workers, report)
 
 
 def _request(job: Job, index: int, repeat: int) -> Request:
@@ -247,7 +246,8 @@ async def _ask_all(jobs: Sequence[Job], batchers: dict[Caller, Batcher | None]) 
             if _take_turns(earlier, caller):
                 await done[earlier].wait()
         steps = _steps_of(own)
-        await ask_steps(steps, Meter(caller.card.label, len(steps), bars, callers.execution.quiet))
+        with reporting(caller.card.label, len(steps)) as report:
+            await ask_steps(steps, report)
         for party in (party for job in own for party in _parties(job)):
             users[party] -= 1
             if not users[party]:
@@ -255,7 +255,6 @@ async def _ask_all(jobs: Sequence[Job], batchers: dict[Caller, Batcher | None]) 
         done[caller].set()
 
     try:
-        with progress_bars(callers.execution.quiet) as bars:
-            await together(ask_model(*each) for each in work.items())
+        await together(ask_model(*each) for each in work.items())
     finally:
         await callers.close()

@@ -2,14 +2,12 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import count
 from pathlib import Path
 
 from snellen.calls.caller import Caller
-from snellen.calls.claiming import claimed, is_served, verdict_key
+from snellen.calls.claiming import is_served, verdict_key
 from snellen.calls.tally import Tally
-from snellen.calls.tasks import block_on, work_through
 from snellen.core.call import Call, Reply, Request
 from snellen.core.errors import ModelStopped
 from snellen.core.item import Case
@@ -17,7 +15,7 @@ from snellen.core.model import Model, ModelCard
 from snellen.core.protocol import Protocol
 from snellen.core.result import Attempt, Verdict
 from snellen.parsing.verdicts import read_verdict
-from snellen.running.progress import Meter, progress_bars
+from snellen.running.stages import Stage, run_stages
 from snellen.scoring.rubric import judged_text, verdict_request
 from snellen.store.cards import read_card
 
@@ -81,28 +79,17 @@ class Judge:
     def ask_all(
         self,
         work: Sequence[tuple[Case, Attempt]],
-        quiet: bool,
         assess: Callable[[Case, Attempt, tuple[Verdict, ...]], Attempt],
     ) -> list[Attempt]:
         """Judges replies that are at hand. Those that a stop leaves unjudged stay as they are."""
         attempts = [attempt for _, attempt in work]
 
-        async def ask(at: int, meter: Meter) -> None:
+        async def ask(at: int) -> Attempt:
             attempts[at] = assess(*work[at], await self.verdicts(*work[at]))
-            meter.advance(attempts[at])
+            return attempts[at]
 
-        async def ask_each() -> None:
-            try:
-                with progress_bars(quiet) as bars:
-                    meter = Meter(self.caller.card.label, len(work), bars, quiet)
-                    each = partial(ask, meter=meter)
-                    await work_through(range(len(work)), each, self.caller.workers)
-            finally:
-                await self.caller.close()
-
-        keys = [verdict_key(self.caller, attempt.key) for attempt in attempts]
-        with claimed(keys if is_served(self.caller) else (), [self.caller]):
-            block_on(ask_each())
+        keys = [verdict_key(self.caller, each.key) for each in attempts if is_served(self.caller)]
+        run_stages(Stage(self.caller, range(len(work)), ask), claims=keys)
         return attempts
 
     def _on_record(self, case: Case, attempt: Attempt, repeat: int) -> Verdict | None:

@@ -27,6 +27,7 @@ from snellen.results.run import Run
 from snellen.running.job import versions
 from snellen.running.judge import Judge, absent_judge, warn_if_contestant
 from snellen.running.models import to_judge
+from snellen.running.observer import report_run
 from snellen.running.unused_flags import warn_of_unused_in_judging, warn_of_unused_in_scoring
 from snellen.scoring.assess import Assessor
 from snellen.scoring.scorers.registry import Score
@@ -70,7 +71,7 @@ def rescore(run: Run, options: Options, execution: Execution) -> Run:
         stopped = "verdicts are missing. To ask for them, name a --judge."
     if model:
         judge = Judge(protocol, Callers(execution).of(model), tally)
-        results = _judged(results, judge, Assessor(protocol, own_scorer), execution.quiet)
+        results = _judged(results, judge, Assessor(protocol, own_scorer))
         stopped = judge.stopped
     head = replace(
         tally.onto(head),
@@ -87,7 +88,7 @@ def rescore(run: Run, options: Options, execution: Execution) -> Run:
         if not tally.made:
             raise
         log.warning("%s", error)
-    return Run(head, results)
+    return report_run(Run(head, results))
 
 
 def reassessed(
@@ -158,11 +159,9 @@ def _is_owed(attempt: Attempt) -> bool:
     return attempt.status == "pending" and attempt.call is not None
 
 
-def _judged(
-    results: Sequence[Result], judge: Judge, assessor: Assessor, quiet: bool
-) -> list[Result]:
+def _judged(results: Sequence[Result], judge: Judge, assessor: Assessor) -> list[Result]:
     owed = [(r.case, a) for r in results for a in r.attempts if _is_owed(a)]
-    judged = iter(judge.ask_all(owed, quiet, lambda c, a, v: assessor.assess(c, a.key, a.call, v)))
+    judged = iter(judge.ask_all(owed, lambda c, a, v: assessor.assess(c, a.key, a.call, v)))
     return assessor.with_guesses(
         [
             Result(r.case, tuple(next(judged) if _is_owed(a) else a for a in r.attempts))

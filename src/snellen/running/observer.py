@@ -1,0 +1,85 @@
+"""The events of a run, and who gets them. The engine itself shows nothing."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import partial
+
+from snellen.core.result import Attempt
+from snellen.results.run import Run
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    """The attempts that one model, judge or image editor has to make."""
+
+    label: str
+    total: int
+
+
+class Observer:
+    """Override the events that you need. An exception in one is logged, and the run goes on."""
+
+    def work_started(self, work: Work) -> None:
+        """Called before the first attempt. Several models may be at work at once."""
+
+    def attempt_finished(self, work: Work, attempt: Attempt) -> None:
+        """Called with each attempt's `status`, `scores` and `call`."""
+
+    def work_finished(self, work: Work) -> None:
+        """Called however the work ends, also if it was stopped or interrupted."""
+
+    def run_finished(self, run: Run) -> None:
+        """Called with each run, also if it is incomplete or needed no call."""
+
+
+@dataclass
+class _Subscription:
+    observer: Observer
+    failed_events: set[str] = field(default_factory=set)
+
+
+_subscriptions: ContextVar[tuple[_Subscription, ...]] = ContextVar("observers", default=())
+
+
+@contextmanager
+def observing(*observers: Observer) -> Iterator[None]:
+    """Send the events of all work inside the block to these observers, and to no others."""
+    token = _subscriptions.set(tuple(map(_Subscription, observers)))
+    try:
+        yield
+    finally:
+        _subscriptions.reset(token)
+
+
+@contextmanager
+def reporting(label: str, total: int) -> Iterator[Callable[[Attempt], None]]:
+    """Report the start and end of some work. Yields the function that reports an attempt."""
+    work = Work(label, total)
+    _notify("work_started", work)
+    try:
+        yield partial(_notify, "attempt_finished", work)
+    finally:
+        _notify("work_finished", work)
+
+
+def report_run(run: Run) -> Run:
+    """Tell the observers that a run is finished, and return it."""
+    _notify("run_finished", run)
+    return run
+
+
+def _notify(event: str, *arguments: object) -> None:
+    for each in _subscriptions.get():
+        try:
+            if handler := getattr(each.observer, event, None):
+                handler(*arguments)
+        except Exception as error:
+            if event not in each.failed_events:
+                each.failed_events.add(event)
+                logging.getLogger("snellen").warning(
+                    "the observer %s failed in %s, which changes no result: %r",
+                    *(type(each.observer).__name__, event, error),
+                )

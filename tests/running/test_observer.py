@@ -1,0 +1,58 @@
+"""Observers get a run's events, and can't harm it."""
+
+from snellen.core.options import Execution, Options
+from snellen.running.evaluate import evaluate, prepare
+from snellen.running.models import ModelWithId
+from snellen.running.observer import Observer, observing
+from snellen.views.progress import ProgressBars
+
+
+class Recorder(Observer):
+    def __init__(self):
+        self.events = []
+
+    def work_started(self, work):
+        self.events.append(("started", work.total))
+
+    def attempt_finished(self, work, attempt):
+        self.events.append(("attempt", attempt.status))
+
+    def work_finished(self, work):
+        self.events.append(("finished", work.total))
+
+    def run_finished(self, run):
+        self.events.append(("run", run.id))
+
+
+class Broken:
+    def attempt_finished(self, work, attempt):
+        raise RuntimeError("the tracker is down")
+
+
+def run_observed(store, *observers):
+    model = ModelWithId(lambda prompt, images: "A", "a")
+    with observing(*observers):
+        plan = prepare(["eyechart"], [model], Options(limit=2), Execution(store=store))
+        return evaluate(plan).runs[0]
+
+
+def test_events_come_in_order_and_a_rerun_reports_only_its_run(tmp_path, capsys):
+    first, second = Recorder(), Recorder()
+    run = run_observed(tmp_path, first)
+    run_observed(tmp_path, second)
+    attempts = [("attempt", item["status"]) for item in run.items]
+    assert first.events == [("started", 2), *attempts, ("finished", 2), ("run", run.id)]
+    assert second.events == [("run", run.id)]
+    assert capsys.readouterr() == ("", "")
+
+
+def test_an_observer_that_raises_is_named_once_and_costs_nothing(tmp_path, caplog):
+    after = Recorder()
+    assert run_observed(tmp_path, Broken(), after).complete
+    assert len(after.events) == 5
+    assert caplog.text.count("the observer Broken failed in attempt_finished") == 1
+
+
+def test_progress_in_a_log_is_a_line_on_standard_error(tmp_path, capsys):
+    run_observed(tmp_path, ProgressBars())
+    assert ": 2/2, " in capsys.readouterr().err
