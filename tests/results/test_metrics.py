@@ -50,7 +50,10 @@ SLOPPY = model("sloppy", lambda n: 1)
 @pytest.fixture
 def run(cli, tmp_path, monkeypatch):
     monkeypatch.setitem(AGGREGATORS._loaded, "loss", LOSS)
-    rows = [{"question": f"[{n}] Which word?", "answer": w, "half": n // 20} for n, w in enumerate(WORDS)]
+    rows = [
+        {"question": f"[{n}] Which word?", "answer": w, "half": n // 20}
+        for n, w in enumerate(WORDS)
+    ]
     data = write_rows(tmp_path / "words.jsonl", rows)
 
     def run(model, metric=CORPUS, **options):

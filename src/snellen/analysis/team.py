@@ -39,7 +39,7 @@ class TeamWork(Struct, frozen=True, kw_only=True):
 
 def team_of(run: Run) -> TeamWork | None:
     identity, results = run.head.model.identity, run.results
-    if identity.get("provider") != "team":
+    if not run.head.model.has_members:
         return None
     calls = [[a.call for a in r.attempts if a.call and a.call.reply] for r in results]
     traces = [call.reply.trace for own in calls for call in own if call.reply]

@@ -22,7 +22,7 @@ def say_forecast(jobs: Sequence[Job], as_json: bool) -> None:
         for turn in prompt.messages:
             say(f"[{turn['role']}]")
             for part in turn["content"]:
-                say(part if isinstance(part, str) else f"[image: {part['image']}]")
+                say(part if isinstance(part, str) else "[{}: {}]".format(*next(iter(part.items()))))
         for continuation in prompt.continuations:
             say(f"[ranked] {continuation}")
         say()

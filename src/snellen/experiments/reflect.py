@@ -4,7 +4,6 @@ The gold answer is in these requests, so nothing here is written to the run or f
 """
 
 import logging
-import re
 import time
 import tomllib
 from collections.abc import Sequence
@@ -27,6 +26,7 @@ from snellen.core.model import Model
 from snellen.core.options import Execution, Options
 from snellen.core.protocol import Protocol, Rubric
 from snellen.core.result import LEFT_OUT, Attempt, Result, RunHead
+from snellen.models.spec import is_safe_label
 from snellen.parsing.thinking import visible
 from snellen.results.run import Run
 from snellen.running.config import read_config
@@ -39,11 +39,6 @@ from snellen.store.lines import StoreError
 from snellen.store.reflections import Reflection, Sort, reflections_of, write_reflections
 
 _TOKENS_AFTER_RANKING = 256
-# A stored run must not decide what code runs, or where a key goes.
-_SAFE_LABEL = re.compile(
-    r"(hf|openai|anthropic|gemini):(?!.*(trust_remote_code|base_url|api_key_env|headers))",
-    re.DOTALL,
-)
 
 
 class _Wording(Struct, frozen=True):
@@ -193,14 +188,14 @@ def _the_runs_model(head: RunHead, given: str | None, execution: Execution) -> M
     card = head.model
     if head.protocol.unknown or "imported" in card.identity:
         raise InputError(f"the run {head.id} is an import, and has no conversations to continue")
-    if card.identity.get("provider") == "team":
+    if card.has_members:
         raise InputError(
             f"the run {head.id} is a team's, and no member of a team may see a gold answer. "
             "Run one member alone, and reflect on that run."
         )
     if "once" in card.identity:
         raise InputError(f"{card.label} had no id=, so nothing shows that it is still that model")
-    if given is None and not _SAFE_LABEL.match(card.label):
+    if given is None and not is_safe_label(card.label):
         raise InputError(f"name the run's model with -m: {card.label}")
     model = to_model(given or card.label, execution, read_config())
     if model.card.id != card.id:

@@ -1,4 +1,4 @@
-"""Any stored form of a picture to the upright 8-bit sRGB pixels that a viewer shows."""
+"""Converts any stored picture to the upright 8-bit sRGB pixels that a viewer shows."""
 
 from __future__ import annotations
 
@@ -103,7 +103,7 @@ def _eight_bits(pixels: PIL.Image.Image) -> PIL.Image.Image:
 
 @lru_cache(maxsize=16)
 def _to_srgb(profile: bytes | None, mode: str) -> ImageCmsTransform | None:
-    """None for a profile that is absent, unusable, or sRGB in all but name."""
+    """Convert to sRGB. Return None if the profile is absent, unusable or equal to sRGB."""
     if not profile:
         return None
     from PIL import ImageCms

@@ -18,8 +18,8 @@ _SIDE = 512
 _IRON = ("#000010", "#30007a", "#a0109a", "#e84a20", "#ffb400", "#ffffe0")
 
 
-class _Sheet:
-    """A picture with its scale and its source of chance."""
+class _Canvas:
+    """A picture with its scale and its random generator."""
 
     def __init__(self, pixels: Pixels, seed: int) -> None:
         self.pixels = pixels
@@ -68,7 +68,7 @@ class _Sheet:
 
 def apply(name: str, pixels: Pixels, seed: int) -> Pixels:
     """`pixels` are RGB, and `seed` has 32 bits."""
-    return _pixels(FILTERS[name](_Sheet(pixels, seed)))
+    return _pixels(FILTERS[name](_Canvas(pixels, seed)))
 
 
 def _plane(pixels: Pixels) -> Plane:
@@ -80,7 +80,7 @@ def _pixels(plane: Plane) -> Pixels:
     return PIL.Image.fromarray(levels.repeat(3 // levels.shape[2], axis=2))
 
 
-def _grey(sheet: _Sheet) -> Plane:
+def _grey(sheet: _Canvas) -> Plane:
     return _plane(sheet.pixels.convert("L"))
 
 
@@ -107,19 +107,19 @@ def _few_colours(plane: Plane, colours: int, saturation: float) -> Plane:
     return _plane(vivid.quantize(colours, PIL.Image.Quantize.FASTOCTREE).convert("RGB"))
 
 
-def _sketch(sheet: _Sheet) -> Plane:
+def _sketch(sheet: _Canvas) -> Plane:
     hatching = (1 - _grey(sheet)) * (0.22 + 0.13 * sheet.grain(0.9, 9))
     outline = sheet.lines(2, 0.01, 6) * (0.85 + 0.12 * sheet.grain(1, 1))
     paper = np.float32(0.97) + 0.012 * sheet.grain(1, 1)
     return _over(paper, np.full_like(paper, 0.12), np.maximum(hatching, outline))
 
 
-def _cartoon(sheet: _Sheet) -> Plane:
+def _cartoon(sheet: _Canvas) -> Plane:
     fills = _few_colours(sheet.flattened(1), 48, saturation=1.7)
     return _over(fills, _colour("black"), sheet.lines(1.8, 0.025, 16))
 
 
-def _painting(sheet: _Sheet) -> Plane:
+def _painting(sheet: _Canvas) -> Plane:
     dabs = _plane(ImageEnhance.Color(_pixels(sheet.flattened(2))).enhance(1.3))
     paint = _over(dabs, _plane(sheet.pixels), 0.6 * sheet.lines(2, 0.05, 8))
     # Patches of strokes run across, and others down.
@@ -128,7 +128,7 @@ def _painting(sheet: _Sheet) -> Plane:
     return paint * _colour("#f7eedb") * (1 + 0.055 * strokes) + 0.02 * tints
 
 
-def _handmade(sheet: _Sheet) -> Plane:
+def _handmade(sheet: _Canvas) -> Plane:
     felt = _few_colours(_plane(sheet.blurred(sheet.pixels, 0.5)), 48, saturation=1.0)
     height = _plane(sheet.blurred(_pixels(felt).convert("L"), 1))
     step = max(1, round(2 * sheet.unit))
@@ -141,14 +141,14 @@ def _handmade(sheet: _Sheet) -> Plane:
     return woven
 
 
-def _tattoo(sheet: _Sheet) -> Plane:
+def _tattoo(sheet: _Canvas) -> Plane:
     skin = _colour("#dcab88") * (1 + 0.02 * sheet.grain(90, 90) + 0.018 * sheet.grain(1.5, 1.5))
     stipple = np.clip(1.6 * (0.75 - _grey(sheet)) + 0.3 * sheet.grain(1.2, 1.2) - 0.3, 0, 0.55)
     shading = stipple * (_grey(sheet) < 0.8)
     return _over(skin, _colour("#14202e"), np.maximum(shading, sheet.lines(2, 0.02, 9)))
 
 
-def _thermal(sheet: _Sheet) -> Plane:
+def _thermal(sheet: _Canvas) -> Plane:
     heat = _plane(ImageOps.autocontrast(sheet.blurred(sheet.pixels.convert("L"), 0.9)))
     heat = heat + 0.015 * sheet.grain(2, 2)
     stops, palette = np.linspace(0, 1, len(_IRON)), np.vstack([_colour(c)[0] for c in _IRON])
@@ -156,26 +156,26 @@ def _thermal(sheet: _Sheet) -> Plane:
     return np.concatenate(channels, axis=2)
 
 
-def _x_ray(sheet: _Sheet) -> Plane:
+def _x_ray(sheet: _Canvas) -> Plane:
     density = 0.7 * (1 - _grey(sheet)) + 0.5 * sheet.lines(3, 0.01, 4)
     glow = _plane(sheet.blurred(_pixels(density), 5))
     return _over(_colour("#02060f"), _colour("#dcf0ff"), 0.85 * density + 0.25 * glow)
 
 
-def _low_light(sheet: _Sheet) -> Plane:
+def _low_light(sheet: _Canvas) -> Plane:
     dim = 0.16 * _plane(sheet.pixels) ** 1.4 * _colour("#dce6ff")
     return dim + 0.016 * sheet.colour_grain()
 
 
-def _blur(sheet: _Sheet) -> Plane:
+def _blur(sheet: _Canvas) -> Plane:
     return _plane(sheet.blurred(sheet.pixels, 2))
 
 
-def _noise(sheet: _Sheet) -> Plane:
+def _noise(sheet: _Canvas) -> Plane:
     return _plane(sheet.pixels) + 0.2 * sheet.colour_grain()
 
 
-def _jpeg(sheet: _Sheet) -> Plane:
+def _jpeg(sheet: _Canvas) -> Plane:
     # JPEG's blocks have a fixed size, so a large picture is shrunk for them to show.
     width, height = sheet.size_of(1, 1)
     small = sheet.pixels.resize((min(width, 65_500), min(height, 65_500)))
@@ -183,7 +183,7 @@ def _jpeg(sheet: _Sheet) -> Plane:
     return _plane(PIL.Image.open(file).resize(sheet.pixels.size))
 
 
-FILTERS: dict[str, Callable[[_Sheet], Plane]] = {
+FILTERS: dict[str, Callable[[_Canvas], Plane]] = {
     "sketch": _sketch,
     "cartoon": _cartoon,
     "painting": _painting,

@@ -10,7 +10,7 @@ _SHADE = (0, 0, 0, 170)
 
 
 def with_grid(image: Image, cells: int) -> tuple[bytes, tuple[str, ...]]:
-    """White on black shows on any ground. Sizes follow the picture's, to outlast shrinking."""
+    """Draw the grid in white on black, scaled so that it stays legible when shrunk."""
     from PIL import ImageDraw, ImageFont
 
     pixels, notes = decode(image)

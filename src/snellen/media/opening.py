@@ -12,7 +12,7 @@ MAX_SIDE = 1_000_000
 # Pillow opens more, but EPS runs a program and some others match almost any bytes.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "JPEG2000")
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
-_IMPOSTORS = {
+_OTHER_FORMATS = {
     b"<!doctype html": "a web page",
     b"<html": "a web page",
     b"<svg": "an SVG drawing",
@@ -64,7 +64,7 @@ def _why_unknown(data: bytes) -> str:
     if not data:
         return "the file is empty"
     start = data[:200].lstrip(b"\xef\xbb\xbf \t\r\n").lower()
-    for opening, what in _IMPOSTORS.items():
+    for opening, what in _OTHER_FORMATS.items():
         if start.startswith(opening):
             return f"it is {what}, not a picture"
     return "it is damaged, or not a picture (JPEG, PNG, WebP, GIF, BMP, TIFF, HEIC or AVIF)"

@@ -50,7 +50,7 @@ NO_LIMITS = Limits()
 def prepare(image: Image, limits: Limits = NO_LIMITS) -> Picture:
     """The file to send: the stored bytes where they need no change. Raises `BadImage`."""
     data = image.read()
-    with _faults_of(image):
+    with _as_bad_image(image):
         opened = open_header(data)
         format_, size = str(opened.format), opened.size
         stored = Picture(data, f"image/{format_.lower()}", *size)
@@ -59,9 +59,9 @@ def prepare(image: Image, limits: Limits = NO_LIMITS) -> Picture:
             and len(data) <= (limits.max_bytes or math.inf)
             and _layout(size, limits) == (size, size)
         )
-        if sendable and _is_plainly_whole(data, format_) and looks_as_stored(opened):
+        if sendable and _is_complete(data, format_) and looks_as_stored(opened):
             return stored
-        pixels, notes = _see(data)
+        pixels, notes = _decode_as_seen(data)
         if sendable and not notes:
             return stored
         return _encode(pixels, notes, limits, format_, len(data))
@@ -70,8 +70,8 @@ def prepare(image: Image, limits: Limits = NO_LIMITS) -> Picture:
 def decode(image: Image, limits: Limits = NO_LIMITS) -> tuple[PIL.Image.Image, tuple[str, ...]]:
     """RGB pixels within the limits on size, and a note for each change. Raises `BadImage`."""
     data = image.read()
-    with _faults_of(image):
-        pixels, notes = _see(data)
+    with _as_bad_image(image):
+        pixels, notes = _decode_as_seen(data)
         pixels, fitting = _fit(pixels, limits)
     return pixels, (*notes, *fitting)
 
@@ -88,7 +88,7 @@ def encode_png(pixels: PIL.Image.Image) -> bytes:
 
 
 @contextmanager
-def _faults_of(image: Image) -> Iterator[None]:
+def _as_bad_image(image: Image) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Decoders raise errors of every type on damaged files.
@@ -98,8 +98,8 @@ def _faults_of(image: Image) -> Iterator[None]:
         raise BadImage(f"{image.name}: {cause}") from None
 
 
-def _is_plainly_whole(data: bytes, format_: str) -> bool:
-    """False if only decoding can tell that the file is whole and its header says everything."""
+def _is_complete(data: bytes, format_: str) -> bool:
+    """Whether the file is known, without decoding, to be complete and as its header says."""
     if format_ == "JPEG":
         return data.endswith(b"\xff\xd9")
     if format_ != "PNG" or data[_PNG_DEPTH_BYTE] > 8 or b"eXIf" in data:
@@ -111,7 +111,7 @@ def _is_plainly_whole(data: bytes, format_: str) -> bool:
     return True
 
 
-def _see(data: bytes) -> tuple[PIL.Image.Image, list[str]]:
+def _decode_as_seen(data: bytes) -> tuple[PIL.Image.Image, list[str]]:
     opened = open_header(data)
     pixels, notes = as_seen(opened)
     if opened.format == "PNG" and data[_PNG_DEPTH_BYTE] > 8 and opened.mode.startswith("RGB"):
@@ -153,7 +153,7 @@ def _fit(
 def _encode(
     seen: PIL.Image.Image, notes: list[str], limits: Limits, stored_as: str, stored_bytes: int
 ) -> Picture:
-    """PNG, unless it is a photograph or too heavy. Scaled down only if JPEG is too heavy also."""
+    """Encode as PNG, or JPEG for a photo or a large file. Shrink only if that is too large."""
     max_bytes = limits.max_bytes or math.inf
     lossy, scale = stored_as in _PHOTO_FORMATS or not limits.takes("PNG"), 1.0
     pixels, fitting = _fit(seen, limits)

@@ -18,7 +18,7 @@ _RESIZED = re.compile(r"image resized: (\d+)x(\d+) to (\d+)x(\d+)")
 
 
 def upright_size(image: Image) -> Size:
-    """A JPEG isn't decoded for this. Raises `BadImage`."""
+    """Return the size after rotation, without decoding a JPEG. Raises `BadImage`."""
     with suppress(Exception):  # `prepare` knows what to say of a damaged file.
         opened = open_header(image.read())
         if opened.format == "JPEG":
@@ -39,7 +39,7 @@ def resized(image: Image, rule: Callable[[Size], Size]) -> tuple[bytes, tuple[st
 
 
 def encode_like(original: Image, pixels: PIL.Image.Image) -> bytes:
-    """A JPEG stays one, since as a PNG it could outgrow what a provider takes."""
+    """Encode as JPEG if the original was one (a PNG may be too large), and else as PNG."""
     if open_header(original.read()).format not in ("JPEG", "MPO"):
         return encode_png(pixels)
     buffer = BytesIO()
@@ -48,7 +48,7 @@ def encode_like(original: Image, pixels: PIL.Image.Image) -> bytes:
 
 
 def sent_size(size: Size, notes: Iterable[str]) -> Size:
-    """Follows one picture through a call's notes, which may speak of other pictures too."""
+    """Return a picture's size after the resizes in a call's notes that apply to it."""
     for found in filter(None, map(_RESIZED.match, notes)):
         if (int(found[1]), int(found[2])) == size:
             size = int(found[3]), int(found[4])

@@ -23,6 +23,7 @@ from snellen.media.picture import decode
 from snellen.models.background import in_background
 
 EARLIER_TURNS_DROPPED = "system message and examples not passed"
+NAMES_MODEL_FAMILY = False
 
 
 class Query(Struct, frozen=True, kw_only=True):
@@ -55,7 +56,7 @@ class FunctionModel:
         if not self._takes_query:
             why = "it takes only (prompt, images). Give it one parameter, for the whole query"
             self.ignores |= dict.fromkeys(("system", "shots", "max_tokens", "temperature"), why)
-        # Nothing tells whether a callable has changed, so only its owner can vouch for it.
+        # Nothing tells whether a callable has changed, so only a given id allows reuse.
         identity = {"id": given_id} if given_id else {"once": secrets.token_hex(8)}
         self.card = ModelCard(
             label=f"py:{name}" + (f",id={given_id}" if given_id else ""),
@@ -88,6 +89,12 @@ def from_spec(spec: ModelSpec) -> FunctionModel:
         if option not in ("id", "batch_size"):
             raise unknown_name("option of py:", option, ["id"])
     return FunctionModel(import_callable(spec.name), spec.name, spec.options.get("id"))
+
+
+def worker_recipe(spec: ModelSpec, card: ModelCard) -> Any:
+    from snellen.models.pool.recipes import FunctionRecipe
+
+    return FunctionRecipe.of(spec.name)
 
 
 def import_callable(name: str) -> Callable[..., Any]:

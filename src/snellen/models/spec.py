@@ -61,9 +61,26 @@ def open_model(spec: ModelSpec) -> Model:
     return model
 
 
-def fetch_model(spec: ModelSpec) -> str:
-    """Calls `fetch_weights(spec)` if the provider's module has it. Says what is at hand."""
+def declared(provider: str, name: str, default: Any = None) -> Any:
+    """Return what the provider's module declares under `name`, or else `default`."""
     found = entry_points(group="snellen.models")
-    module = import_module(found[spec.provider].module) if spec.provider in found.names else None
-    fetch = getattr(module, "fetch_weights", None)
+    module = import_module(found[provider].module) if provider in found.names else None
+    return getattr(module, name, default)
+
+
+def fetch_model(spec: ModelSpec) -> str:
+    """Download the weights if the provider has any, and return a short description."""
+    fetch = declared(spec.provider, "fetch_weights")
     return str(fetch(spec)) if fetch else "nothing to download"
+
+
+def is_safe_label(label: str) -> bool:
+    """Whether a stored label may be opened: it mustn't decide what code runs, or where keys go."""
+    unsafe = declared(label.partition(":")[0], "UNSAFE_OPTIONS")
+    return unsafe is not None and not any(option in label for option in unsafe)
+
+
+def family_name(label: str) -> str:
+    """Return the part of a label that may name a model family. A user's own name gives ""."""
+    named = declared(label.partition(":")[0], "NAMES_MODEL_FAMILY", True)
+    return label.partition(",")[0] if named else ""

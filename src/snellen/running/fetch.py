@@ -24,12 +24,6 @@ def fetch_all(
     for model in models:
         name = model.partition(",")[0]
         try:
-            spec = to_spec(model, read_config())
-            if spec.provider == "hf":
-                from snellen.models.hf.download import download
-
-                yield name, download(spec)
-            else:
-                yield name, fetch_model(spec)
+            yield name, fetch_model(to_spec(model, read_config()))
         except InputError as error:
             yield name, error

@@ -11,6 +11,7 @@ from snellen.core.errors import BadImage
 from snellen.core.item import Case
 from snellen.core.model import Model, ModelCard
 from snellen.media.sizes import upright_size
+from snellen.models.spec import family_name
 from snellen.parsing.boxes.conventions import find_convention, grid_convention, usual_convention
 
 
@@ -36,8 +37,7 @@ def undeclared(model: Model) -> tuple[Model, str | None]:
 def convention_for(card: ModelCard, declared: str | None, grid: int | None) -> Convention:
     if grid:
         return grid_convention(grid)
-    # The name of a function or a team says nothing of how it writes boxes.
-    name = "" if card.label.startswith(("py:", "team:")) else card.label.partition(",")[0]
+    name = family_name(card.label)
     convention = find_convention(declared) if declared else usual_convention(name)
     if convention.resize != "round-to-patches":
         return convention

@@ -12,7 +12,7 @@ from snellen.store.lines import Appender, decoder, read_lines
 
 
 class Ticket(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A submission, and how far it has come."""
+    """A batch submission and its progress."""
 
     tag: str
     submission: Submission | None = None
@@ -44,7 +44,7 @@ class Journal:
         return [each for each in self.tickets.values() if each.submission and not each.closed]
 
     def note(self, record: Ticket) -> Ticket:
-        """On disk before it returns: the step that it announces costs money."""
+        """Write the record to disk at once, since the step that follows costs money."""
         self._appender.append(record)
         self._appender.close()
         return self._merge(record)

@@ -35,7 +35,7 @@ class CallLog:
         """For each key the newest reply, or if there is none, a failure."""
         self._failed_tries: dict[str, set[FailedTry]] = {}
         self._sizes: dict[Path, int] = {}
-        """Of the files when they were read."""
+        """Each file's size when it was last read."""
         self._loaded = False
 
     def find(self, key: str, since: float | None = None) -> Call | None:

@@ -32,7 +32,7 @@ class Claim(msgspec.Struct, frozen=True, kw_only=True):
     """Containers may share a host name, but don't see each other's processes."""
 
     def overlap(self, other: "Claim") -> int:
-        """How many calls both want. Shards are meant to run side by side."""
+        """Count the calls that both claim. Shards are meant to run side by side."""
         if self.shard and other.shard and self.shard != other.shard:
             return 0
         return len(self.keys & other.keys)
@@ -95,7 +95,7 @@ def _wait_for_end(path: Path, other: Claim, own: Claim) -> None:
 
 
 def _has_ended(other: Claim, own: Claim) -> bool:
-    """False where this process can't know."""
+    """Whether the other claim's process has ended. False if that can't be known."""
     if os.name != "posix" or (other.host, other.pid_namespace) != (own.host, own.pid_namespace):
         return False
     try:

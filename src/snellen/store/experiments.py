@@ -11,8 +11,8 @@ import msgspec
 from msgspec import Struct
 
 from snellen.core.hashing import digest
+from snellen.store.atomic import replace_file
 from snellen.store.lines import StoreError, decoder, read_lines, to_line
-from snellen.store.whole import replace_whole
 
 
 class Manifest(Struct, frozen=True):
@@ -42,7 +42,7 @@ def write_manifest(
     path = store / "experiments" / f"{digest([kind, plain_roles, plain_suites])[:12]}.jsonl"
     # Finished runs can be shown from a read-only store. Unfinished ones report the fault.
     with suppress(StoreError):
-        replace_whole(store, path, [to_line(manifest)])
+        replace_file(store, path, [to_line(manifest)])
 
 
 def read_manifests(store: Path) -> list[Manifest]:

@@ -34,7 +34,7 @@ def add_label(
 
 
 def read_labels(store: Path, run_id: str) -> dict[str, Label]:
-    """The newest for each item, by its id."""
+    """Return each item's newest label, by the item's id."""
     warn = logging.getLogger("snellen").warning
     files = sorted((store / "labels" / run_id).glob("*.jsonl"))
     found = (label for file in files for label in read_lines(file, _labels, warn))

@@ -28,7 +28,7 @@ class Reflection(Struct, frozen=True, kw_only=True):
 class _Record(Struct, frozen=True):
     at: float
     about: str
-    """The item's replies. `--fresh` may replace them, and then the reflection is void."""
+    """The item's replies. `--fresh` may replace them, which invalidates the reflection."""
     reflection: Reflection
 
 

@@ -10,7 +10,7 @@ from snellen.core.image import IMAGE
 from snellen.store.lines import decoder, read_lines
 
 
-class Named(Struct, frozen=True):
+class MediumReference(Struct, frozen=True):
     """A medium, as the store refers to it."""
 
     name: str
@@ -18,15 +18,15 @@ class Named(Struct, frozen=True):
     tag: str = IMAGE
 
 
-class Turn(Struct, frozen=True):
+class RecordedMessage(Struct, frozen=True):
     role: str
-    content: tuple[str | Named, ...]
+    content: tuple[str | MediumReference, ...]
 
 
 class RecordedRequest(Struct, frozen=True):
     """A `Request` whose media are only named."""
 
-    messages: tuple[Turn, ...]
+    messages: tuple[RecordedMessage, ...]
     method: Method = "generate"
     continuations: tuple[str, ...] = ()
     max_tokens: int | None = None
@@ -47,7 +47,7 @@ _requests = decoder(RecordedRequest)
 
 
 def find_request(store: Path, model_id: str, key: str) -> RecordedRequest | None:
-    """None for a call that wasn't made through this store, such as an imported one."""
+    """Return a call's request, or None if the store lacks it, as for an imported call."""
     for path in sorted((store / "calls" / model_id).glob("*.jsonl"), reverse=True):
         if request := _by_key(path, path.stat().st_size).get(key):
             return _requests.decode(request)

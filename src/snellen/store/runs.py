@@ -60,7 +60,7 @@ def _why_no_head(path: Path) -> str:
 
 
 def list_heads(store: Path, warn: Callable[[str], Any]) -> list[RunHead]:
-    """Oldest first."""
+    """Return the heads of all runs, oldest first."""
     heads = []
     for path in (store / "runs").glob("*.jsonl"):
         if head := read_head(store, path.stem):
@@ -71,7 +71,7 @@ def list_heads(store: Path, warn: Callable[[str], Any]) -> list[RunHead]:
 
 
 def find_run(store: Path, name: str | None, warn: Callable[[str], Any]) -> str:
-    """The id that `name` is, or begins. With no name, the newest run's."""
+    """Return the run id that starts with `name`, or without a name the newest run's."""
     ids = sorted(path.stem for path in (store / "runs").glob("*.jsonl"))
     if name is None and (heads := list_heads(store, warn)):
         return heads[-1].id

@@ -27,6 +27,7 @@ _SETTINGS = {
 }
 
 Count = Annotated[int, Meta(ge=1)]
+NAMES_MODEL_FAMILY = False
 
 
 class _Entry(Struct, forbid_unknown_fields=True):

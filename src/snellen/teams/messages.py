@@ -12,10 +12,11 @@ from msgspec.structs import replace
 from snellen.core.call import Message, Request
 from snellen.core.hashing import digest
 from snellen.core.image import Image
+from snellen.core.medium import Medium
 from snellen.core.team import Assignment, Member
 from snellen.media.picture import decode, encode_png
 
-Content = tuple[str | Image, ...]
+Content = tuple[str | Medium, ...]
 
 PROMPTS: dict[str, str] = tomllib.loads(
     Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8")
@@ -75,7 +76,7 @@ def _leading_images(content: Content) -> Content:
 
 
 def _joined(content: Content) -> Content:
-    parts: list[str | Image] = []
+    parts: list[str | Medium] = []
     for part in content:
         if isinstance(part, str) and parts and isinstance(parts[-1], str):
             parts[-1] += part

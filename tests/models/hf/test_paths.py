@@ -70,7 +70,7 @@ def test_ranking_equals_a_plain_pass_for_each_option(architecture):
 
 @pytest.mark.parametrize("architecture", [tiny.llava, tiny.gemma3, tiny.qwen2_vl, tiny.qwen3_vl])
 def test_the_plain_path_batches_unlike_requests_too(architecture, monkeypatch):
-    monkeypatch.setattr(runner, "_obstacle", lambda _: "under test")
+    monkeypatch.setattr(runner, "_why_not_shared", lambda _: "under test")
     network, processor = tiny.build(architecture)
     requests = mixed_requests(sees=True)
     rows = []

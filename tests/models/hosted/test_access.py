@@ -9,7 +9,7 @@ from yarl import URL
 from snellen.core.errors import CallFailed, InputError, ModelStopped
 from snellen.models.hosted.access import Access
 from snellen.models.hosted.openai import OPENAI
-from snellen.models.hosted.options import Options
+from snellen.models.hosted.options import HostedOptions
 from tests.support.hosted import NOWHERE, SERVERS, answer, complete, hosted
 from tests.support.loopback import Fault
 from tests.support.openai_server import OpenAIServer
@@ -43,7 +43,7 @@ def test_a_base_url_alone_gets_no_vendor_key(provider, server, monkeypatch):
 
 def test_the_vendor_itself_needs_a_key():
     with pytest.raises(InputError, match="set OPENAI_API_KEY"):
-        Access(OPENAI, Options(), URL(OPENAI.base_url))
+        Access(OPENAI, HostedOptions(), URL(OPENAI.base_url))
 
 
 def test_a_key_given_in_the_wrong_place_is_not_repeated(monkeypatch):

@@ -19,9 +19,9 @@ import snellen
 from snellen.core.call import Reply
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.core.model import ModelCard
-from snellen.models.pool import crew
+from snellen.models.pool import workers as worker_pool
 from snellen.models.pool.cluster import on_this_machine_only
-from snellen.models.pool.model import Pool
+from snellen.models.pool.model import PooledModel
 from tests.support import tiny_models
 from tests.support.commands import colour_quiz, spawn, wait_for
 from tests.support.hosted import asking
@@ -162,7 +162,7 @@ def ask_pool(cluster, texts, workers, *, dies_loading=False):
             return os._exit(1) if text == "poison" else Reply(text=text)
 
     async def ask():
-        pool = Pool(Fragile.card, Fragile, workers, cluster.address, own_dtype=True)
+        pool = PooledModel(Fragile.card, Fragile, workers, cluster.address, own_dtype=True)
         try:
             asked = (pool.answer(asking(text)) for text in texts)
             return await asyncio.gather(*asked, return_exceptions=True)
@@ -181,7 +181,7 @@ def test_a_request_that_kills_its_worker_twice_fails_alone(cluster, caplog):
 
 
 def test_a_model_that_kills_every_worker_is_stopped(cluster, monkeypatch):
-    monkeypatch.setattr(crew, "OUTAGE", 1)
+    monkeypatch.setattr(worker_pool, "MAX_CRASHES", 1)
     outcomes = ask_pool(cluster, ["poison"] * 6, workers=1)
     assert Counter(map(type, outcomes)) == {CallFailed: 1, ModelStopped: 5}
 
@@ -203,7 +203,7 @@ def test_a_model_that_cannot_load_on_the_workers_is_bad_input(cluster, cli):
 def test_a_full_cluster_stops_the_model_and_the_programs_connection_stays(
     cluster, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(crew, "PATIENCE", 0.5)
+    monkeypatch.setattr(worker_pool, "PLACEMENT_TIMEOUT", 0.5)
     ray.init(cluster.address)
     try:
         assert ray.util.placement_group([{"CPU": 1}] * 2).wait(60)

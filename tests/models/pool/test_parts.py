@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from snellen.core.errors import InputError
 from snellen.core.model import ModelSpec
 from snellen.models import hf
-from snellen.models.pool.backlog import CROWD, Backlog, Hand, Ticket
-from snellen.models.pool.recipes import CheckpointRecipe
+from snellen.models.hf.recipe import CheckpointRecipe
+from snellen.models.pool.backlog import MAX_WAITING, Backlog, PendingRequest, WorkerQueue
 from snellen.models.pool.shares import Share, divide
 from tests.support import tiny_models
 from tests.support.commands import colour_quiz
@@ -52,31 +52,31 @@ def test_the_workers_always_fit(nodes, workers):
 
 def backlog_of(seeds, *capacities):
     backlog = Backlog()
-    backlog.hands += map(Hand, capacities)
+    backlog.queues += map(WorkerQueue, capacities)
     for seed in seeds:
-        backlog.add(Ticket(asking(image(seed=seed), str(seed)), None))
+        backlog.add(PendingRequest(asking(image(seed=seed), str(seed)), None))
     return backlog
 
 
-def fill(backlog, hand, fair_share=100):
-    while ticket := backlog.take(hand, fair_share):
-        hand.tickets.add(ticket)
-    return sorted(int(ticket.request.messages[0].content[1]) for ticket in hand.tickets)
+def fill(backlog, queue, fair_share=100):
+    while pending := backlog.take(queue, fair_share):
+        queue.requests.add(pending)
+    return sorted(int(pending.request.messages[0].content[1]) for pending in queue.requests)
 
 
 def test_a_worker_takes_a_batch_and_leaves_another_workers_image_alone():
     backlog = backlog_of([0, 0, 0, 1, 1, 1, 2, 2, 2], 4, 4)
-    assert [fill(backlog, hand) for hand in backlog.hands] == [[0, 0, 0, 1], [2, 2, 2]]
+    assert [fill(backlog, queue) for queue in backlog.queues] == [[0, 0, 0, 1], [2, 2, 2]]
 
 
 def test_the_last_requests_are_shared_out():
     backlog = backlog_of(range(4), 32, 32)
-    assert [fill(backlog, hand, fair_share=2) for hand in backlog.hands] == [[0, 1], [2, 3]]
+    assert [fill(backlog, queue, fair_share=2) for queue in backlog.queues] == [[0, 1], [2, 3]]
 
 
 def test_an_idle_worker_helps_with_an_image_that_has_very_many_requests():
-    backlog = backlog_of([0] * (CROWD + 3), 2, 2)
-    assert [fill(backlog, hand) for hand in backlog.hands] == [[0, 0], [0, 0]]
+    backlog = backlog_of([0] * (MAX_WAITING + 3), 2, 2)
+    assert [fill(backlog, queue) for queue in backlog.queues] == [[0, 0], [0, 0]]
 
 
 @pytest.fixture(scope="module")

@@ -13,19 +13,21 @@ from snellen.core.errors import InputError
 from snellen.core.model import Model, ModelCard, ModelSpec
 from snellen.models.hf.batching import LocalModel
 from snellen.models.hf.checkpoint import Checkpoint
-from snellen.models.hf.options import LOADING, Options
+from snellen.models.hf.options import LOADING, HfOptions
 from snellen.models.hf.outdated import outdated
 
 if TYPE_CHECKING:
     from snellen.models.hf.runner import Runner
+    from snellen.models.pool.recipes import Recipe
 
 _INSTALL = '`pip install ".[local]"` in a clone of Snellen'
+UNSAFE_OPTIONS = ("trust_remote_code",)
 
 
 def from_spec(spec: ModelSpec) -> Model:
     """A checkpoint on the Hub or in a folder."""
     _require("torch", "transformers", "accelerate")
-    options = Options.parse(spec.options)
+    options = HfOptions.parse(spec.options)
     if options.adapter:
         _require("peft")
     checkpoint = Checkpoint.find(spec.name, options.revision)
@@ -54,21 +56,33 @@ def from_spec(spec: ModelSpec) -> Model:
     )
 
 
+def fetch_weights(spec: ModelSpec) -> str:
+    from snellen.models.hf.download import download
+
+    return download(spec)
+
+
+def worker_recipe(spec: ModelSpec, card: ModelCard) -> "Recipe":
+    from snellen.models.hf.recipe import CheckpointRecipe
+
+    return CheckpointRecipe.of(spec, card)
+
+
 def from_loaded(
     model: Any, processor: Any, *, name: str | None = None, options: dict[str, Any] | None = None
 ) -> Model:
     """A model in memory with its processor or tokenizer, as its weights are now."""
-    from snellen.models.hf import borrowed
+    from snellen.models.hf import in_memory
     from snellen.models.hf.chat import Chat
     from snellen.models.hf.runner import Runner
 
     typed = options or {}
     if refused := sorted(typed.keys() & LOADING):
         raise InputError(f'"{refused[0]}" doesn\'t apply to a model that is already loaded')
-    network = borrowed.unwrap(model)
-    parsed = msgspec.structs.replace(Options.parse(typed), device=network.device.type)
+    network = in_memory.unwrap(model)
+    parsed = msgspec.structs.replace(HfOptions.parse(typed), device=network.device.type)
     chat = Chat(processor, parsed)
-    identity = {"weights": borrowed.fingerprint(network, chat), "dtype": str(network.dtype)}
+    identity = {"weights": in_memory.fingerprint(network, chat), "dtype": str(network.dtype)}
     name = name or network.name_or_path or type(network).__name__
     card = _card(name, typed, parsed, identity, sees=chat.sees)
     return LocalModel(
@@ -76,7 +90,7 @@ def from_loaded(
     )
 
 
-def _load(checkpoint: Checkpoint, adapter: Checkpoint | None, options: Options) -> "Runner":
+def _load(checkpoint: Checkpoint, adapter: Checkpoint | None, options: HfOptions) -> "Runner":
     from snellen.models.hf.loading import load
 
     return load(checkpoint, adapter, options)
@@ -91,7 +105,7 @@ def _require(*packages: str, install: str = _INSTALL) -> None:
 
 
 def _card(
-    name: str, typed: dict[str, Any], options: Options, identity: dict[str, Any], *, sees: bool
+    name: str, typed: dict[str, Any], options: HfOptions, identity: dict[str, Any], *, sees: bool
 ) -> ModelCard:
     shown = [
         f"{key}={value if isinstance(value, str) else msgspec.json.encode(value).decode()}"

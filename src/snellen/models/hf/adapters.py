@@ -8,7 +8,7 @@ from transformers.conversion_mapping import get_model_conversion_mapping
 from transformers.core_model_loading import WeightRenaming, rename_source_key
 
 from snellen.core.errors import InputError
-from snellen.models.hf.borrowed import unwrap
+from snellen.models.hf.in_memory import unwrap
 
 # A saved weight's name: PEFT's prefix, the module's path, and the weight within the module.
 _KEY = re.compile(r"(base_model\.model\.)(.+?)(\.lora_.*|\.base_layer\..*|\.weight|\.bias)")

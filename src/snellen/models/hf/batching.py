@@ -9,12 +9,12 @@ from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed
 from snellen.core.model import ModelCard
 from snellen.models.background import in_background
-from snellen.models.hf.options import Options
+from snellen.models.hf.options import HfOptions
 
 if TYPE_CHECKING:
-    from snellen.models.hf.runner import Job, Runner
+    from snellen.models.hf.runner import PreparedRequest, Runner
 
-Waiting = list[tuple["Job", asyncio.Future[Reply]]]
+Waiting = list[tuple["PreparedRequest", asyncio.Future[Reply]]]
 
 # A CPU gains nothing from reading images together, and replies arrive only as a batch ends.
 _CPU_IMAGES = 4
@@ -22,7 +22,12 @@ _CPU_IMAGES = 4
 
 class LocalModel:
     def __init__(
-        self, card: ModelCard, load: Callable[[], "Runner"], options: Options, *, owns_weights: bool
+        self,
+        card: ModelCard,
+        load: Callable[[], "Runner"],
+        options: HfOptions,
+        *,
+        owns_weights: bool,
     ) -> None:
         self.card = card
         self._load = load
@@ -75,7 +80,7 @@ class LocalModel:
         return await asyncio.wrap_future(self._loading)
 
     async def _serve(self, runner: "Runner") -> None:
-        """Runs while there is a batch that no request still being prepared could join."""
+        """Compute batches until the rest could still be joined by requests in preparation."""
         while True:
             self._waiting = [entry for entry in self._waiting if not entry[1].done()]
             count = self._batch_length()

@@ -14,26 +14,27 @@ from snellen.core.call import Message, Method, Reply, Request
 from snellen.core.errors import CallFailed, InputError
 from snellen.core.hashing import digest, digest_bytes
 from snellen.core.image import Image
+from snellen.core.medium import Medium
 from snellen.models.hf.framing import framing
-from snellen.models.hf.options import Options
-from snellen.models.hf.pictures import Pictures, image_backend, image_settings
-from snellen.models.hf.prompt import Prompt, common_length
+from snellen.models.hf.options import HfOptions
+from snellen.models.hf.pictures import PixelCache, image_backend, image_settings
+from snellen.models.hf.prompt import TokenizedPrompt, common_length
 from snellen.models.hf.thoughts import find_thoughts
 
 Turns = list[dict[str, Any]]
 
 
 class Chat:
-    """Not for two threads at once, except `reply`."""
+    """Converts messages to tokens and back. Only `reply` is thread-safe."""
 
-    def __init__(self, processor: Any, options: Options) -> None:
+    def __init__(self, processor: Any, options: HfOptions) -> None:
         self.tokenizer = getattr(processor, "tokenizer", processor)
         if not hasattr(self.tokenizer, "apply_chat_template"):
             raise InputError(f"{type(processor).__name__} is not a processor or a tokenizer")
         self.sees = hasattr(processor, "image_processor")
         self.image_backend = image_backend(processor.image_processor) if self.sees else ""
         self._original = processor
-        self._pictures = Pictures()
+        self._pictures = PixelCache()
         self._processor = self._pictures.remembering(processor) if self.sees else self.tokenizer
         self._settings = image_settings(getattr(processor, "image_processor", None), options)
         self._choose_template(options)
@@ -43,7 +44,7 @@ class Chat:
         if self._settings:
             self._try_image_settings()
 
-    def prompt(self, request: Request) -> Prompt:
+    def prompt(self, request: Request) -> TokenizedPrompt:
         if request.images and not self.sees:
             raise CallFailed("this model reads text only, and the request has an image")
         notes = [self._framing.note] if self._framing else []
@@ -85,8 +86,8 @@ class Chat:
         settings = self._original.to_json_string() if self.sees else ""
         return digest(words, str(self.tokenizer.special_tokens_map), settings, self._template)
 
-    def _singles(self, images: list[Image], pixels: dict[str, Any]) -> tuple[Prompt, ...]:
-        """Empty if the processor treats an image otherwise in company, as by padding it."""
+    def _singles(self, images: list[Image], pixels: dict[str, Any]) -> tuple[TokenizedPrompt, ...]:
+        """Return a prompt for each image, or none if images affect each other, as by padding."""
         if len(images) < 2 or not all(map(torch.is_tensor, pixels.values())):
             return ()
         singles = []
@@ -101,7 +102,9 @@ class Chat:
                 return ()
         return tuple(singles)
 
-    def _with_continuations(self, turns: Turns, texts: list[str], method: Method) -> Prompt:
+    def _with_continuations(
+        self, turns: Turns, texts: list[str], method: Method
+    ) -> TokenizedPrompt:
         """Each continuation's tokens as the template renders it, and the prompt that they share."""
         prompt = self._encode(turns)
         if self._bare:
@@ -129,13 +132,13 @@ class Chat:
     def _first_token(
         self, label: tuple[int, ...], labels: list[tuple[int, ...]]
     ) -> tuple[int, ...]:
-        """With the tokens before it that say nothing: a lone space, or what labels share."""
+        """Return the label's tokens up to the first that is neither a space nor shared."""
         at = max((common_length(label, other) for other in labels if other != label), default=0)
         while at < len(label) - 1 and not self._decode(label[: at + 1]).strip():
             at += 1
         return label[: at + 1]
 
-    def _encode(self, turns: Turns, reply: str | None = None) -> Prompt:
+    def _encode(self, turns: Turns, reply: str | None = None) -> TokenizedPrompt:
         extra = {"processor_kwargs": dict(self._settings)} if self.sees else {}
         inputs = self._processor.apply_chat_template(
             turns if reply is None else [*turns, self._turn("assistant", [reply])],
@@ -153,7 +156,7 @@ class Chat:
             inputs.pop(unused, None)
         marks = {name: value for name, value in inputs.items() if _is_mark(name, value, ids)}
         pixels = {name: value for name, value in inputs.items() if name not in marks}
-        return Prompt(tokens=tuple(ids[0].tolist()), marks=marks, pixels=pixels)
+        return TokenizedPrompt(tokens=tuple(ids[0].tolist()), marks=marks, pixels=pixels)
 
     def _tokens(self, text: str) -> tuple[int, ...]:
         return tuple(self.tokenizer.encode(text, add_special_tokens=False))
@@ -180,9 +183,10 @@ class Chat:
                 content.append({"type": "text", "text": part})
         return {"role": role, "content": content}
 
-    def _part(self, part: str | Image, notes: list[str]) -> Any:
+    def _part(self, part: str | Medium, notes: list[str]) -> Any:
         if isinstance(part, str):
             return self._as_text(part, notes)
+        assert isinstance(part, Image)  # The card accepts no other medium.
         picture, changes = self._pictures.decode(part)
         notes.extend(changes)
         return picture
@@ -203,7 +207,7 @@ class Chat:
             tokens |= {str(getattr(owner, name, None) or "") for name in names}
         return sorted(token for token in tokens if len(token) > 1)
 
-    def _choose_template(self, options: Options) -> None:
+    def _choose_template(self, options: HfOptions) -> None:
         own = getattr(self._original, "chat_template", None) or self.tokenizer.chat_template
         template = options.chat_template or (own.get("default") if isinstance(own, dict) else own)
         self._framing = None if template else framing(self._original, self.tokenizer)

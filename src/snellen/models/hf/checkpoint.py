@@ -25,7 +25,7 @@ class Checkpoint(Struct, frozen=True):
     identity: dict[str, str]
     config: dict[str, Any]
     subfolder: str = ""
-    """Of the Hub's repository, for an adapter that is kept in one."""
+    """The adapter's folder within a repository on the Hub."""
 
     @classmethod
     def find(cls, name: str, revision: str = "", config_file: str = "config.json") -> Self:

@@ -5,7 +5,7 @@ from huggingface_hub import snapshot_download
 from snellen.core.errors import InputError
 from snellen.core.model import ModelSpec
 from snellen.models.hf.checkpoint import Checkpoint
-from snellen.models.hf.options import Options
+from snellen.models.hf.options import HfOptions
 
 # Exports for other runtimes, which can outweigh the checkpoint many times.
 _UNUSED = ["onnx/*", "original/*", "runs/*", "*.onnx*", "*.gguf", "*.h5", "*.msgpack", "*.tflite"]
@@ -13,8 +13,8 @@ _OLDER_WEIGHTS = ["*.bin", "*.pt", "*.pth"]
 
 
 def download(spec: ModelSpec) -> str:
-    """Says what is at hand."""
-    options = Options.parse(spec.options)
+    """Download the checkpoint and its adapter, and return a short description."""
+    options = HfOptions.parse(spec.options)
     checkpoints = [Checkpoint.find(spec.name, options.revision)]
     if options.adapter:
         checkpoints.append(Checkpoint.find_adapter(options.adapter, checkpoints[0]))

@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 
-from snellen.models.hf.memo import Memo
+from snellen.models.hf.cache import TensorCache
 from snellen.models.hf.precision import rounds_coarsely
-from snellen.models.hf.prompt import Prompt
+from snellen.models.hf.prompt import TokenizedPrompt
 
 _PIXELS = {"pixel_values", "pixel_values_images", "image_patches"}
 
@@ -18,7 +18,7 @@ class Encoder:
     """Hands features to the network as `generate` itself does, through `mm_encoder_outputs`."""
 
     def __init__(self, network: Any, *, tested: bool) -> None:
-        self.memo = Memo(megabytes=256)
+        self.memo = TensorCache(megabytes=256)
         self._network = network
         self._encode: Any = getattr(network.base_model, "get_image_features", None)
         takes_features = "mm_encoder_outputs" in inspect.signature(network.forward).parameters
@@ -28,11 +28,11 @@ class Encoder:
         if self._encode and takes_features and not network.config.is_encoder_decoder:
             self._arguments = set(inspect.signature(self._encode).parameters)
 
-    def sizes(self, prompt: Prompt) -> dict[str, Any]:
+    def sizes(self, prompt: TokenizedPrompt) -> dict[str, Any]:
         """The prompt's image inputs without the pixels: grids, sizes and masks."""
         return self._placed(prompt, prompt.pixels.keys() - _PIXELS)
 
-    def inputs(self, prompt: Prompt) -> dict[str, Any]:
+    def inputs(self, prompt: TokenizedPrompt) -> dict[str, Any]:
         """Its image inputs, with features in place of the pixels if the network takes them."""
         pixels = self._arguments & prompt.pixels.keys() & _PIXELS
         if not self._encode or not pixels or "input_ids" in self._arguments:
@@ -45,7 +45,7 @@ class Encoder:
             features = copy.copy(self._features(prompt))
         return {**self.sizes(prompt), "mm_encoder_outputs": {"image": features}}
 
-    def _can_join(self, prompt: Prompt) -> bool:
+    def _can_join(self, prompt: TokenizedPrompt) -> bool:
         whole = self._features(prompt)
         try:
             joined = join([self._features(single) for single in prompt.singles])
@@ -55,7 +55,7 @@ class Encoder:
             return False
         return True
 
-    def _features(self, prompt: Prompt) -> Any:
+    def _features(self, prompt: TokenizedPrompt) -> Any:
         features = self.memo.get(prompt.images)
         if features is None:
             arguments = self._placed(prompt, self._arguments & prompt.pixels.keys())
@@ -66,7 +66,7 @@ class Encoder:
             self.memo.put(prompt.images, features)
         return features
 
-    def _placed(self, prompt: Prompt, names: Iterable[str]) -> dict[str, Any]:
+    def _placed(self, prompt: TokenizedPrompt, names: Iterable[str]) -> dict[str, Any]:
         return {name: self._place(prompt.pixels[name]) for name in names}
 
     def _place(self, value: Any) -> Any:

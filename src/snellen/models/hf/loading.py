@@ -1,4 +1,4 @@
-"""From a checkpoint's files to a model that can answer."""
+"""Loads a checkpoint's model and processor."""
 
 import sys
 from collections.abc import Iterator
@@ -13,12 +13,12 @@ from snellen.core.errors import InputError
 from snellen.models.hf.chat import Chat
 from snellen.models.hf.checkpoint import Checkpoint
 from snellen.models.hf.families import native_copy_advice
-from snellen.models.hf.options import Options
+from snellen.models.hf.options import HfOptions
 from snellen.models.hf.pictures import image_backend
 from snellen.models.hf.runner import Runner
 
 
-def load(checkpoint: Checkpoint, adapter: Checkpoint | None, options: Options) -> Runner:
+def load(checkpoint: Checkpoint, adapter: Checkpoint | None, options: HfOptions) -> Runner:
     chat = load_chat(checkpoint, options)
     with _loading(checkpoint, options) as (source, where):
         network = _load_network(source, where, options, sees=checkpoint.sees)
@@ -30,7 +30,7 @@ def load(checkpoint: Checkpoint, adapter: Checkpoint | None, options: Options) -
     return Runner(network, chat, options.decoding)
 
 
-def load_chat(checkpoint: Checkpoint, options: Options) -> Chat:
+def load_chat(checkpoint: Checkpoint, options: HfOptions) -> Chat:
     auto = transformers.AutoProcessor if checkpoint.sees else transformers.AutoTokenizer
     with _loading(checkpoint, options) as (source, where):
         processor = auto.from_pretrained(
@@ -46,7 +46,7 @@ def load_chat(checkpoint: Checkpoint, options: Options) -> Chat:
     return Chat(processor, options)
 
 
-def _load_network(source: str, where: dict[str, Any], options: Options, *, sees: bool) -> Any:
+def _load_network(source: str, where: dict[str, Any], options: HfOptions, *, sees: bool) -> Any:
     where = {**where, "trust_remote_code": options.trust_remote_code}
     config = transformers.AutoConfig.from_pretrained(source, **where)
     auto = transformers.AutoModelForImageTextToText
@@ -72,7 +72,7 @@ def _load_network(source: str, where: dict[str, Any], options: Options, *, sees:
     return network
 
 
-def _quantization(options: Options) -> Any:
+def _quantization(options: HfOptions) -> Any:
     if options.load_in_8bit:
         return transformers.BitsAndBytesConfig(load_in_8bit=True)
     return transformers.BitsAndBytesConfig(
@@ -80,7 +80,7 @@ def _quantization(options: Options) -> Any:
     )
 
 
-def _with_backend(processor: Any, source: str, where: dict[str, Any], options: Options) -> None:
+def _with_backend(processor: Any, source: str, where: dict[str, Any], options: HfOptions) -> None:
     """Replace the image processor. transformers would fall back to the other back end."""
     processor.image_processor = transformers.AutoImageProcessor.from_pretrained(
         source, backend=options.image_backend, trust_remote_code=options.trust_remote_code, **where
@@ -92,8 +92,8 @@ def _with_backend(processor: Any, source: str, where: dict[str, Any], options: O
 
 
 @contextmanager
-def _loading(checkpoint: Checkpoint, options: Options) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Gives the arguments that pin the checkpoint, and words whatever goes wrong."""
+def _loading(checkpoint: Checkpoint, options: HfOptions) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield the arguments that pin the checkpoint, and turn errors into `InputError`."""
     online = checkpoint.commit is not None and _on_hub(checkpoint)
     hide_bars = transformers.logging.is_progress_bar_enabled() and not sys.stderr.isatty()
     if hide_bars:

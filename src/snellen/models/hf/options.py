@@ -27,7 +27,7 @@ _RUN_FLAGS = {
 _DTYPES = ("auto", "bfloat16", "float16", "float32", "float64")
 
 
-class Options(Struct, frozen=True, kw_only=True):
+class HfOptions(Struct, frozen=True, kw_only=True):
     adapter: str = ""
     attn_implementation: str = ""
     batch_size: int | None = None

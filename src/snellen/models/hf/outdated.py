@@ -1,12 +1,12 @@
 """Faults in replies that the first release recorded under identities that are still in use."""
 
 from snellen.models.hf.checkpoint import Checkpoint
-from snellen.models.hf.options import Options
+from snellen.models.hf.options import HfOptions
 
 _RANKING = ("rank", "letter-probs")
 
 
-def outdated(checkpoint: Checkpoint, options: Options) -> dict[str, str]:
+def outdated(checkpoint: Checkpoint, options: HfOptions) -> dict[str, str]:
     """Return the fault for each method that had one, as `ModelCard.outdated` holds it."""
     family = str(checkpoint.config.get("model_type"))
     template = options.chat_template or checkpoint.chat_template()

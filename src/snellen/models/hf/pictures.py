@@ -7,13 +7,13 @@ import PIL.Image
 
 from snellen.core.image import Image
 from snellen.media.picture import decode
-from snellen.models.hf.memo import Memo
-from snellen.models.hf.options import Options
+from snellen.models.hf.cache import TensorCache
+from snellen.models.hf.options import HfOptions
 
 
-class Pictures:
+class PixelCache:
     def __init__(self) -> None:
-        self._memo = Memo(megabytes=512)
+        self._memo = TensorCache(megabytes=512)
 
     def decode(self, image: Image) -> tuple[PIL.Image.Image, tuple[str, ...]]:
         decoded: tuple[PIL.Image.Image, tuple[str, ...]] | None = self._memo.get(image.digest)
@@ -49,7 +49,7 @@ def image_backend(image_processor: Any) -> str:
     return str(getattr(image_processor, "backend", None) or type(image_processor).__name__)
 
 
-def image_settings(image_processor: Any, options: Options) -> dict[str, Any]:
+def image_settings(image_processor: Any, options: HfOptions) -> dict[str, Any]:
     """The user's settings as the processor takes them. It would ignore an unknown one."""
     declared = getattr(image_processor, "valid_kwargs", None)
     saved = getattr(image_processor, "__dict__", {})

@@ -8,12 +8,16 @@ import torch
 from transformers import GenerationConfig
 
 from snellen.models.hf.encoder import Encoder, join
-from snellen.models.hf.prompt import Prompt
+from snellen.models.hf.prompt import TokenizedPrompt
 from snellen.models.hf.writers import Writer
 
 
 def write(
-    network: Any, encoder: Encoder, pad: int, prompts: Sequence[Prompt], writers: Sequence[Writer]
+    network: Any,
+    encoder: Encoder,
+    pad: int,
+    prompts: Sequence[TokenizedPrompt],
+    writers: Sequence[Writer],
 ) -> None:
     """Run each writer to its end, batching the prompts whose tensors can be stacked."""
     groups: dict[Hashable, list[int]] = defaultdict(list)
@@ -42,7 +46,7 @@ def _generate(network: Any, inputs: dict[str, Any], pad: int, writers: list[Writ
     )
 
 
-def _layout(prompt: Prompt, row: int) -> Hashable:
+def _layout(prompt: TokenizedPrompt, row: int) -> Hashable:
     if not all(map(torch.is_tensor, prompt.pixels.values())):
         return row
     shapes = {name: value.shape[1:] for name, value in prompt.pixels.items()}
@@ -50,7 +54,9 @@ def _layout(prompt: Prompt, row: int) -> Hashable:
     return tuple(shapes.items())
 
 
-def _collate(network: Any, encoder: Encoder, pad: int, prompts: list[Prompt]) -> dict[str, Any]:
+def _collate(
+    network: Any, encoder: Encoder, pad: int, prompts: list[TokenizedPrompt]
+) -> dict[str, Any]:
     width = max(len(prompt.tokens) for prompt in prompts)
 
     def padded(value: Any, fill: int = 0) -> Any:

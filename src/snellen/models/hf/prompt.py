@@ -1,4 +1,4 @@
-"""A request in the model's own terms."""
+"""A request as the model's tokens and tensors."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,22 +7,22 @@ import msgspec
 from msgspec import Struct
 
 
-class Prompt(Struct, frozen=True, kw_only=True):
+class TokenizedPrompt(Struct, frozen=True, kw_only=True):
     tokens: tuple[int, ...]
     marks: dict[str, Any] = {}
     """The processor's tensors that have an entry for each token, such as token types."""
     pixels: dict[str, Any] = {}
-    """Its other tensors."""
+    """The processor's other tensors."""
     images: str = ""
     """Equal wherever `pixels` are, and empty without any."""
-    singles: tuple["Prompt", ...] = ()
+    singles: tuple["TokenizedPrompt", ...] = ()
     """With several images, each by itself, if `pixels` are theirs put together."""
     continuations: tuple[tuple[int, ...], ...] = ()
     decoder_start: tuple[int, ...] = ()
     """For an encoder-decoder, the tokens that its decoder reads before the reply."""
     notes: tuple[str, ...] = ()
 
-    def cut(self, length: int) -> "Prompt":
+    def cut(self, length: int) -> "TokenizedPrompt":
         marks = {name: mark[:, :length] for name, mark in self.marks.items()}
         return msgspec.structs.replace(self, tokens=self.tokens[:length], marks=marks)
 

@@ -12,24 +12,24 @@ from msgspec import Struct
 from snellen.core.call import Likelihood, Reply, Request, Usage
 from snellen.core.errors import CallFailed
 from snellen.models.hf import plain
-from snellen.models.hf.borrowed import evaluating
 from snellen.models.hf.chat import Chat
 from snellen.models.hf.decoding import Decoding
 from snellen.models.hf.encoder import Encoder
 from snellen.models.hf.families import note_without_adapter
+from snellen.models.hf.in_memory import evaluating
 from snellen.models.hf.precision import float32_logits, output_layers, rounds_coarsely
-from snellen.models.hf.prompt import Prompt
+from snellen.models.hf.prompt import TokenizedPrompt
 from snellen.models.hf.shared import SharedPath
-from snellen.models.hf.writers import Forced, Free, Writer
+from snellen.models.hf.writers import ForcedWriter, FreeWriter, Writer
 
 # The tests hold these to plain passes. Any other architecture is checked when it first runs.
 TESTED = frozenset({"gemma3", "idefics3", "llama", "llava", "qwen2_vl"})
 _UNKNOWN_CONTEXT = 32_768
 
 
-class Job(Struct, frozen=True):
+class PreparedRequest(Struct, frozen=True):
     request: Request
-    prompt: Prompt
+    prompt: TokenizedPrompt
 
 
 class Runner:
@@ -51,21 +51,23 @@ class Runner:
         tested = family in TESTED and self._attention in ("eager", "sdpa")
         self._encoder = Encoder(network, tested=tested)
         self._shared = SharedPath(network, self._encoder, self._pad, self._context)
-        self._obstacle = _obstacle(network)
-        # These rotary embeddings follow the batch's longest row, which would sway the others.
+        self._why_not_shared = _why_not_shared(network)
+        # These rotary embeddings follow the batch's longest row, which would affect the others.
         self._alone = _has_rope(config, "dynamic") or _has_rope(config, "longrope")
         self._checked = {True, False} if tested else set()
 
-    def prepare(self, request: Request) -> Job:
+    def prepare(self, request: Request) -> PreparedRequest:
         prompt = self._chat.prompt(request)
         needed = len(prompt.tokens) + max(map(len, prompt.continuations), default=1)
         if needed > self._context:
             raise CallFailed(
                 f"the request needs {needed} tokens, and the model's context holds {self._context}"
             )
-        return Job(request, msgspec.structs.replace(prompt, decoder_start=self._decoder_start))
+        return PreparedRequest(
+            request, msgspec.structs.replace(prompt, decoder_start=self._decoder_start)
+        )
 
-    def answer(self, jobs: Sequence[Job], abandoned: Callable[[], bool]) -> list[Reply]:
+    def answer(self, jobs: Sequence[PreparedRequest], abandoned: Callable[[], bool]) -> list[Reply]:
         def stop_if_abandoned() -> None:
             if abandoned():
                 raise CancelledError
@@ -75,10 +77,10 @@ class Runner:
         writers = [self._writer(job) for job in writing.values()]
         with evaluating(self._network, stop_if_abandoned):
             for job in jobs:
-                if not self._obstacle and bool(job.prompt.images) not in self._checked:
-                    self._obstacle = self._compare_paths(job.prompt)
+                if not self._why_not_shared and bool(job.prompt.images) not in self._checked:
+                    self._why_not_shared = self._compare_paths(job.prompt)
                     self._checked.add(bool(job.prompt.images))
-            run = self._run_plain if self._obstacle else self._run_shared
+            run = self._run_plain if self._why_not_shared else self._run_shared
             # Text is written from the network's own logits, as `generate` writes it.
             run([job.prompt for job in writing.values()], dict(enumerate(writers)))
             with float32_logits(self._network):
@@ -93,7 +95,7 @@ class Runner:
         release_memory()
 
     def _run_shared(
-        self, prompts: list[Prompt], writers: Mapping[int, Writer]
+        self, prompts: list[TokenizedPrompt], writers: Mapping[int, Writer]
     ) -> list[list[float]]:
         contexts = self._shared.read(prompts)
         scores = [
@@ -104,9 +106,11 @@ class Runner:
             self._shared.write([contexts[row] for row in writers], list(writers.values()))
         return scores
 
-    def _run_plain(self, prompts: list[Prompt], writers: Mapping[int, Writer]) -> list[list[float]]:
+    def _run_plain(
+        self, prompts: list[TokenizedPrompt], writers: Mapping[int, Writer]
+    ) -> list[list[float]]:
         """Options are forced through `generate`, so that no token can attend to a later one."""
-        forced = [[Forced(tokens) for tokens in _scorable(prompt)] for prompt in prompts]
+        forced = [[ForcedWriter(tokens) for tokens in _scorable(prompt)] for prompt in prompts]
         for prompt, options in zip(prompts, forced, strict=True):
             for option in options:
                 plain.write(self._network, self._encoder, self._pad, [prompt], [option])
@@ -115,18 +119,18 @@ class Runner:
             plain.write(self._network, self._encoder, self._pad, *writing)
         return [[option.logprob for option in options] for options in forced]
 
-    def _compare_paths(self, prompt: Prompt) -> str:
+    def _compare_paths(self, prompt: TokenizedPrompt) -> str:
         """Why the shared path can't be used, if it can't: it must match with reuse and padding."""
         words = tuple(self._chat.tokenizer.encode("a b c d", add_special_tokens=False))[:4]
         first = prompt.cut(len(prompt.tokens) - 1)
         prompts = [
             msgspec.structs.replace(each, continuations=(words,))
-            for each in (first, prompt, Prompt(tokens=words))
+            for each in (first, prompt, TokenizedPrompt(tokens=words))
         ]
         if not prompt.images:
             prompts.pop()
         expected = [score for (score,) in self._run_plain(prompts, {})]
-        writers = {row: Forced(words) for row in range(len(prompts))}
+        writers = {row: ForcedWriter(words) for row in range(len(prompts))}
         try:
             scores = self._run_shared(prompts, writers)
         except Exception as error:
@@ -138,15 +142,15 @@ class Runner:
         rounding = 0.5 if rounds_coarsely(self._network) else 1e-3
         return f"the shared one differs by {gap:.2g} in log-likelihood" if gap > rounding else ""
 
-    def _writer(self, job: Job) -> Free:
+    def _writer(self, job: PreparedRequest) -> FreeWriter:
         request, prompt = job.request, job.prompt
         room = self._context - len(prompt.tokens)
         limit = min(request.max_tokens or room, room)
         seed = int(request.key("")[:15], 16)
         before = prompt.decoder_start or prompt.tokens
-        return Free(limit, self._ends, request.temperature, seed, self._decoding, before)
+        return FreeWriter(limit, self._ends, request.temperature, seed, self._decoding, before)
 
-    def _written(self, job: Job, writer: Free) -> Reply:
+    def _written(self, job: PreparedRequest, writer: FreeWriter) -> Reply:
         written = len(writer.tokens) + writer.ended
         limit = {"max_tokens": job.request.max_tokens} if job.request.max_tokens else {}
         used, unused = self._decoding.split(job.request.temperature)
@@ -160,7 +164,7 @@ class Runner:
             ),
         )
 
-    def _ranked(self, job: Job, scores: list[float]) -> Reply:
+    def _ranked(self, job: PreparedRequest, scores: list[float]) -> Reply:
         prompt, left = job.prompt, iter(scores)
         likelihoods = tuple(
             Likelihood(next(left) if tokens else None, len(tokens))
@@ -175,16 +179,16 @@ class Runner:
         usage = Usage(input_tokens=read)
         return Reply(likelihoods=likelihoods, usage=usage, sent=self._sent(job), notes=notes)
 
-    def _sent(self, job: Job) -> dict[str, Any]:
+    def _sent(self, job: PreparedRequest) -> dict[str, Any]:
         """Return the method, and what ran of the things that can differ under one identity."""
         backend = {"image_backend": self._chat.image_backend} if job.prompt.images else {}
         return {"method": job.request.method, "attn_implementation": self._attention, **backend}
 
-    def _notes(self, prompt: Prompt) -> tuple[str, ...]:
+    def _notes(self, prompt: TokenizedPrompt) -> tuple[str, ...]:
         notes = prompt.notes
         if prompt.images and self._adapter_note:
             notes += (self._adapter_note,)
-        return (*notes, f"plain path: {self._obstacle}") if self._obstacle else notes
+        return (*notes, f"plain path: {self._why_not_shared}") if self._why_not_shared else notes
 
 
 def out_of_memory(error: BaseException) -> bool:
@@ -201,13 +205,13 @@ def release_memory() -> None:
         torch.mps.empty_cache()
 
 
-def _scorable(prompt: Prompt) -> list[tuple[int, ...]]:
+def _scorable(prompt: TokenizedPrompt) -> list[tuple[int, ...]]:
     """An empty option has no likelihood: its 0 would beat every other."""
     return [tokens for tokens in prompt.continuations if tokens]
 
 
-def _obstacle(network: Any) -> str:
-    """What rules out the shared path, yet might not show on one short prompt."""
+def _why_not_shared(network: Any) -> str:
+    """Return a reason against the shared path that a short test prompt could miss."""
     config = network.config.get_text_config(decoder=True)
     layers = set(getattr(config, "layer_types", None) or ())
     if network.config.is_encoder_decoder:

@@ -14,10 +14,10 @@ from msgspec import Struct
 from torch.nn.functional import pad as pad_tensor
 from transformers import DynamicCache
 
+from snellen.models.hf.cache import TensorCache
 from snellen.models.hf.encoder import Encoder
-from snellen.models.hf.memo import Memo
-from snellen.models.hf.prompt import Prompt
-from snellen.models.hf.writers import Forced, Writer
+from snellen.models.hf.prompt import TokenizedPrompt
+from snellen.models.hf.writers import ForcedWriter, Writer
 
 Past = list[tuple[Any, Any]]
 """One sequence's keys and values, by layer."""
@@ -28,20 +28,20 @@ class Context(Struct, frozen=True):
 
     past: Past
     position: Any
-    """Of its last token. Multimodal positions have several rows."""
+    """The position of its last token. Multimodal positions have several rows."""
     logits: Any
 
 
 class SharedPath:
     def __init__(self, network: Any, encoder: Encoder, pad: int, context: int) -> None:
-        self.heads = Memo(megabytes=512)
+        self.heads = TensorCache(megabytes=512)
         self._network = network
         self._encoder = encoder
         self._pad = pad
         self._last_position = context - 1
         self._image_token = getattr(network.config, "image_token_id", None)
 
-    def read(self, prompts: Sequence[Prompt]) -> list[Context]:
+    def read(self, prompts: Sequence[TokenizedPrompt]) -> list[Context]:
         """A prompt with a new head is read whole; the others' text is read in batches.
 
         A batch is padded to its longest text, so it holds only texts of like length.
@@ -65,7 +65,7 @@ class SharedPath:
 
     def score(self, context: Context, continuations: Sequence[tuple[int, ...]]) -> list[float]:
         """Each continuation's log-likelihood, from at most one more pass."""
-        writers = [Forced(tokens) for tokens in continuations]
+        writers = [ForcedWriter(tokens) for tokens in continuations]
         for writer in writers:
             writer.take(context.logits)
         longer = [row for row, writer in enumerate(writers) if not writer.done]
@@ -97,7 +97,7 @@ class SharedPath:
             logits = self._step(ids, positions, cache, mask)[:, -1]
             mask = pad_tensor(mask, (0, 1), value=1)
 
-    def _read_whole(self, prompt: Prompt) -> Context:
+    def _read_whole(self, prompt: TokenizedPrompt) -> Context:
         cache = DynamicCache()  # without a config it keeps every token, for sliding layers too
         positions = self._positions(prompt)
         logits = self._network(
@@ -110,7 +110,7 @@ class SharedPath:
         ).logits
         return Context(_row(cache, 0, 0, len(prompt.tokens)), positions[..., -1:], logits[0, -1])
 
-    def _read_text(self, prompts: list[Prompt], heads: list[Past]) -> list[Context]:
+    def _read_text(self, prompts: list[TokenizedPrompt], heads: list[Past]) -> list[Context]:
         starts = [_length(head) for head in heads]
         tails = [prompt.tokens[start:] for prompt, start in zip(prompts, starts, strict=True)]
         positions = [self._positions(p)[..., at:] for p, at in zip(prompts, starts, strict=True)]
@@ -160,17 +160,17 @@ class SharedPath:
         padded = [row + (self._pad,) * (width - len(row)) for row in rows]
         return torch.tensor(padded, device=self._network.device)
 
-    def _token_inputs(self, prompt: Prompt) -> dict[str, Any]:
+    def _token_inputs(self, prompt: TokenizedPrompt) -> dict[str, Any]:
         ids = self._ids([prompt.tokens])
         marks = {name: mark.to(ids.device) for name, mark in prompt.marks.items()}
         return {"input_ids": ids, "attention_mask": torch.ones_like(ids), **marks}
 
-    def _positions(self, prompt: Prompt) -> Any:
+    def _positions(self, prompt: TokenizedPrompt) -> Any:
         """As `generate` numbers the tokens, which is where each architecture has its own rule."""
         inputs = self._token_inputs(prompt) | self._encoder.sizes(prompt)
         return self._network._prepare_position_ids_for_generation(inputs.pop("input_ids"), inputs)
 
-    def _head_length(self, prompt: Prompt) -> int:
+    def _head_length(self, prompt: TokenizedPrompt) -> int:
         if self._image_token not in prompt.tokens:
             return 0
         length = len(prompt.tokens) - prompt.tokens[::-1].index(self._image_token)
@@ -187,7 +187,7 @@ def _row(cache: Any, row: int, start: int, end: int) -> Past:
 
 
 def _copy(past: Past, length: int) -> Past:
-    """A view would keep the whole prompt alive."""
+    """Copy the tensors, since a view would keep the whole prompt in memory."""
     return [
         (keys[..., :length, :].clone(), values[..., :length, :].clone()) for keys, values in past
     ]

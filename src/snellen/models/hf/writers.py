@@ -1,4 +1,4 @@
-"""What picks a reply's next token."""
+"""Chooses a reply's next token."""
 
 import math
 import typing
@@ -31,8 +31,8 @@ class Writer(typing.Protocol):
         """The next token, given the model's logits for it."""
 
 
-class Free:
-    """The likeliest token, or a draw from a generator that no other request shares."""
+class FreeWriter:
+    """Takes the likeliest token, or samples with the request's own generator."""
 
     def __init__(
         self,
@@ -86,8 +86,8 @@ class Free:
         return scores[0]
 
 
-class Forced:
-    """Given tokens, whose log-likelihood it adds up."""
+class ForcedWriter:
+    """Forces the given tokens, and sums their log-likelihood."""
 
     def __init__(self, tokens: tuple[int, ...]) -> None:
         self.logprob = 0.0

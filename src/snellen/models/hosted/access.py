@@ -12,7 +12,7 @@ from msgspec import Struct
 from yarl import URL
 
 from snellen.core.errors import InputError
-from snellen.models.hosted.options import Options
+from snellen.models.hosted.options import HostedOptions
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+: [ -~]*", re.ASCII)
@@ -32,7 +32,7 @@ class Vendor(Struct, frozen=True, kw_only=True):
     """Never reached through a proxy."""
 
 
-def base_url_of(vendor: Vendor, options: Options) -> URL:
+def base_url_of(vendor: Vendor, options: HostedOptions) -> URL:
     given = options.base_url or os.environ.get(vendor.base_url_env) or vendor.base_url
     if url := _parse(given):
         return url
@@ -53,7 +53,7 @@ def shown(url: URL) -> str:
 class Access:
     """Read from the environment when the first request is made: a repeated run needs no key."""
 
-    def __init__(self, vendor: Vendor, options: Options, base: URL) -> None:
+    def __init__(self, vendor: Vendor, options: HostedOptions, base: URL) -> None:
         homes = (vendor.base_url, os.environ.get(vendor.base_url_env, ""))
         at_home = any((url := _parse(home)) and same_origin(url, base) for home in homes)
         envs = vendor.key_envs if at_home else ()
@@ -89,7 +89,7 @@ class Access:
         self._proxies: dict[tuple[str, str | None], URL | None] = {}
 
     def proxy_for(self, url: URL) -> URL | None:
-        """By HTTPS_PROXY, NO_PROXY and the like. aiohttp would read them for every request."""
+        """Return the proxy that HTTPS_PROXY, NO_PROXY and the like set for the URL."""
         place = (url.scheme, url.host)
         if place not in self._proxies:
             proxies, proxy = getproxies(), None
@@ -99,14 +99,14 @@ class Access:
                 if proxy is None:
                     raise InputError(
                         "the proxy in the environment is not an http:// or https:// URL. "
-                        f"Mend it, or add {url.host} to NO_PROXY."
+                        f"Fix it, or add {url.host} to NO_PROXY."
                     )
                 self._keep((proxy.user, proxy.password, proxy.user and _basic(proxy)))
             self._proxies[place] = proxy
         return self._proxies[place]
 
     def hide(self, text: str) -> str:
-        """Servers and libraries repeat keys, headers and URLs in their errors."""
+        """Remove keys, headers and URL credentials, which errors often repeat."""
         for secret in sorted(self._secrets, key=len, reverse=True):
             text = text.replace(secret, "[hidden]")
         return _HALF_MASKED_KEY.sub("[hidden]", text)

@@ -24,7 +24,7 @@ from snellen.models.hosted.model import (
     seconds_for,
     without_none,
 )
-from snellen.models.hosted.options import Count, Options, read_options
+from snellen.models.hosted.options import ACCESS_OPTIONS, Count, HostedOptions, read_options
 
 ANTHROPIC = Vendor(
     base_url="https://api.anthropic.com",
@@ -43,9 +43,10 @@ IMAGE_LIMITS = ImageLimits(
 
 _MOST_TOKENS_UNSTREAMED = 21_333
 _BEFORE_4_7 = re.compile(r"claude-(3|\w+-4(-[0-6])?(-\d{8}|-latest)?$)")
+UNSAFE_OPTIONS = ACCESS_OPTIONS
 
 
-class AnthropicOptions(Options, frozen=True, kw_only=True):
+class AnthropicOptions(HostedOptions, frozen=True, kw_only=True):
     thinking: Literal["adaptive", "disabled"] | Count | None = None
     reasoning_effort: str | None = None
     api_version: str = VERSION
@@ -94,7 +95,7 @@ class AnthropicModel(HostedModel):
         data = msgspec.json.encode({**body, "stream": True})
         events, _ = await self.endpoint.exchange(self._url, data, JSON_HEADERS, sent, seconds)
         # A gateway may answer in one piece all the same.
-        return self.read(decode(events) if events.startswith(b"{") else _gathered(events), sent)
+        return self.read(decode(events) if events.startswith(b"{") else _from_stream(events), sent)
 
     def reply_in(self, response: Json, sent: Json) -> Reply:
         if response.get("error"):
@@ -130,8 +131,8 @@ def _blocks(parts: list[str | Picture]) -> list[Json]:
     ]
 
 
-def _gathered(events: bytes) -> Json:
-    """The message, or the error, that a stream of events amounts to."""
+def _from_stream(events: bytes) -> Json:
+    """Assemble the message or the error from a stream of events."""
     message: Json = {}
     for line in events.splitlines():
         event = decode(line[5:]) if line.startswith(b"data:") else {}

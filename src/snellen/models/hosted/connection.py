@@ -26,13 +26,17 @@ class Connection:
         )
 
     async def send(
-        self, url: URL, data: bytes | None, headers: Mapping[str, str], seconds: float
+        self,
+        url: URL,
+        data: bytes | aiohttp.Payload | None,
+        headers: Mapping[str, str],
+        seconds: float,
     ) -> tuple[aiohttp.ClientResponse, bytes]:
         try:
             async with self._session.request(
                 "GET" if data is None else "POST",
                 url,
-                data=BytesIO(data) if data and len(data) > _LARGE_BODY else data,
+                data=BytesIO(data) if isinstance(data, bytes) and len(data) > _LARGE_BODY else data,
                 headers=headers,
                 proxy=self._access.proxy_for(url),
                 allow_redirects=False,
@@ -65,7 +69,7 @@ class Connection:
 
 
 async def _body(response: aiohttp.ClientResponse, most: int) -> bytes:
-    """Counted as it is unpacked, whatever length the server states."""
+    """Read the body, up to `most` bytes after decompression."""
     chunks, size = [], 0
     while chunk := await response.content.readany():
         chunks.append(chunk)
@@ -75,7 +79,7 @@ async def _body(response: aiohttp.ClientResponse, most: int) -> bytes:
 
 
 def _socket_kept_alive(address: aiohttp.AddrInfoType) -> socket.socket:
-    """Routers drop a connection that is silent for minutes, as one is while a model thinks."""
+    """Return a socket with keep-alive, or routers drop it while a model is thinking."""
     connection = socket.socket(*address[:3])
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
     if idle := getattr(socket, "TCP_KEEPIDLE", None) or getattr(socket, "TCP_KEEPALIVE", None):

@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from io import BytesIO
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 from yarl import URL
@@ -13,10 +14,10 @@ from snellen.core.call import Usage
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.models.hosted.access import Access, Vendor, same_origin, shown
 from snellen.models.hosted.faults import classify
-from snellen.models.hosted.options import Options
+from snellen.models.hosted.options import HostedOptions
 
 if TYPE_CHECKING:
-    from aiohttp import ClientResponse
+    from aiohttp import ClientResponse, Payload
 
     from snellen.models.hosted.connection import Connection
 
@@ -27,11 +28,18 @@ _NOTHING: Mapping[str, Any] = {}
 JSON_HEADERS = {"content-type": "application/json"}
 
 
+class Upload(NamedTuple):
+    field: str
+    name: str
+    mime: str
+    data: bytes
+
+
 class Endpoint:
     def __init__(
         self,
         vendor: Vendor,
-        options: Options,
+        options: HostedOptions,
         base: URL,
         headers: dict[str, str],
         read_usage: Callable[[Any], Usage | None],
@@ -61,10 +69,28 @@ class Endpoint:
         payload, _ = await self.exchange(url, data, JSON_HEADERS, sent, seconds)
         return decode(payload)
 
+    async def upload(
+        self,
+        url: URL,
+        fields: Mapping[str, Any],
+        file: Upload,
+        sent: Mapping[str, Any] = _NOTHING,
+        seconds: float = 0,
+    ) -> Any:
+        """POST the fields and the file as `multipart/form-data`, and return the JSON response."""
+        from aiohttp import FormData
+
+        form = FormData(quote_fields=False)
+        for name, value in fields.items():
+            form.add_field(name, value if isinstance(value, str) else json.dumps(value))
+        form.add_field(file.field, BytesIO(file.data), filename=file.name, content_type=file.mime)
+        payload, _ = await self.exchange(url, form(), sent=sent, seconds=seconds)
+        return decode(payload)
+
     async def exchange(
         self,
         url: URL,
-        data: bytes | None = None,
+        data: "bytes | Payload | None" = None,
         headers: Mapping[str, str] = _NOTHING,
         sent: Mapping[str, Any] = _NOTHING,
         seconds: float = 0,
@@ -115,7 +141,7 @@ class Endpoint:
             await connection.close()
 
     async def _send(
-        self, url: URL, data: bytes | None, headers: Mapping[str, str], seconds: float
+        self, url: URL, data: "bytes | Payload | None", headers: Mapping[str, str], seconds: float
     ) -> tuple["ClientResponse", bytes]:
         access = self._access
         if self._connection is None:
@@ -144,7 +170,7 @@ def decode(payload: bytes) -> Any:
 
 @contextmanager
 def expected_form() -> Iterator[None]:
-    """Around code that reads a server's JSON: any other form fails the call, not the run."""
+    """Turn errors from reading a server's unexpected JSON into `CallFailed`."""
     try:
         yield
     except (

@@ -101,7 +101,7 @@ _NEEDS_RESPONSES = any_of(
     "chatcompletion operation does not work",
 )
 _NEEDS_BETA = any_of(r"not found for api version v1\b")
-_MEND = {
+_ADVICE = {
     "temperature": "Add temperature=none to the model.",
     "max_tokens": "Change --max-tokens; or, for max_completion_tokens, add server=openai.",
     "max_completion_tokens": "Change --max-tokens; or, for max_tokens, name the server=.",
@@ -138,7 +138,7 @@ class TooLong(CallFailed):
 
 
 class TooLarge(CallFailed):
-    """The request may pass with lighter images or, if `in_pixels`, with smaller ones."""
+    """The request may pass with smaller files or, if `in_pixels`, with smaller ones."""
 
     def __init__(self, message: str, *, in_pixels: bool, max_side: int | None) -> None:
         super().__init__(message)
@@ -199,7 +199,7 @@ def _of_account(error: ErrorBody, words: str, said: str, key_advice: str) -> Mod
 
 
 def _of_model(words: str, said: str) -> ModelStopped | None:
-    """Servers give these any status: llama.cpp says with a 500 that it takes no images."""
+    """Recognise errors about the model under any status: llama.cpp uses 500 for some."""
     if _NO_IMAGES.search(words):
         return ModelStopped(
             f"it can't take these requests ({said}). Check that it is a vision model, "
@@ -255,8 +255,8 @@ def _of_request(error: ErrorBody, sent: Mapping[str, Any], said: str, key_advice
     if error.status in (404, 405, 410) or _NO_MODEL.search(words):
         return ModelStopped(f"no such model or route ({said}). Check the name and base_url.")
     if error.status != 413 and (name := _rejected_parameter(words, sent)):
-        mend = _MEND.get(name, "Change or remove the model option that sets it.")
-        return ModelStopped(f'the parameter "{name}" was rejected ({said}). {mend}')
+        advice = _ADVICE.get(name, "Change or remove the model option that sets it.")
+        return ModelStopped(f'the parameter "{name}" was rejected ({said}). {advice}')
     if error.status == 413 or _TOO_LARGE.search(words):
         return _too_large(error, said)
     if _UNFIT.search(words):

@@ -1,4 +1,4 @@
-"""Images within a provider's limits: those it states, and those it reveals by refusing."""
+"""Fits images to a provider's limits, both documented ones and those seen in errors."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from snellen.core.image import Image
 from snellen.media.picture import Limits, Picture, prepare
 from snellen.models.hosted.faults import TooLarge
-from snellen.models.hosted.options import Options
+from snellen.models.hosted.options import HostedOptions
 
 # In base64 this is under 5 MB, the commonest limit.
 _FIRST_REFIT_BYTES = 3_600_000
@@ -25,7 +25,7 @@ class ImageLimits(Struct, frozen=True, kw_only=True):
 
 
 class Fitter:
-    def __init__(self, stated: ImageLimits, options: Options) -> None:
+    def __init__(self, stated: ImageLimits, options: HostedOptions) -> None:
         self._stated, self._options = stated, options
         self._by_count: dict[int, Limits] = {}
         # Kept for these images alone, so that no reply depends on which items came before.

@@ -26,7 +26,7 @@ from snellen.models.hosted.model import (
     total,
     without_none,
 )
-from snellen.models.hosted.options import Options, read_options
+from snellen.models.hosted.options import ACCESS_OPTIONS, HostedOptions, read_options
 
 GEMINI = Vendor(
     base_url="https://generativelanguage.googleapis.com",
@@ -42,9 +42,10 @@ _BUDGETS = {"adaptive": -1, "disabled": 0}
 _BETA_ONLY = re.compile(r"(models/)?[^/]*-(latest|preview|exp)\b[^/]*")
 _LOW_TEMPERATURE = "temperature below 1, which Google advises against (add temperature=none)"
 _BEFORE_3 = re.compile(r"gemini-[12]\b")
+UNSAFE_OPTIONS = ACCESS_OPTIONS
 
 
-class GeminiOptions(Options, frozen=True, kw_only=True):
+class GeminiOptions(HostedOptions, frozen=True, kw_only=True):
     thinking: Literal["adaptive", "disabled"] | int | None = None
     reasoning_effort: str | None = None
     media_resolution: Literal["low", "medium", "high"] | None = None

@@ -9,11 +9,10 @@ from snellen.core.pace import Pace
 from snellen.media.picture import Limits, Picture
 from snellen.models.hosted.access import base_url_of, shown
 from snellen.models.hosted.billing import billed
-from snellen.models.hosted.endpoint import Endpoint, decode, expected_form
+from snellen.models.hosted.endpoint import Endpoint, Upload, expected_form
 from snellen.models.hosted.model import Json, count
-from snellen.models.hosted.multipart import form
 from snellen.models.hosted.openai import OPENAI
-from snellen.models.hosted.options import Options, read_options
+from snellen.models.hosted.options import HostedOptions, read_options
 from snellen.models.hosted.prices import Prices
 
 _MOST_BYTES = 49_000_000
@@ -27,7 +26,7 @@ class ImageEdits:
                 f"{spec.provider}:{spec.name} can't edit images. Write openai:NAME, with "
                 "base_url= for another server that has OpenAI's images/edits."
             )
-        options = read_options(spec, Options)
+        options = read_options(spec, HostedOptions)
         base = base_url_of(OPENAI, options)
         self.endpoint = Endpoint(OPENAI, options, base, {}, _usage)
         self.pace = Pace(rpm=options.rpm, tpm=options.tpm, retries=options.retries)
@@ -51,10 +50,9 @@ class ImageEdits:
         """Tries once, and raises as `Model.answer` does."""
         fields = {**self._parameters, "prompt": instruction}
         name = f"image.{picture.mime.removeprefix('image/')}"
-        body, headers = form(fields, "image", name, picture.mime, [picture.data])
+        file = Upload("image", name, picture.mime, picture.data)
         url = self.endpoint.url("images/edits")
-        payload, _ = await self.endpoint.exchange(url, body, headers, self._parameters)
-        response = decode(payload)
+        response = await self.endpoint.upload(url, fields, file, self._parameters)
         usage = self.endpoint.usage_in(response)
         with billed(usage), expected_form():
             if response.get("error"):

@@ -23,7 +23,7 @@ from snellen.models.hosted.endings import BadEnding
 from snellen.models.hosted.endpoint import Endpoint, expected_form
 from snellen.models.hosted.faults import ErrorReply, TooLarge, TooLong
 from snellen.models.hosted.fitting import Fitter, ImageLimits
-from snellen.models.hosted.options import Options
+from snellen.models.hosted.options import HostedOptions
 from snellen.models.hosted.prices import Prices
 
 Json = dict[str, Any]
@@ -44,7 +44,7 @@ class HostedModel(ABC):
     def __init__(
         self,
         spec: ModelSpec,
-        options: Options,
+        options: HostedOptions,
         endpoint: Endpoint,
         *,
         image_limits: ImageLimits,
@@ -93,7 +93,7 @@ class HostedModel(ABC):
 
     @abstractmethod
     def image_tokens(self, width: int, height: int) -> int:
-        """No fewer than the provider will count."""
+        """Return an upper bound on the image's tokens."""
 
     def advice_on(self, sent: Json) -> tuple[str, ...]:
         """Notes on parameters that the API takes, but that its vendor advises against."""
@@ -247,7 +247,7 @@ def count(fields: Json | None, name: str) -> int:
 
 
 def total(usages: list[Usage | None]) -> Usage | None:
-    """Of a reply that took several calls."""
+    """Sum the usage of a reply that took several calls."""
     return None if None in usages else total_usage(usages)
 
 

@@ -19,7 +19,7 @@ from snellen.models.hosted.endings import finish_of, is_fault, known_finish
 from snellen.models.hosted.endpoint import Endpoint, expected_form
 from snellen.models.hosted.fitting import ImageLimits
 from snellen.models.hosted.model import HostedModel, Json, Turn, count, seconds_for, without_none
-from snellen.models.hosted.options import Options, read_options
+from snellen.models.hosted.options import ACCESS_OPTIONS, HostedOptions, read_options
 
 OPENAI = Vendor(
     base_url="https://api.openai.com/v1",
@@ -45,9 +45,10 @@ _OPENAI_MODEL = re.compile(r"(ft:)?((chat)?gpt-(?!oss)|o\d)")
 _REASONING_MODEL = re.compile(r"(openai/|ft:)?(o\d|gpt-([5-9]|[12]\d))(?!.*-chat)")
 _ERROR_FIELDS = {"message", "msg", "detail", "base_resp"}
 _encoder = msgspec.json.Encoder()
+UNSAFE_OPTIONS = ACCESS_OPTIONS
 
 
-class OpenAIOptions(Options, frozen=True, kw_only=True):
+class OpenAIOptions(HostedOptions, frozen=True, kw_only=True):
     server: (
         Literal["openai", "azure", "vllm", "sglang", "llama.cpp", "ollama", "openrouter"] | None
     ) = None

@@ -20,9 +20,11 @@ _CHANGE_NO_REPLY = {
 _NOT_IN_EXTRA_BODY = {"messages", "contents", "stream"}
 _TOKEN_LIMITS = {"max_tokens", "max_completion_tokens", "maxOutputTokens"}
 _ONE_LIMIT = "the token limit is the same for every model. Set it with --max-tokens."
+ACCESS_OPTIONS = ("base_url", "api_key_env", "headers")
+"""They decide which key is sent, and where."""
 
 
-class Options(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class HostedOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str | int | float | None = None
     base_url: str | None = None
     api_key_env: str | None = None
@@ -46,7 +48,7 @@ class Options(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return {name: value for name, value in given.items() if name not in _CHANGE_NO_REPLY}
 
 
-O = TypeVar("O", bound=Options)  # noqa: E741
+O = TypeVar("O", bound=HostedOptions)  # noqa: E741
 
 
 def read_options(spec: ModelSpec, kind: type[O]) -> O:
@@ -75,7 +77,7 @@ def read_options(spec: ModelSpec, kind: type[O]) -> O:
     return options
 
 
-def _unknown(name: str, kind: type[Options]) -> str:
+def _unknown(name: str, kind: type[HostedOptions]) -> str:
     if name == "api_key":
         return (
             "a key is never given as an option. "

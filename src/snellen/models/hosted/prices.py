@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from snellen.core.call import Usage
-from snellen.models.hosted.options import Options
+from snellen.models.hosted.options import HostedOptions
 
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
@@ -13,7 +13,7 @@ _HALVE_BATCHES = ("openai", "anthropic", "google")
 
 
 class Prices:
-    def __init__(self, name: str, options: Options, url: str, provider: str | None) -> None:
+    def __init__(self, name: str, options: HostedOptions, url: str, provider: str | None) -> None:
         """Whoever runs `url` sets the price. Behind an unknown gateway, `provider` does."""
         self._name, self._options, self._url, self._provider = name, options, url, provider
 
@@ -47,7 +47,7 @@ class Prices:
     @cached_property
     def _listed(self) -> "PriceCalculation | None":
         if not (self._provider or self._url.startswith("https://")):
-            return None  # Spares a run on the user's own server the slow import.
+            return None  # Avoids a slow import for the user's own server.
         from genai_prices import Usage as ListedUsage
         from genai_prices.data_snapshot import get_snapshot
 

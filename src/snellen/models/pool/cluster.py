@@ -1,4 +1,4 @@
-"""All that speaks to Ray: a connection to a cluster, and the actors on it."""
+"""The Ray interface: a connection to a cluster, and the actors on it."""
 
 import logging
 import os
@@ -60,15 +60,15 @@ def _connect(address: str | None) -> None:
                 ray.init("local", include_dashboard=False, **_QUIET)
             return
         if address != "auto":
-            _knock(address)
+            _check_reachable(address)
         ray.init(address, **_QUIET)
     except Exception as error:
         what = f"--ray {address}: can't join the cluster" if address else "Ray can't start"
         raise InputError(f"{what}: {_one_line(error)}") from error
 
 
-def _knock(address: str) -> None:
-    """Ray would try a wrong address for minutes."""
+def _check_reachable(address: str) -> None:
+    """Raise if nothing listens at the address, which Ray would retry for minutes."""
     place = urlsplit(address if "://" in address else f"//{address}")
     if not (place.hostname and place.port):
         raise ValueError("write HOST:PORT as `ray start --head` prints it, or auto")
@@ -109,7 +109,7 @@ class Worker:
         await self._call("ping")
 
     async def load(self, recipe: Recipe) -> int:
-        """How many requests it is best handed at once."""
+        """Load the model, and return its concurrency."""
         return int(await self._call("load", recipe, self._gpus))
 
     async def answer(self, request: Request) -> Reply:

@@ -13,27 +13,25 @@ from snellen.core.call import Reply, Request
 from snellen.core.errors import InputError
 from snellen.core.model import Model, ModelCard, ModelSpec
 from snellen.core.wording import count
-from snellen.models.pool.backlog import CROWD
-from snellen.models.pool.recipes import CheckpointRecipe, FunctionRecipe, Recipe
+from snellen.models.pool.backlog import MAX_WAITING
+from snellen.models.pool.recipes import FunctionRecipe, Recipe
 from snellen.models.pool.shares import Share, divide
+from snellen.models.spec import declared
 
 if TYPE_CHECKING:
-    from snellen.models.pool.crew import Crew
+    from snellen.models.pool.workers import WorkerPool
 
 log = logging.getLogger("snellen")
 
-_UNCOUNTED = 32
+_ASSUMED_WORKERS = 32
 """How many workers are kept busy when only the cluster knows their number."""
 
 
 def pooled(model: Model, origin: Any, workers: int | None, address: str | None) -> Model:
     """`origin` is what the model was made from: its spec, or a Python object."""
-    provider = origin.provider if isinstance(origin, ModelSpec) else None
     recipe: Callable[[], Recipe]
-    if provider == "hf":
-        recipe = partial(CheckpointRecipe.of, origin, model.card)
-    elif provider == "py":
-        recipe = partial(FunctionRecipe.of, origin.name)
+    if isinstance(origin, ModelSpec) and (make := declared(origin.provider, "worker_recipe")):
+        recipe = partial(make, origin, model.card)
     elif callable(origin) and origin is not model:
         recipe = partial(FunctionRecipe.of, origin)
     else:
@@ -46,10 +44,10 @@ def pooled(model: Model, origin: Any, workers: int | None, address: str | None) 
             "--workers and --ray need Ray, which isn't installed. Install it with "
             '`pip install ".[ray]"` in a clone of Snellen.'
         )
-    return Pool(model.card, recipe, workers, address, own_dtype=_names_dtype(origin))
+    return PooledModel(model.card, recipe, workers, address, own_dtype=_names_dtype(origin))
 
 
-class Pool:
+class PooledModel:
     def __init__(
         self,
         card: ModelCard,
@@ -60,33 +58,33 @@ class Pool:
         own_dtype: bool,
     ) -> None:
         # Beyond what the workers hold, enough must wait for each to find an image of its own.
-        waiting = (workers or _UNCOUNTED) * (card.concurrency + CROWD)
+        waiting = (workers or _ASSUMED_WORKERS) * (card.concurrency + MAX_WAITING)
         self.card = replace(card, concurrency=waiting)
         self._recipe, self._workers, self._address = recipe, workers, address
         self._own_dtype = own_dtype
         self._connection = ExitStack()
-        self._crew: Crew | InputError | None = None
+        self._pool: WorkerPool | InputError | None = None
 
     async def answer(self, request: Request) -> Reply:
-        if self._crew is None:
+        if self._pool is None:
             try:
-                self._crew = self._start()
+                self._pool = self._start()
             except InputError as error:
-                self._crew = error
-        if isinstance(self._crew, InputError):
-            raise self._crew
-        return await self._crew.answer(request)
+                self._pool = error
+        if isinstance(self._pool, InputError):
+            raise self._pool
+        return await self._pool.answer(request)
 
     async def close(self) -> None:
-        crew, self._crew = self._crew, None
+        pool, self._pool = self._pool, None
         with self._connection:
-            if crew and not isinstance(crew, InputError):
-                await crew.dismiss()
+            if pool and not isinstance(pool, InputError):
+                await pool.close()
 
-    def _start(self) -> "Crew":
+    def _start(self) -> "WorkerPool":
         """Not in a thread: Ray's processes end with the thread that started them."""
         from snellen.models.pool.cluster import connected
-        from snellen.models.pool.crew import Crew
+        from snellen.models.pool.workers import WorkerPool
 
         recipe = self._recipe()
         nodes = self._connection.enter_context(connected(self._address))
@@ -100,7 +98,7 @@ class Pool:
             log.warning("the GPUs compute in float32. For the checkpoint's dtype, add dtype=auto.")
         each = f"cores: {share.cores:g}, GPUs: {share.gpus:g}"
         log.info("%s: starting %s (%s)", self.card.label, count(workers, "worker"), each)
-        return Crew(recipe, workers, share)
+        return WorkerPool(recipe, workers, share)
 
 
 def _names_dtype(origin: Any) -> bool:

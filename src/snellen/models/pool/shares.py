@@ -7,7 +7,7 @@ from msgspec import Struct
 
 
 class Share(Struct, frozen=True):
-    """Of a node or a worker."""
+    """The cores and GPUs of a node or a worker."""
 
     cores: float
     gpus: float = 0

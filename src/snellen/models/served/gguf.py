@@ -115,7 +115,7 @@ def _model(place: str, names: Sequence[str], quant: str) -> str:
 
 
 def _projector(place: str, names: Sequence[str], model: str, quant: str) -> str | None:
-    """The one that is named after the model, or else the only one that could be meant."""
+    """Return the projector named after the model, or else the only candidate."""
     projectors = [name for name in names if "mmproj" in name.lower()]
     if f"mmproj-{model}" in projectors:
         return f"mmproj-{model}"
@@ -131,7 +131,7 @@ def _projector(place: str, names: Sequence[str], model: str, quant: str) -> str 
 
 
 def _models(names: Sequence[str]) -> list[str]:
-    """A model in several files goes by its first."""
+    """Return the model files. A model in several files is listed by its first."""
     return [
         name
         for name in names

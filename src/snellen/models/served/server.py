@@ -91,7 +91,7 @@ class Server:
         return "\n".join(f"  {line[:300]}" for line in shown)
 
     def _get(self, path: str) -> str | None:
-        """The body of a success. `http.client` uses no proxy."""
+        """Return the body of a successful response. `http.client` uses no proxy."""
         try:
             with closing(HTTPConnection(HOST, self.port, timeout=10)) as connection:
                 connection.request("GET", path)

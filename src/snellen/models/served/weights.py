@@ -11,6 +11,7 @@ from snellen.core.errors import InputError
 from snellen.core.files import file_digest
 from snellen.core.hashing import digest
 from snellen.core.model import ModelSpec
+from snellen.models.hf import fetch_weights
 from snellen.models.hf.checkpoint import Checkpoint
 
 
@@ -26,10 +27,8 @@ def find_checkpoint(name: str, revision: str, flags: dict[str, Any]) -> Weights:
     checkpoint = Checkpoint.find(name, revision)
 
     def fetch() -> dict[str, Path]:
-        from snellen.models.hf.download import download
-
         if checkpoint.commit:
-            download(ModelSpec("hf", name, {"revision": checkpoint.commit}))
+            fetch_weights(ModelSpec("hf", name, {"revision": checkpoint.commit}))
         checkpoint.check_unchanged()
         return {"model": checkpoint.folder}
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from snellen.core.result import Result, RunHead
-from snellen.store.requests import Named, find_request
+from snellen.store.requests import MediumReference, find_request
 from snellen.web.item_view import Plain
 from snellen.web.pictures import treated
 
@@ -19,7 +19,7 @@ def prompt_view(store: Path, head: RunHead, result: Result) -> Plain:
     case = result.case
     own = [image.digest for image in treated(case.item, head.protocol, case.frame)]
 
-    def part(content: str | Named) -> str | Plain:
+    def part(content: str | MediumReference) -> str | Plain:
         if isinstance(content, str):
             return content
         is_own = content.digest in own

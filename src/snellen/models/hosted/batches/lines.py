@@ -30,7 +30,7 @@ def entry(model: HostedModel, request: Request, wrap: Callable[[Json], Json]) ->
 
 
 async def download(model: HostedModel, url: URL) -> Iterator[Json]:
-    """A download that was cut off raises, since a missing result would be paid for again."""
+    """Return the result lines. Raise if cut off, or missing results are paid for again."""
     # The job was just read with this key, so 403 means the file. Google says that of a lost one.
     with gone_if(400, 403, 404, 410):
         payload, _ = await model.endpoint.exchange(url, seconds=TRANSFER_SECONDS)

@@ -6,9 +6,8 @@ from snellen.core.batch import Entry, Expired, Gone, JobState, Submission
 from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed
 from snellen.models.hosted.batches import lines
-from snellen.models.hosted.endpoint import decode, expected_form
+from snellen.models.hosted.endpoint import Upload, expected_form
 from snellen.models.hosted.model import HostedModel, Json, count
-from snellen.models.hosted.multipart import form
 
 _UNRUN = ("expired", "cancelled")
 
@@ -35,11 +34,11 @@ class OpenAIBatches:
             return str((await self._api.json(self._api.url("batches"), batch))["id"])
 
     async def _upload(self, name: str, data: Sequence[bytes]) -> str:
-        body, headers = form({"purpose": "batch"}, "file", name, "application/octet-stream", data)
-        payload, _ = await self._api.exchange(
-            self._api.url("files"), body, headers, seconds=lines.TRANSFER_SECONDS
+        file = Upload("file", name, "application/octet-stream", b"".join(data))
+        url, fields = self._api.url("files"), {"purpose": "batch"}
+        return str(
+            (await self._api.upload(url, fields, file, seconds=lines.TRANSFER_SECONDS))["id"]
         )
-        return str(decode(payload)["id"])
 
     async def find(self, submission: Submission, known: Collection[str]) -> str | None:
         query = {"limit": "100"}

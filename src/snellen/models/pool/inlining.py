@@ -7,28 +7,31 @@ from msgspec.structs import replace
 
 from snellen.core.call import Request
 from snellen.core.image import Image
+from snellen.core.medium import Medium
 
 _REMEMBERED = 16
 
 
-class Packer:
+class ImageInliner:
     """An image's requests come together, so a derived image is made once for all of them."""
 
     def __init__(self) -> None:
         self._recent: dict[tuple[str, str], tuple[Image, asyncio.Future[bytes]]] = {}
 
-    async def pack(self, request: Request) -> Request:
+    async def inline(self, request: Request) -> Request:
         """Raises `BadImage`."""
-        packed = {image: await self._pack(image) for image in request.images}
+        inlined: dict[Medium, Image] = {
+            image: await self._inline(image) for image in request.images
+        }
         messages = tuple(
             replace(
-                turn, content=tuple(p if isinstance(p, str) else packed[p] for p in turn.content)
+                turn, content=tuple(p if isinstance(p, str) else inlined[p] for p in turn.content)
             )
             for turn in request.messages
         )
         return replace(request, messages=messages)
 
-    async def _pack(self, image: Image) -> Image:
+    async def _inline(self, image: Image) -> Image:
         key = image.name, image.digest
         if key not in self._recent:
             if len(self._recent) >= _REMEMBERED:

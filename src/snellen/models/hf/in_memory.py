@@ -1,4 +1,4 @@
-"""A network that may be someone else's: identify it, and hand it back as it was."""
+"""Identifies a model that is already in memory, and restores its state after use."""
 
 import hashlib
 import uuid

@@ -1,11 +1,11 @@
-"""Tensors worth keeping for a while."""
+"""A size-limited cache of tensors."""
 
 from collections import OrderedDict
 from collections.abc import Hashable, Mapping
 from typing import Any
 
 
-class Memo:
+class TensorCache:
     """Keeps the most recently used values that fit in `megabytes`."""
 
     def __init__(self, megabytes: float) -> None:
