@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from snellen.asking.boxes import model_reply
+from snellen.answers.box.asking import model_reply
 from snellen.core.box import Box, box_from_text, iou
 from snellen.core.convention import Convention, Frame
 from snellen.parsing.boxes.conventions import (

@@ -9,6 +9,9 @@ from statistics import correlation, linear_regression
 from msgspec import Struct
 from msgspec.structs import replace
 
+from snellen.answers.box.frames import convention_of
+from snellen.answers.box.kind import box_results
+from snellen.answers.box.misread import misreading
 from snellen.benchmarks.grounding import GIOU, GRADE, GROUNDING
 from snellen.core.box import box_from_text
 from snellen.core.protocol import Metric
@@ -16,8 +19,6 @@ from snellen.core.result import Result
 from snellen.results.figures import figure
 from snellen.results.metrics import score_of
 from snellen.results.run import Run
-from snellen.scoring.boxes import convention_of
-from snellen.scoring.misread import misreading
 
 SIZE_EDGES = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
 """In percent of the picture's area. They are fixed, so that runs can be set side by side."""
@@ -79,7 +80,7 @@ class Grounding(Struct, frozen=True, kw_only=True):
 
 
 def grounding_of(run: Run) -> Grounding | None:
-    results = [result for result in run.results if result.case.kind == "box"]
+    results = box_results(run.results)
     if not results:
         return None
     head, convention = run.head, convention_of(results[0].case, run.protocol)

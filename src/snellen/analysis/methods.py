@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from snellen.answers.box.frames import convention_of
+from snellen.answers.registry import kind_of, kinds_in
 from snellen.benchmarks.catalogue import built_in_of
 from snellen.core.protocol import Protocol, where_text
 from snellen.core.result import LEFT_OUT, Status
@@ -9,7 +11,6 @@ from snellen.core.wording import count, number, span
 from snellen.models.function import EARLIER_TURNS_DROPPED
 from snellen.results.cautions import incomplete_note
 from snellen.results.run import Run
-from snellen.scoring.boxes import convention_of
 from snellen.scoring.spending import spending
 
 _WRONG: tuple[Status, ...] = ("unreadable", "refused", "truncated")
@@ -89,9 +90,9 @@ def _how_asked(protocol: Protocol, notes: Iterable[str], has_images: bool) -> It
 
 def _how_scored(run: Run) -> Iterator[str]:
     protocol, cases = run.protocol, [result.case for result in run.results]
-    if box := next((case for case in cases if case.kind == "box"), None):
+    if box := next((case for case in cases if kind_of(case).coordinates), None):
         yield f"Boxes were read in the convention {convention_of(box, protocol).name}."
-    if any(case.kind != "box" for case in cases):
+    if any(kind.short for kind in kinds_in(cases)):
         guess = ", with a random pick where it found no option" * (protocol.guess != "never")
         yield (
             f"The parser {protocol.parser} read the answers{guess}; "

@@ -2,16 +2,31 @@
 
 from collections.abc import Collection, Sequence
 
-from snellen.asking.boxes import box_format, boxed, model_reply
+from msgspec import Struct
+from msgspec.structs import replace
+
+from snellen.answers.box.asking import box_format, framed_images
+from snellen.answers.registry import kind_of
 from snellen.asking.media import with_media
-from snellen.asking.render import BOX_FORMAT, each_option, labels, render
+from snellen.asking.render import BOX_FORMAT, each_option, render
 from snellen.asking.treatments import treat
-from snellen.core.box import box_from_text
 from snellen.core.call import Message, Request
 from snellen.core.convention import Convention
 from snellen.core.item import IMAGE_MARKER, LETTERS, Case, Item
 from snellen.core.protocol import Protocol
-from snellen.media.sizes import upright_size
+
+
+class Framing(Struct, frozen=True):
+    """How an item asks for coordinates: the model's convention, and the text that states it."""
+
+    convention: Convention
+    box_format: str
+
+
+def framing_of(case: Case) -> Framing | None:
+    if case.frame is None:
+        return None
+    return Framing(case.frame.convention, kind_of(case).box_format(case.frame.convention))
 
 
 def preamble(
@@ -26,7 +41,7 @@ def preamble(
         system = system.replace(f"{{{BOX_FORMAT}}}", box_format(box))
     turns = [Message("system", (system,))] if system else []
     for example in examples:
-        turns.append(_turn(example.item, protocol, box if example.frame else None, accepts))
+        turns.append(_turn(example.item, protocol, framing_of(example), accepts))
         turns.append(Message("assistant", (_model_answer(example, protocol),)))
     return tuple(turns)
 
@@ -35,7 +50,7 @@ def requests(
     item: Item,
     protocol: Protocol,
     before: tuple[Message, ...],
-    box: Convention | None = None,
+    box: Framing | None = None,
     accepts: Collection[str] = (),
 ) -> list[Request]:
     """One request for each repeat. `box` is given for an item that asks for one.
@@ -65,11 +80,12 @@ def can_ask(item: Item, protocol: Protocol) -> bool:
     return bool(texts) and all(text.strip() and not IMAGE_MARKER.search(text) for text in texts)
 
 
-def _turn(
-    item: Item, protocol: Protocol, box: Convention | None, accepts: Collection[str]
-) -> Message:
+def _turn(item: Item, protocol: Protocol, box: Framing | None, accepts: Collection[str]) -> Message:
     item = treat(item, protocol)
-    parts = render(boxed(item, box) if box else item, protocol.prompt)
+    if box:
+        images = framed_images(item.images, box.convention)
+        item = replace(item, images=images, slots={**item.slots, BOX_FORMAT: box.box_format})
+    parts = render(item, protocol.prompt)
     return Message("user", with_media(parts, item.media, protocol, accepts))
 
 
@@ -81,15 +97,7 @@ def _continuations(item: Item, protocol: Protocol) -> tuple[str, ...]:
 
 
 def _model_answer(example: Case, protocol: Protocol) -> str:
-    item, prompt, answer = example.item, protocol.prompt, example.gold[0]
-    if example.frame:
-        convention, size = example.frame.convention, example.frame.size
-        if not convention.scale:
-            size = next(map(upright_size, treat(item, protocol).images), size)
-        return model_reply(box_from_text(answer), example.reference, convention, size)
-    if example.kind == "choice":
-        position = LETTERS.index(answer)
-        if protocol.method != "generate":
-            return _continuations(item, protocol)[position]
-        answer = (item.options if prompt.labels == "none" else labels(item, prompt))[position]
-    return prompt.answer.replace("{answer}", answer)
+    if protocol.method != "generate":
+        return _continuations(example.item, protocol)[LETTERS.index(example.gold[0])]
+    treated = replace(example, item=treat(example.item, protocol))
+    return kind_of(example).example_reply(treated, protocol)

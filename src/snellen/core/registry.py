@@ -1,9 +1,10 @@
 """Looks up what packages register through entry points, and parses names such as `shared@3`."""
 
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from importlib.metadata import EntryPoints, entry_points
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from snellen.core.errors import InputError, unknown_name
 
@@ -30,19 +31,32 @@ class Name(NamedTuple):
         return f"{self.base}@{self.version}" if self.version else self.base
 
 
+@lru_cache(maxsize=32)
+def _installed(group: str, *path: str) -> EntryPoints:
+    """Scanning the packages is slow, so it is done again only if the import path changes."""
+    return entry_points(group=group)
+
+
 class Registry(Mapping[str, T]):
     """The objects of one entry-point group, by name. Each is imported when it is first used.
 
     `registry[name]` and `.get(name)` are a mapping's. `.find(name)` is for names that users give.
+    `build(name, loaded)` turns what an entry point names into the `expected` type.
     """
 
-    def __init__(self, group: str, what: str, expected: type = object) -> None:
-        self._group, self._what, self._expected = group, what, expected
+    def __init__(
+        self,
+        group: str,
+        what: str,
+        expected: type = object,
+        build: Callable[[str, Any], Any] = lambda name, loaded: loaded,
+    ) -> None:
+        self._group, self._what, self._expected, self._build = group, what, expected, build
         self._loaded: dict[str, T] = {}
 
-    @cached_property
+    @property
     def _entries(self) -> EntryPoints:
-        return entry_points(group=self._group)
+        return _installed(self._group, *sys.path)
 
     def __iter__(self) -> Iterator[str]:
         return iter(sorted(self._entries.names))
@@ -57,7 +71,7 @@ class Registry(Mapping[str, T]):
         if name not in self._loaded:
             entry = self._entries[name]
             try:
-                loaded = entry.load()
+                loaded = self._build(name, entry.load())
             except Exception as error:
                 raise InputError(
                     f'the {self._what} "{name}" ({entry.value}) failed to load: {error!r}'

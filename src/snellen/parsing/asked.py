@@ -4,11 +4,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from snellen.core.item import LETTERS, Kind
+from snellen.core.item import LETTERS
 
 
 class Asked(Struct, frozen=True, kw_only=True):
-    kind: Kind
+    kind: str
+    """`choice`, `yes_no`, `number` or `text`."""
     options: tuple[str, ...] = ()
     question: str = ""
     labels: Literal["letters", "digits", "none"] = "letters"

@@ -53,5 +53,5 @@ def _as_written(text: str, asked: Asked) -> str | None:
             return text.lower() if text.lower() in ("yes", "no") else None
         case "number":
             return text if _NUMBER.fullmatch(text) else None
-        case "text" | "box":
+        case _:
             return text if text and "\n" not in text else None

@@ -1,40 +1,16 @@
-"""Parsers by name. A version goes up whenever a parser could read some reply differently."""
+"""Parsers by name, and the general ones that Snellen registers."""
 
-from collections.abc import Callable
 from functools import partial
-
-from msgspec import Struct
+from typing import Any
 
 from snellen.core.call import Reply
-from snellen.core.errors import unknown_name
+from snellen.core.registry import Name, Registry
 from snellen.core.result import Reading
 from snellen.parsing import literal, shared
 from snellen.parsing.asked import Asked
 from snellen.parsing.likelihood import likeliest
-from snellen.parsing.peers import PEERS
-from snellen.parsing.thinking import visible
+from snellen.parsing.parser import Parser, text_parser
 from snellen.parsing.whole import whole
-
-
-class Parser(Struct, frozen=True):
-    read: Callable[[Reply, Asked], Reading]
-    version: int = 1
-    ranks: bool = False
-    """Reads likelihoods, not text."""
-
-
-def _of_text(
-    read: Callable[[str, Asked], Reading], version: int = 2, *, knows_tags: bool = False
-) -> Parser:
-    """A parser of a reply's visible text. One that doesn't know answer tags gets their content."""
-
-    def read_visible(reply: Reply, asked: Asked) -> Reading:
-        shown = visible(reply)
-        if not (knows_tags or asked.keep_tags):
-            shown = shown.untagged()
-        return shown.read_by(lambda text: read(text, asked))
-
-    return Parser(read_visible, version)
 
 
 def _shared(reply: str, asked: Asked) -> Reading:
@@ -52,21 +28,23 @@ def _ranked(reply: Reply, asked: Asked, *, per_token: bool) -> Reading:
     return likeliest(reply.likelihoods, per_token=per_token)
 
 
-PARSERS = {
-    "shared": _of_text(_shared, shared.VERSION, knows_tags=True),
-    "strict": _of_text(literal.strict),
-    "single-chars": _of_text(literal.single_chars),
-    "raw": _of_text(literal.raw),
-    "whole": _of_text(whole, knows_tags=True),
-    "rank-sum": Parser(partial(_ranked, per_token=False), ranks=True),
-    "rank-mean": Parser(partial(_ranked, per_token=True), ranks=True),
-    **{name: _of_text(read) for name, read in PEERS.items()},
-}
+SHARED = text_parser(_shared, shared.VERSION, knows_tags=True)
+STRICT = text_parser(literal.strict, version=2)
+SINGLE_CHARS = text_parser(literal.single_chars, version=2)
+RAW = text_parser(literal.raw, version=2)
+WHOLE = text_parser(whole, version=2, knows_tags=True)
+RANK_SUM = Parser(partial(_ranked, per_token=False), ranks=True)
+RANK_MEAN = Parser(partial(_ranked, per_token=True), ranks=True)
+
+
+def _as_parser(name: str, read: Any) -> Parser:
+    return read if isinstance(read, Parser) else text_parser(read, getattr(read, "version", 1))
+
+
+PARSERS: Registry[Parser] = Registry("snellen.parsers", "parser", Parser, _as_parser)
 
 
 def find_parser(name: str) -> tuple[str, Parser]:
-    """`shared` or `shared@1` gives today's `shared@N`, and the parser."""
-    name = name.partition("@")[0]
-    if name not in PARSERS:
-        raise unknown_name("parser", name, PARSERS)
-    return f"{name}@{PARSERS[name].version}", PARSERS[name]
+    """Return the name with its current version, and the parser."""
+    parser = PARSERS.find(name)
+    return f"{Name.parse(name).base}@{parser.version}", parser

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from snellen.core.item import LETTERS, Kind
+from snellen.core.item import LETTERS
 from snellen.core.result import Reading
 from snellen.parsing.choices.implied import implied_choice
 from snellen.parsing.choices.labels import Labels
@@ -26,7 +26,7 @@ _INFERRED = frozenset({"mention", "option_text", "paraphrase", "restated", "sent
 
 def read(
     reply: str,
-    kind: Kind,
+    kind: str,
     options: Sequence[str] = (),
     *,
     cut_off: bool = False,
@@ -43,7 +43,7 @@ def read(
 
 def read_visible(
     reply: str,
-    kind: Kind,
+    kind: str,
     options: Sequence[str] = (),
     *,
     cut_off: bool = False,

@@ -1,18 +1,16 @@
 """Checks on the cases that a benchmark returns. A plug-in's come straight from its own code."""
 
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any
 
 from msgspec.structs import replace
 
-from snellen.core.box import box_from_text
+from snellen.answers.registry import KINDS, kind_of
 from snellen.core.errors import InputError
 from snellen.core.image import Image
-from snellen.core.item import IMAGE_MARKER, LETTERS, Case, Dataset, Item, Kind, Problem
+from snellen.core.item import IMAGE_MARKER, LETTERS, Case, Dataset, Item, Problem
 from snellen.core.medium import Medium
 from snellen.media.registry import MEDIA
-from snellen.parsing.short.matching import canonical_yes_no
-from snellen.parsing.short.numbers import quantity
 
 
 def validated(dataset: Dataset) -> Dataset:
@@ -42,7 +40,7 @@ def validated(dataset: Dataset) -> Dataset:
         else:
             cases.append((where, case))
             if where not in reported:
-                problems += [Problem(where, what, fatal=False) for what in _doubts(case)]
+                problems += [Problem(where, what, fatal=False) for what in _warnings(case)]
     broken_units.discard(None)
     problems += [
         Problem(where, "it is scored together with a bad case")
@@ -79,8 +77,8 @@ def _as_tuple(value: Any) -> Any:
 
 def _type_faults(case: Case) -> Iterator[str]:
     item = case.item
-    if case.kind not in get_args(Kind):
-        yield f"the kind {case.kind!r} is not one of {', '.join(get_args(Kind))}"
+    if not isinstance(case.kind, str) or case.kind not in KINDS:
+        yield f"the kind {case.kind!r} is not one of {', '.join(KINDS)}"
     texts = {"id": item.id, "question": item.question, "reference": case.reference}
     texts |= {"cluster": item.cluster or "", "unit": item.unit or ""}
     for name, value in texts.items():
@@ -109,37 +107,15 @@ def _faults(case: Case) -> Iterator[str]:
         yield "the question is empty"
     if len(item.options) > len(LETTERS):
         yield f"it has {len(item.options)} options, over the limit of {len(LETTERS)}"
-    elif case.kind == "choice" and not item.options:
-        yield "the kind is choice, but it has no options"
+    elif not all(gold.strip() for gold in case.gold):
+        yield "an answer is empty. For an item without one, leave gold out."
     else:
-        yield from filter(None, (_gold_fault(case, gold) for gold in case.gold))
+        yield from kind_of(case).errors(case)
 
 
-def _gold_fault(case: Case, gold: str) -> str | None:
-    letters = tuple(LETTERS[: len(case.item.options)])
-    if not gold.strip():
-        return "an answer is empty. For an item without one, leave gold out."
-    if case.kind == "choice" and gold.strip().upper() not in letters:
-        return f'the answer "{gold}" is not one of A-{letters[-1]}'
-    if case.kind == "yes_no" and canonical_yes_no(gold) is None:
-        return f'the kind is yes_no, but the answer is "{gold}"'
-    if case.kind == "box":
-        try:
-            box_from_text(gold)
-        except (TypeError, ValueError):
-            return f'the answer "{gold}" is not a box: write "x1,y1,x2,y2" or "absent"'
-    return None
-
-
-def _doubts(case: Case) -> Iterator[str]:
+def _warnings(case: Case) -> Iterator[str]:
     item = case.item
-    if item.options and case.kind != "choice":
-        yield f"it has options, but the kind {case.kind} doesn't read a reply as one of them"
-    for gold in case.gold:
-        if case.kind == "number" and quantity(gold) is None:
-            yield f'the kind is number, but the answer is "{gold}"'
-        if case.kind == "yes_no" and gold not in ("yes", "no"):
-            yield f'write the answer "{gold}" as "{canonical_yes_no(gold)}", which F1 depends on'
+    yield from kind_of(case).warnings(case)
     text = "\n".join((item.question, *item.options, *item.slots.values()))
     for number in sorted(set(map(int, IMAGE_MARKER.findall(text)))):
         if not 1 <= number <= len(item.images):

@@ -8,8 +8,8 @@ from importlib.metadata import version
 
 from msgspec.structs import replace
 
-from snellen.asking.render import BOX_FORMAT, slots_of
-from snellen.asking.requests import preamble, requests
+from snellen.answers.registry import kinds_in
+from snellen.asking.requests import framing_of, preamble, requests
 from snellen.calls.caller import Caller
 from snellen.calls.callers import Callers
 from snellen.calls.tally import Tally
@@ -21,7 +21,6 @@ from snellen.planning.plan import Plan
 from snellen.running.framing import convention_for, framed, undeclared
 from snellen.running.judge import Judge
 from snellen.scoring.assess import Assessor
-from snellen.scoring.misread import misreading
 from snellen.store.runs import read_head, write_run
 
 log = logging.getLogger("snellen")
@@ -37,7 +36,7 @@ class Job:
         self.caller = callers.of(model)
         self._assessor = Assessor(plan.protocol, plan.own_scorer)
         box, self._cases, examples = None, list(plan.cases), list(plan.examples)
-        if any(case.kind == "box" for case in (*plan.cases, *examples)):
+        if any(kind.coordinates for kind in kinds_in((*plan.cases, *examples))):
             box = convention_for(model.card, declared or plan.box, plan.protocol.grid)
             self._cases = framed(plan.cases, box, drawn=plan.drawn)
             examples = framed(examples, box, drawn=plan.drawn)
@@ -74,7 +73,7 @@ class Job:
 
     def requests(self, index: int) -> list[Request]:
         case = self._cases[index]
-        box = case.frame.convention if case.frame else None
+        box = framing_of(case)
         return requests(case.item, self.plan.protocol, self._preamble, box, self.model.card.accepts)
 
     def pending(self, among: range | None = None) -> Iterator[tuple[int, int]]:
@@ -131,9 +130,11 @@ class Job:
 
     def save(self) -> tuple[RunHead, list[Result]]:
         head, results = self.outcome()
-        if not any(self.pending()) and (misread := misreading(results, head.protocol)):
-            log.warning("%s: %s", head.model.label, misread.advice(head.id))
-            head = replace(head, warnings=(*head.warnings, misread.advice(head.id)))
+        for kind in () if any(self.pending()) else kinds_in(self._cases):
+            own = [result for result in results if result.case.kind == kind.name]
+            if advice := kind.advice(own, head.protocol, head.id):
+                log.warning("%s: %s", head.model.label, advice)
+                head = replace(head, warnings=(*head.warnings, advice))
         write_run(self.callers.execution.store, head, results)
         return head, results
 
@@ -172,18 +173,16 @@ def _check_fit(plan: Plan, card: ModelCard) -> None:
             f"{protocol.benchmark} uses. It can take --protocol standard with --method "
             f"{' or '.join(card.methods)}."
         )
-    boxes = any(case.kind == "box" for case in plan.cases)
-    questions = any(case.kind != "box" for case in plan.cases)
-    of_boxes = any(metric.over == "present" for metric in protocol.metrics)
-    if (boxes and not of_boxes) or (questions and protocol.scorer.startswith("box@")):
+    kinds = kinds_in(plan.cases)
+    if protocol.scorer.startswith("box@") and any(kind.short for kind in kinds):
         raise InputError(
             f"{protocol.benchmark}: the protocol {protocol.name} can't score the data's "
-            f"{'questions' if of_boxes else 'boxes'}. Name the data file itself as the benchmark."
+            "questions. Name the data file itself as the benchmark."
         )
-    if protocol.grid and not boxes:
+    for kind in kinds:
+        kind.check_protocol(protocol)
+    if protocol.grid and not any(kind.coordinates for kind in kinds):
         raise InputError(f"--grid is for items that ask for a box: {protocol.benchmark} has none")
-    if boxes and BOX_FORMAT not in " ".join((*slots_of(protocol.prompt), protocol.system or "")):
-        log.warning("the prompt has no {%s}, so it must say how to write a box", BOX_FORMAT)
     shows_images = "blind" not in protocol.treatments and any(c.item.all_media for c in plan.cases)
     if shows_images and not card.sees:
         raise InputError(

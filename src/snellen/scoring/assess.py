@@ -5,16 +5,18 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from snellen.answers.registry import kind_of
 from snellen.core.call import Call, Reply
 from snellen.core.hashing import uniform
 from snellen.core.item import LETTERS, Case
 from snellen.core.protocol import Protocol
+from snellen.core.registry import Name
 from snellen.core.result import Attempt, Reading, Result, Status, Verdict
 from snellen.parsing.asked import Asked
 from snellen.parsing.registry import find_parser
-from snellen.parsing.short.matching import kind_of, matches
+from snellen.parsing.short.matching import kind_of as guess_kind
+from snellen.parsing.short.matching import matches
 from snellen.parsing.thinking import ANSWER_TAGS, visible
-from snellen.scoring.boxes import box_reading, box_scores, with_grades
 from snellen.scoring.scorers.registry import Score, find_scorer
 from snellen.scoring.verdicts import with_verdicts
 
@@ -37,12 +39,10 @@ class Assessor:
         status = _status(case, call.reply, reading)
         scores = self._scores(reading.answer, case)
         attempt = Attempt(key=key, status=status, call=call, reading=reading, scores=scores)
-        protocol = self._protocol
-        if case.kind != "box":
-            return with_verdicts(attempt, case, protocol, verdicts)
-        if protocol.rubric and protocol.rubric.items == "described":
-            return with_grades(with_verdicts(attempt, case, protocol, verdicts), case, protocol)
-        return attempt
+        protocol, kind = self._protocol, kind_of(case)
+        if not (protocol.rubric and kind.takes(protocol.rubric)):
+            return attempt
+        return kind.after_judging(with_verdicts(attempt, case, protocol, verdicts), case, protocol)
 
     def with_guesses(self, results: Sequence[Result]) -> list[Result]:
         """Add the protocol's random picks, if it has any. The statuses stay as they are."""
@@ -66,18 +66,19 @@ class Assessor:
     def _scores(self, answer: str | None, case: Case) -> dict[str, float]:
         if not case.gold:
             return {}
-        # A box has its scores whatever scores the questions beside it, and so has a miss.
-        of_box = box_scores(answer, case) if case.kind == "box" else {}
-        if answer is None or (of_box and not self._own_scorer):
-            return of_box
+        kind = kind_of(case)
+        of_kind = {} if kind.short else kind.scores(answer, case)
+        # A user's function adds to a kind's own scores. A named scorer is for short answers.
+        if answer is None or not (kind.short or self._own_scorer):
+            return of_kind
         scores = self._score(answer, case)
-        return of_box | (scores if isinstance(scores, dict) else {"score": scores})
+        return of_kind | (scores if isinstance(scores, dict) else {"score": scores})
 
     def _read(self, case: Case, reply: Reply) -> Reading:
         if reply.finish == "refused":
             return Reading(None, "declined", refusal=True)
-        if case.kind == "box":
-            return box_reading(case, reply, self._protocol)
+        if not (kind := kind_of(case)).short:
+            return kind.read_reply(reply, case, self._protocol)
         prompt = self._protocol.prompt
         asked = Asked(
             kind=case.kind,
@@ -103,7 +104,7 @@ class Assessor:
         protocol, prompt = self._protocol, self._protocol.prompt
         if self._own_scorer:
             demands = f"{prompt.choice} {prompt.open} {protocol.system} {case.item.question}"
-        elif protocol.parser.partition("@")[0] in ("strict", "single-chars"):
+        elif Name.parse(protocol.parser).base in ("strict", "single-chars"):
             demands = prompt.answer
         else:
             return False
@@ -111,7 +112,7 @@ class Assessor:
 
     def _read_hidden(self, reply: Reply, asked: Asked) -> Reading:
         """With the options hidden a letter means nothing: read an open answer, then look it up."""
-        kind = kind_of(asked.options)
+        kind = guess_kind(asked.options)
         reading = self._parser.read(reply, replace(asked, kind=kind, options=()))
         if reading.answer is None:
             return reading

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from snellen.core.item import Case
 from snellen.core.protocol import Protocol, Rubric
+from snellen.core.registry import Name
 from snellen.core.result import LEFT_OUT, Attempt, Reading, Verdict
 from snellen.parsing.verdicts import NO_OPTION
 from snellen.scoring.rubric import judged_text
@@ -44,7 +45,7 @@ def with_verdicts(
     decides = rubric.score == "score" and rubric.verdict != "option"
     if decides and case.gold:
         # What the rules say stays, under the scorer's own name.
-        by_rule = {protocol.scorer.partition("@")[0]: attempt.scores.get("score", 0.0)}
+        by_rule = {Name.parse(protocol.scorer).base: attempt.scores.get("score", 0.0)}
         attempt = replace(attempt, scores=attempt.scores | by_rule)
     passed_over = rubric.items == "unreadable" and attempt.status != "unreadable"
     if passed_over or not (verdicts or covers(rubric, case)):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from snellen.asking.boxes import boxed
+from snellen.answers.box.asking import framed_images
 from snellen.asking.treatments import treat
 from snellen.benchmarks.benchmark import Wanted
 from snellen.benchmarks.catalogue import built_in_of, file_benchmark, find_benchmark
@@ -44,8 +44,9 @@ def treated(
 
     `frame` is the case's: asking for a box may resize its picture, or draw a grid on it.
     """
-    asked = treat(item, protocol)
-    images = (boxed(asked, frame.convention) if frame else asked).images
+    images = treat(item, protocol).images
+    if frame:
+        images = framed_images(images, frame.convention)
     if protocol.editor:
         request = Request(messages=(Message("user", images),))
         images = tuple(with_edits(request, protocol, store, {}).images)

@@ -1,18 +1,20 @@
-from typing import get_args
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from snellen.core.item import Kind
+from snellen.core.call import Reply
+from snellen.parsing import peers
 from snellen.parsing.asked import Asked
-from snellen.parsing.peers import PEERS
+from snellen.parsing.registry import PARSERS
 
 OPTIONS = ("a red fox", "a grey wolf", "an owl", "None")
+KINDS = ("choice", "yes_no", "number", "text")
+PEERS = [name for name, parser in PARSERS.items() if parser in vars(peers).values()]
 
 
 def read(parser, reply, kind="choice"):
-    return PEERS[parser](reply, Asked(kind=kind, options=OPTIONS if kind == "choice" else ()))
+    asked = Asked(kind=kind, options=OPTIONS if kind == "choice" else ())
+    return PARSERS[parser].read(Reply(text=reply), asked)
 
 
 CHOICES = {
@@ -98,7 +100,7 @@ def test_vlmevalkit_knows_a_few_refusals():
 PIECES = [*"ABEZ().:,\n ", "answer is ", "Answer:", "yes", "no", "an owl", "İ", "="]
 
 
-@given(st.text() | st.lists(st.sampled_from(PIECES)).map("".join), st.sampled_from(get_args(Kind)))
+@given(st.text() | st.lists(st.sampled_from(PIECES)).map("".join), st.sampled_from(KINDS))
 def test_any_reply_gives_an_answer_of_its_kind_or_none(reply, kind):
     for parser in ("lmms-eval", "vlmevalkit", "mmmu") if kind == "yes_no" else PEERS:
         answer = read(parser, reply, kind).answer

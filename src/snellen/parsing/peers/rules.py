@@ -5,20 +5,23 @@ from collections.abc import Callable, Iterable
 from snellen.core.result import Reading
 from snellen.parsing.asked import Asked
 from snellen.parsing.literal import raw, strict
+from snellen.parsing.parser import Parser, text_parser
 
 Rule = Callable[[str, Asked], Reading]
 
 NO_MATCH = Reading(None, "no-match")
 
 
-def parser(*, choice: Rule = strict, yes_no: Rule = strict, text: Rule = raw) -> Rule:
-    """`text` reads numbers and boxes too: peers leave those to their scorers."""
-    rules = {"choice": choice, "yes_no": yes_no, "number": text, "text": text, "box": text}
+def parser(
+    *, choice: Rule = strict, yes_no: Rule = strict, text: Rule = raw, version: int = 2
+) -> Parser:
+    """`text` reads numbers too: peers leave those to their scorers."""
 
     def read(reply: str, asked: Asked) -> Reading:
-        return rules[asked.kind](reply, asked) if reply.strip() else Reading(None, "empty")
+        rule = {"choice": choice, "yes_no": yes_no}.get(asked.kind, text)
+        return rule(reply, asked) if reply.strip() else Reading(None, "empty")
 
-    return read
+    return text_parser(read, version)
 
 
 def offered(letter: str, asked: Asked, rule: str) -> Reading:

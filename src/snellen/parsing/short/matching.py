@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 
-from snellen.core.item import Kind
 from snellen.parsing.prose.regex import regex
 from snellen.parsing.shared import read
 from snellen.parsing.short.numbers import DIGITS, SPELLED, from_words, plain_digits, quantity, value
@@ -23,7 +22,7 @@ _PIECE = regex(
 _ARTICLES = ("a", "an", "the")
 
 
-def matches(answer: str, gold: str, kind: Kind) -> bool:
+def matches(answer: str, gold: str, kind: str) -> bool:
     """Numbers match by value, text as a whole after folding. A part of the text never does.
 
     >>> matches("twelve", "12.0", "number"), matches("red or blue", "red", "text")
@@ -46,7 +45,7 @@ def matches(answer: str, gold: str, kind: Kind) -> bool:
     return answer == read(gold, "text").answer
 
 
-def kind_of(golds: Sequence[str]) -> Kind:
+def kind_of(golds: Sequence[str]) -> str:
     """How to read replies to an item without options."""
     if golds and all(_is_yes_no(gold) for gold in golds):
         return "yes_no"

@@ -5,21 +5,17 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from snellen.core.errors import unknown_name
 from snellen.core.item import Case
+from snellen.core.registry import Name, Registry
 from snellen.parsing.short.matching import matches
-from snellen.scoring.boxes import box_scores
-from snellen.scoring.scorers import mmmu, page_text, relaxed, vqa
-from snellen.scoring.scorers.and_or import and_or
-from snellen.scoring.scorers.words import same_words
 
 Score = Callable[[str, Case], float | dict[str, float]]
 
 
 class Scorer(Struct, frozen=True):
     score: Score
-    version: int = 1
-    """Goes up whenever the scorer could score some answer differently."""
+    version: int
+    """The function's `version` attribute, or 1. It goes up whenever a score could change."""
 
 
 def match(answer: str, case: Case) -> float:
@@ -45,31 +41,15 @@ def rounded(answer: str, case: Case) -> float:
     return match(answer, case)
 
 
-SCORERS = {
-    "match": Scorer(match),
-    "exact": Scorer(exact),
-    "verbatim": Scorer(verbatim),
-    "same-words": Scorer(same_words),
-    "rounded": Scorer(rounded),
-    "box": Scorer(box_scores),
-    "and-or": Scorer(and_or),
-    "anls": Scorer(page_text.anls),
-    "anls-or-match": Scorer(page_text.anls_or_match),
-    "contains": Scorer(page_text.contains),
-    "mmmu": Scorer(mmmu.official),
-    "mmmu-vlmevalkit": Scorer(mmmu.as_option),
-    "two-places": Scorer(mmmu.two_places),
-    "relaxed": Scorer(relaxed.official),
-    "relaxed-or-match": Scorer(relaxed.or_match),
-    "relaxed-vlmevalkit": Scorer(relaxed.any_listed),
-    "vqa": Scorer(vqa.evalai),
-    "vqa-vlmevalkit": Scorer(vqa.vlmevalkit),
-}
+SCORERS: Registry[Scorer] = Registry(
+    "snellen.scorers",
+    "scorer",
+    Scorer,
+    lambda _, score: Scorer(score, getattr(score, "version", 1)),
+)
 
 
 def find_scorer(name: str) -> tuple[str, Score]:
-    """`match` or `match@1` gives today's `match@N`, and the function."""
-    name = name.partition("@")[0]
-    if name not in SCORERS:
-        raise unknown_name("scorer", name, SCORERS)
-    return f"{name}@{SCORERS[name].version}", SCORERS[name].score
+    """Return the name with its current version, and the function."""
+    scorer = SCORERS.find(name)
+    return f"{Name.parse(name).base}@{scorer.version}", scorer.score

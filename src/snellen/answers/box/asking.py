@@ -8,14 +8,11 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from msgspec.structs import replace
-
-from snellen.asking.render import BOX_FORMAT
 from snellen.core.box import ABSENT, Box
 from snellen.core.convention import Convention, Size
 from snellen.core.hashing import digest
 from snellen.core.image import Image
-from snellen.core.item import LETTERS, Item
+from snellen.core.item import LETTERS
 from snellen.media.grid import with_grid
 from snellen.media.sizes import resized
 from snellen.parsing.boxes.conventions import to_numbers
@@ -29,12 +26,11 @@ _NAMES = {
 }
 
 
-def boxed(item: Item, convention: Convention) -> Item:
-    """`item` has had its treatments. A picture is resized here so that no server need do it."""
-    images = item.images
+def framed_images(images: tuple[Image, ...], convention: Convention) -> tuple[Image, ...]:
+    """Draw the convention's grid, or resize as it says so that no server needs to."""
     if convention.cells or convention.resize != "none":
-        images = tuple(_as_counted(image, convention) for image in images)
-    return replace(item, images=images, slots={**item.slots, BOX_FORMAT: box_format(convention)})
+        return tuple(_as_counted(image, convention) for image in images)
+    return images
 
 
 @cache

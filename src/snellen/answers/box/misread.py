@@ -6,6 +6,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
+from snellen.answers.box.frames import convention_of, size_as_sent
 from snellen.core.box import Box, box_from_text, iou
 from snellen.core.convention import Convention, Frame, Size
 from snellen.core.errors import BadImage
@@ -16,7 +17,6 @@ from snellen.parsing.boxes.coordinates import Written
 from snellen.parsing.boxes.reading import chosen_in, is_empty, placed
 from snellen.parsing.prose.reply import prepare
 from snellen.parsing.thinking import visible
-from snellen.scoring.boxes import convention_of, size_as_sent
 
 _FEWEST_BOXES = 3
 _LEAST_GAIN = 0.1
@@ -39,12 +39,11 @@ class Misreading(Struct, frozen=True, kw_only=True):
 
 
 def misreading(results: Sequence[Result], protocol: Protocol) -> Misreading | None:
-    """By IoU, since GIoU would favour whichever reading makes the boxes larger."""
-    boxes = [result for result in results if result.case.kind == "box"]
-    if not boxes or protocol.grid:
+    """Find a convention that fits the boxes far better. It uses IoU: GIoU favours large boxes."""
+    if not results or protocol.grid:
         return None
-    used = convention_of(boxes[0].case, protocol)
-    claims = [claim for result in boxes if (claim := _claim(result, used))]
+    used = convention_of(results[0].case, protocol)
+    claims = [claim for result in results if (claim := _claim(result, used))]
     if len(claims) < _FEWEST_BOXES:
         return None
 

@@ -1,0 +1,132 @@
+"""The interface of an answer kind: how one form of answer is asked for, read, scored and shown."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from snellen.core.call import Reply
+from snellen.core.convention import Convention
+from snellen.core.item import Case, Item
+from snellen.core.protocol import Metric, Protocol, Rubric
+from snellen.core.result import Attempt, Reading, Result
+from snellen.parsing.thinking import visible
+
+
+class AnswerCell(Struct, frozen=True, kw_only=True):
+    """The answer of one row of a user's file."""
+
+    value: Any
+    """As the file has it: text, a number, a list or a dict."""
+    texts: tuple[str, ...]
+    """One text for each member of a list. A dict is written as JSON."""
+    item: Item
+    letter_of: Callable[[str], str]
+    """Return the letter of the option that a text names by its letter, text or index."""
+
+
+class Display(Struct, frozen=True, omit_defaults=True):
+    """An answer as plain data, which pages show without knowing its kind."""
+
+    text: str
+    summary: str = ""
+    """Replaces `text` in a list of items, where answers are compared at a glance."""
+    boxes: tuple[tuple[float, float, float, float], ...] = ()
+    """Drawn on the item's first picture: x1, y1, x2, y2, from 0 to 1."""
+
+
+class Kind:
+    """Subclass this, override what differs, and register the class under `snellen.kinds`."""
+
+    version = 1
+    """Part of the protocol's id. Raise it with any change that could alter a score."""
+    instruction = ""
+    """Follows the question, in place of the standard prompt's request for a word or letter."""
+    priority = 0
+    """Of the kinds that recognise a cell, the one with the highest priority reads it."""
+    short = False
+    """Whether the protocol's parser and scorer take the place of `read` and `scores`."""
+    coordinates = False
+    """Whether answers are in the model's box convention. A run's cases then have a `frame`."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    # Data
+
+    def recognises(self, cell: AnswerCell) -> bool:
+        """Return whether the cell is of this kind, for a file whose kind isn't named."""
+        return False
+
+    def read_gold(self, cell: AnswerCell) -> tuple[str, ...]:
+        """Return the accepted answers as text, or raise a `ValueError` that says what is wrong."""
+        return cell.texts
+
+    def prepare(self, cases: Sequence[Case]) -> Sequence[Case]:
+        """Adapt all the cases of a user's file at once, for example to list every label."""
+        return cases
+
+    def errors(self, case: Case) -> Iterable[str]:
+        """Return the reasons why the case can't be scored."""
+        return ()
+
+    def warnings(self, case: Case) -> Iterable[str]:
+        """Return what looks like a mistake in a case that can be scored."""
+        return ()
+
+    # Asking
+
+    def check_protocol(self, protocol: Protocol) -> None:
+        """Raise an `InputError`, or log a warning, if the protocol doesn't suit this kind."""
+
+    def box_format(self, convention: Convention) -> str:
+        """With `coordinates`: return the text of the prompt's `{box_format}` slot."""
+        return ""
+
+    def example_reply(self, case: Case, protocol: Protocol) -> str:
+        """Return the ideal reply to a few-shot example, whose pictures have been treated."""
+        return protocol.prompt.answer.replace("{answer}", case.gold[0])
+
+    # Scoring
+
+    def read(self, text: str, item: Item) -> Reading:
+        """Return the answer in a reply's text. Its `answer` is None if there is none."""
+        return Reading(text.strip(), "raw") if text.strip() else Reading(None, "empty")
+
+    def read_reply(self, reply: Reply, case: Case, protocol: Protocol) -> Reading:
+        """Call `read` on the reply without its thinking and answer tags."""
+        return visible(reply).untagged().read_by(lambda text: self.read(text, case.item))
+
+    def scores(self, answer: str | None, case: Case) -> dict[str, float]:
+        """Return named scores. `score`, from 0 to 1, says whether the answer is right."""
+        return {"score": float(answer in case.gold)}
+
+    def metrics(self, cases: Sequence[Case]) -> tuple[Metric, ...]:
+        """Return the default metrics, the headline first."""
+        return (Metric(),)
+
+    def subset(self, case: Case) -> str:
+        """Return the value of `Metric.over` that selects this case."""
+        return "questions"
+
+    def takes(self, rubric: Rubric) -> bool:
+        """Return whether a judge with this rubric may grade answers of this kind."""
+        return True
+
+    def after_judging(self, attempt: Attempt, case: Case, protocol: Protocol) -> Attempt:
+        """Return the attempt with any scores that follow from its verdicts."""
+        return attempt
+
+    # Showing
+
+    def display(self, answer: str, case: Case, scores: dict[str, float]) -> Display:
+        """Return how an answer is shown. A gold answer comes with no scores."""
+        return Display(answer)
+
+    def item_score(self, attempt: Attempt, headline: Metric) -> str:
+        """Return the name of the score that is listed beside an item."""
+        return "score"
+
+    def advice(self, results: Sequence[Result], protocol: Protocol, run_id: str) -> str | None:
+        """Return a warning about a finished run's results of this kind, if one is due."""
+        return None

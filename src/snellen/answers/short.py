@@ -1,0 +1,64 @@
+"""The kinds whose answer is a word or two. The protocol's parser and scorer read and mark them."""
+
+from collections.abc import Iterable
+
+from snellen.answers.kind import AnswerCell, Kind
+from snellen.core.item import Case
+from snellen.core.protocol import Metric
+from snellen.core.result import Attempt
+from snellen.parsing.short.matching import canonical_yes_no, kind_of
+from snellen.parsing.short.numbers import quantity
+
+
+class ShortAnswer(Kind):
+    short = True
+    priority = -2
+
+    def read_gold(self, cell: AnswerCell) -> tuple[str, ...]:
+        if isinstance(cell.value, dict):
+            raise ValueError("the answer is an object. Write text, or a list of accepted answers.")
+        return cell.texts
+
+    def warnings(self, case: Case) -> Iterable[str]:
+        if case.item.options:
+            yield f"it has options, but the kind {self.name} doesn't read a reply as one of them"
+
+    def item_score(self, attempt: Attempt, headline: Metric) -> str:
+        return headline.score
+
+
+class Text(ShortAnswer):
+    priority = -3
+
+    def recognises(self, cell: AnswerCell) -> bool:
+        return True
+
+
+class Number(ShortAnswer):
+    def recognises(self, cell: AnswerCell) -> bool:
+        return kind_of(cell.texts) == "number"
+
+    def warnings(self, case: Case) -> Iterable[str]:
+        yield from super().warnings(case)
+        for gold in case.gold:
+            if quantity(gold) is None:
+                yield f'the kind is number, but the answer is "{gold}"'
+
+
+class YesNo(ShortAnswer):
+    def recognises(self, cell: AnswerCell) -> bool:
+        return kind_of(cell.texts) == "yes_no"
+
+    def read_gold(self, cell: AnswerCell) -> tuple[str, ...]:
+        return tuple(canonical_yes_no(text) or text for text in super().read_gold(cell))
+
+    def errors(self, case: Case) -> Iterable[str]:
+        for gold in case.gold:
+            if canonical_yes_no(gold) is None:
+                yield f'the kind is yes_no, but the answer is "{gold}"'
+
+    def warnings(self, case: Case) -> Iterable[str]:
+        yield from super().warnings(case)
+        for gold in case.gold:
+            if gold not in ("yes", "no"):
+                yield f'write the answer "{gold}" as "{canonical_yes_no(gold)}", which F1 depends on'
