@@ -19,7 +19,7 @@ def run(*cases, reply="12", **options):
 @pytest.mark.parametrize(
     ("bad", "message"),
     [
-        (case("b", kind="numeric"), "the kind 'numeric' is not one of choice, yes_no"),
+        (case("b", kind="numeric"), "the kind 'numeric' is not one of box, choice"),
         (case("a"), 'the id "a" is already used at sums, case 1'),
         (case(None), "id must be a string, not NoneType"),
         (case("b", gold=(12,)), "gold must be a tuple of strings"),

@@ -61,4 +61,5 @@ class YesNo(ShortAnswer):
         yield from super().warnings(case)
         for gold in case.gold:
             if gold not in ("yes", "no"):
-                yield f'write the answer "{gold}" as "{canonical_yes_no(gold)}", which F1 depends on'
+                usual = canonical_yes_no(gold)
+                yield f'write the answer "{gold}" as "{usual}", which F1 depends on'
