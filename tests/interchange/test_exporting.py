@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from snellen.interchange.spreadsheets import to_csv, unguarded
+from snellen.interchange.spreadsheets import to_csv, unescape_formula
 from snellen.planning.protocol_file import read_protocol
 from tests.support.judging import item_in, spec
 from tests.support.openai_server import OpenAIServer
@@ -55,7 +55,7 @@ def test_a_csv_has_a_row_an_item_and_no_formula(shell, run):
 @given(st.text("=+-@'\t\r\n 1.a;\""))
 def test_any_text_is_harmless_in_a_csv_and_can_be_read_back(text):
     (row,) = csv.DictReader(StringIO(to_csv([{"reply": text}]), newline=""))
-    assert unguarded(row["reply"]) == text
+    assert unescape_formula(row["reply"]) == text
     if row["reply"].lstrip().startswith(("=", "+", "-", "@")):
         assert float(row["reply"]) <= 0
 

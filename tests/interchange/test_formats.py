@@ -83,7 +83,7 @@ def test_a_scored_sheet_gives_way_to_the_predictions_it_is_made_of(shell, first_
 def test_rotations_that_are_missing_are_pointed_out(shell):
     rows = [sheet_row(1, "B"), sheet_row("1000001.0", "A"), sheet_row(2, "B")]
     assert shell.imported(shell.write("m.jsonl", rows), "mmbench").metrics["circular"] == 50
-    assert "1 row scored alone" in shell.err
+    assert "1 row scored without the other rows" in shell.err
 
 
 def log_line(doc_id, reply, **more):

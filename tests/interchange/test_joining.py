@@ -30,7 +30,7 @@ def test_replies_join_by_id_and_what_is_left_over_is_named(shell, quiz):
     run = shell.imported(file, quiz, status=3)
     assert scores(run) == {"q0": 0, "q1": 0, "q2": 1, "q3": None}
     assert (run.counts["pending"], run.counts["unreadable"]) == (1, 1)
-    assert "1 reply left out, for the data has no such item: q9" in shell.err
+    assert "1 reply left out, because the data has no such item: q9" in shell.err
     assert "1 item without a reply, so pending: q3" in shell.err
 
 

@@ -1,4 +1,4 @@
-"""An answer cell to the letter of an option. One that could mean two options is never guessed."""
+"""Converts an answer cell to an option's letter. An ambiguous answer is an error."""
 
 import re
 import unicodedata
@@ -12,10 +12,10 @@ from snellen.datasets.cells import BadRow
 
 Written = Literal["letter", "text", "index0", "index1"]
 Meanings = dict[Written, str]
-"""The letter that an answer stands for under each way of writing that fits it."""
+"""The letter that an answer means in each format that fits it."""
 
 _INDICES: set[Written] = {"index0", "index1"}
-_WAYS = {"letter": "letter", "text": "text", "index0": "index from 0", "index1": "index from 1"}
+_NAMES = {"letter": "letter", "text": "text", "index0": "index from 0", "index1": "index from 1"}
 _LETTER = re.compile(r"(?:(?:option|choice|answer):? ?)?[(\[*]*([a-z])(?:[)\].:*]+ ?(.*))?", re.S)
 _NUMBER = re.compile(r"[-+]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})")
 
@@ -23,19 +23,14 @@ _NUMBER = re.compile(r"[-+]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})")
 def gold_letter(
     answer: str, options: Sequence[str], ways: Collection[Written] = ("letter", "text")
 ) -> str:
-    """`b`, `(B)`, `B. cat` or `cat` to `B`. Raises `BadRow` unless exactly one option is meant."""
-    return _one_letter(answer, options, meanings(answer, options), ways)
-
-
-def _one_letter(
-    answer: str, options: Sequence[str], found: Meanings, ways: Collection[Written]
-) -> str:
+    """Convert `b`, `(B)`, `B. cat` or `cat` to `B`. Raises `BadRow` unless one option fits."""
+    found = meanings(answer, options)
     allowed = {way: letter for way, letter in found.items() if way in ways}
     if len(set(allowed.values())) == 1:
         return next(iter(allowed.values()))
     shown = answer if len(answer) <= 60 else answer[:57] + "..."
     if allowed:
-        either = " or ".join(f"{letter} (as {_WAYS[way]})" for way, letter in allowed.items())
+        either = " or ".join(f"{letter} (as {_NAMES[way]})" for way, letter in allowed.items())
         raise BadRow(
             f'the answer "{shown}" could mean {either}. '
             "Say which with `answer_is` in a TOML mapping, or write it in a way that fits only one."
@@ -43,7 +38,7 @@ def _one_letter(
     last = LETTERS[min(len(options), len(LETTERS)) - 1]
     fault = f"is not one of A-{last}, nor an option's text"
     if len(ways) == 1:
-        fault = f"is no option's {_WAYS[next(iter(ways))]}"
+        fault = f"is no option's {_NAMES[next(iter(ways))]}"
     elif found.keys() & _INDICES:
         fault += '. For an index, set `answer_is = "index0"` or "index1" in a TOML mapping.'
     raise BadRow(f'the answer "{shown}" {fault}')
@@ -51,11 +46,11 @@ def _one_letter(
 
 def meanings(answer: str, options: Sequence[str]) -> Meanings:
     options = options[: len(LETTERS)]
-    plain, plain_options = _plain(answer), [_plain(option) for option in options]
+    plain, plain_options = _fold(answer), [_fold(option) for option in options]
     places: dict[Written, int] = {}
     if lettered := _LETTER.fullmatch(plain):
         at = ord(lettered[1]) - ord("a")
-        if not lettered[2] or [_plain(lettered[2])] == plain_options[at : at + 1]:
+        if not lettered[2] or [_fold(lettered[2])] == plain_options[at : at + 1]:
             places["letter"] = at
     if answer in options:
         places["text"] = options.index(answer)
@@ -67,14 +62,14 @@ def meanings(answer: str, options: Sequence[str]) -> Meanings:
 
 
 @lru_cache(maxsize=4096)
-def _plain(text: str) -> str:
-    """Equal for texts that differ only in case, spacing, a full stop, or as 2.50 and 2.5 do."""
+def _fold(text: str) -> str:
+    """Normalise case, spacing, a final full stop and numbers (2.50 becomes 2.5)."""
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
     return format(Decimal(text).normalize(), "f") if _NUMBER.fullmatch(text) else text
 
 
-class Convention:
-    """How a whole file writes its answers, as far as the rows that leave no doubt show it."""
+class AnswerFormat:
+    """Infers a file's answer format (letter, text or index) from its unambiguous rows."""
 
     def __init__(self, rows: Iterable[Meanings]) -> None:
         fitting = [set(found) for found in rows if found]
@@ -85,12 +80,11 @@ class Convention:
         self._fits_all = set.intersection(*fitting) if fitting else set()
 
     def letter(self, answer: str, options: Sequence[str]) -> str:
-        found = meanings(answer, options)
-        ways = set(found)
+        ways = set(meanings(answer, options))
         if ways <= _INDICES:
             return gold_letter(answer, options)
         if self._shown and not self._shown & _INDICES:
             ways -= _INDICES
         usual = ways & self._fits_all or ways & self._shown
-        # An index is never taken unasked, but it can put the other meanings in doubt.
-        return _one_letter(answer, options, found, usual if usual - _INDICES else ways)
+        # An index is only used with `answer_is`, but it can make an answer ambiguous.
+        return gold_letter(answer, options, usual if usual - _INDICES else ways)

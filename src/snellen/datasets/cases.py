@@ -1,4 +1,4 @@
-"""Rows to cases, with every fault named at once."""
+"""Converts rows to cases, and collects all errors in one pass."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -24,10 +24,10 @@ def collect(
     odd_options: bool = False,
     fetch_urls: bool = False,
 ) -> Dataset:
-    """`to_case` raises `BadRow` for a row that is of no use, and returns None to leave one out.
+    """Build a data set. `to_case` raises `BadRow` for a bad row, and returns None to skip one.
 
     A case with a fault is dropped if `strict`, and otherwise stays in with a warning. With
-    `odd_options`, empty and duplicate options never draw more than a warning. A `Table` passes
+    `odd_options`, empty and duplicate options only cause a warning. A `Table` passes
     on its revision and warnings.
     """
     table = rows if isinstance(rows, Table) else Table(source, (), tuple(rows))
@@ -42,13 +42,15 @@ def collect(
             problems.append(case)
             continue
         item = case.item
-        faults = [*_faults(case), *_image_faults(item, unfetched)]
+        faults = [*_item_errors(case), *_image_errors(item, unfetched)]
         if item.id in first_seen:
             faults.append(f'the id "{item.id}" is already used at {first_seen[item.id]}')
             item = replace(item, id=f"{item.id}#{len(cases) + 1}")
         first_seen[item.id] = case.where
         found = [Problem(case.where, what, strict) for what in faults]
-        found += [Problem(case.where, what, strict and not odd_options) for what in _oddities(item)]
+        found += [
+            Problem(case.where, what, strict and not odd_options) for what in _option_errors(item)
+        ]
         problems += found
         if any(problem.fatal for problem in found):
             broken_units.add(item.unit)
@@ -80,7 +82,7 @@ def _convert(row: Row, to_case: Callable[[Row], Case | None]) -> Case | Problem 
 
 
 def _unfetched(cases: list[Case], fetch: bool) -> dict[str, str]:
-    """Why each image URL is not in the cache."""
+    """Return the reason for each image URL that is not in the cache."""
     names = {image.name for case in cases for image in case.item.all_media}
     missing = [name for name in names if urls.is_url(name) and not is_file(urls.cache_path(name))]
     if fetch and missing:
@@ -88,7 +90,7 @@ def _unfetched(cases: list[Case], fetch: bool) -> dict[str, str]:
     return dict.fromkeys(missing, "is a URL. Pass --fetch-urls to download it, once.")
 
 
-def _faults(case: Case) -> Iterator[str]:
+def _item_errors(case: Case) -> Iterator[str]:
     item = case.item
     if not item.question.strip() and not item.all_media:
         yield "the question is empty"
@@ -99,7 +101,7 @@ def _faults(case: Case) -> Iterator[str]:
                 yield f'the answer "{gold}" is not one of A-{letters[-1]}'
 
 
-def _image_faults(item: Item, unfetched: dict[str, str]) -> Iterator[str]:
+def _image_errors(item: Item, unfetched: dict[str, str]) -> Iterator[str]:
     for each in item.all_media:
         if each.name in unfetched:
             yield f"the {each.tag} {each.name} {unfetched[each.name]}"
@@ -111,7 +113,7 @@ def _image_faults(item: Item, unfetched: dict[str, str]) -> Iterator[str]:
             yield f"<image {number}> has no image: the row has {len(item.images)}, counted from 1"
 
 
-def _oddities(item: Item) -> Iterator[str]:
+def _option_errors(item: Item) -> Iterator[str]:
     options = [option.strip() for option in item.options]
     if len(options) == 1:
         yield 'it has only one option. Write a list, as ["cat", "dog"], or use columns A, B, ...'

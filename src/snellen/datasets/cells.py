@@ -1,10 +1,10 @@
-"""One cell's value as text or as a list, and heavy cells that stay on disk."""
+"""One cell's value as text or as a list, and large cells that stay on disk."""
 
 import ast
 import json
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime, time
 from decimal import Decimal
 from functools import partial
@@ -12,6 +12,8 @@ from typing import Any
 
 from msgspec import Struct
 
+NAN = "nan"
+"""How pandas writes an empty cell as text."""
 MAX_NESTING = 32
 HEAVY = 512
 """Base64 text of more characters than this is not kept in memory."""
@@ -23,20 +25,20 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class BadRow(Exception):
-    """A fault in one row. The message leaves out where the row is."""
+    """An error in one row. The caller adds the row's location to the message."""
 
 
 class Blob(Struct, frozen=True):
-    """Stands in for bytes or base64 text that is read when it is needed."""
+    """A placeholder for bytes or base64 text, which is loaded on demand."""
 
     load: Callable[[], Any]
 
 
 def lighten(value: Any, reload: Callable[[], Any], depth: int = 0) -> Any:
-    """`value` with a `Blob` in place of each image. `reload` reads `value` again."""
+    """Replace each embedded image in `value` by a `Blob`. `reload` reads `value` again."""
     if isinstance(value, str):
         if len(value) <= HEAVY or not _ENCODED.match(value):
-            return _whole_characters(value)
+            return _without_surrogates(value)
         if listed := parse_list(value):
             return lighten(listed, lambda: parse_list(reload()), depth)
         return Blob(reload)
@@ -47,21 +49,21 @@ def lighten(value: Any, reload: Callable[[], Any], depth: int = 0) -> Any:
     if depth > MAX_NESTING:
         raise BadRow(f"it is nested more than {MAX_NESTING} levels deep")
     pairs = value.items() if isinstance(value, dict) else enumerate(value)
-    light = [
-        part if _is_light(part) else lighten(part, partial(_part, reload, key), depth + 1)
+    parts = [
+        part if _is_short_ascii(part) else lighten(part, partial(_part, reload, key), depth + 1)
         for key, part in pairs
     ]
     if isinstance(value, list):
-        return light
-    return dict(zip(map(_whole_characters, value), light, strict=True))
+        return parts
+    return dict(zip(map(_without_surrogates, value), parts, strict=True))
 
 
-def _is_light(value: Any) -> bool:
+def _is_short_ascii(value: Any) -> bool:
     return isinstance(value, str) and len(value) <= HEAVY and value.isascii()
 
 
-def _whole_characters(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which no file can hold."""
+def _without_surrogates(text: str) -> str:
+    """Replace lone surrogates, which JSON allows but UTF-8 can't encode."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
@@ -75,11 +77,19 @@ def is_blank(value: Any) -> bool:
     return value is None or value != value or value == []
 
 
+def without_fillers(options: Iterable[str]) -> tuple[str, ...]:
+    """Drop trailing options that are empty or `nan`."""
+    kept = list(options)
+    while kept and kept[-1] in ("", NAN):
+        kept.pop()
+    return tuple(kept)
+
+
 def as_text(value: Any) -> str:
-    """As a person would type it: 3.0 is `3`, and a date is `2024-01-31`."""
+    """Format a cell as a person would type it: 3.0 is `3`, and a date is `2024-01-31`."""
     match value:
         case str():
-            return _whole_characters(value.replace("\0", ""))  # Fixed-width exports pad with it.
+            return _without_surrogates(value.replace("\0", ""))  # Fixed-width exports pad with it.
         case Blob():
             return as_text(value.load())
         case bytes():
@@ -100,7 +110,7 @@ def as_text(value: Any) -> str:
 
 
 def parse_list(text: str) -> list[Any] | None:
-    """The elements of a JSON, Python or NumPy list literal, or None if it is no such thing."""
+    """Parse a JSON, Python or NumPy list literal. Return None for any other text."""
     text = text.strip()
     if not (text.startswith("[") and text.endswith("]")):
         return None
@@ -109,7 +119,7 @@ def parse_list(text: str) -> list[Any] | None:
         return None if _is_too_deep(listed) else listed
     except (ValueError, RecursionError):
         pass
-    # One element at a time, for Python itself would read NumPy's ['a' 'b'] as ['ab'].
+    # One element at a time, because Python itself would read NumPy's ['a' 'b'] as ['ab'].
     inner, at = text[1:-1].strip(), 0
     elements: list[str | None] = []
     among_texts = inner.startswith(("'", '"'))

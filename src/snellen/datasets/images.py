@@ -23,7 +23,7 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/\s_-]{32,}={0,2}")
 
 
 def images_in(value: Any, name: str, origin: Path) -> list[Image]:
-    """`name` is for an embedded image. Paths are relative to the data file `origin`."""
+    """Return a cell's images. Embedded ones get `name`; paths are relative to the file `origin`."""
     if is_blank(value):
         return []
     if isinstance(value, Image):
@@ -112,7 +112,7 @@ def is_file(path: Path | str) -> bool:
 
 
 def _locate(text: str, origin: Path) -> Path:
-    """The file that `text` means, or else the place where it should have been."""
+    """Find the file that `text` names. If it is missing, return its expected path."""
     if text.startswith("file://"):
         text = unquote(text.removeprefix("file://"))
     folder = origin.parent
@@ -127,7 +127,7 @@ def _locate(text: str, origin: Path) -> Path:
 
 
 def _in_any_case(folder: Path, written: Path) -> Path | None:
-    """Windows and macOS take names in any case, so paths that were typed there may differ."""
+    """Look a path up case-insensitively, as Windows and macOS do."""
     try:
         for part in written.parts:
             names = _names_in(folder, folder.stat().st_mtime_ns).get(_folded(part), [])

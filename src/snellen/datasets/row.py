@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from msgspec import Struct
 from snellen.core.errors import InputError
 from snellen.core.image import Image
 from snellen.core.item import LETTERS
-from snellen.datasets.cells import BadRow, as_text, is_blank, parse_list
+from snellen.datasets.cells import BadRow, as_text, is_blank, parse_list, without_fillers
 from snellen.datasets.images import images_in
 
 __all__ = ["BadRow", "Row", "Table", "column_key", "refuse_large"]
@@ -23,7 +24,7 @@ MAX_CELLS = 20_000_000
 
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
-    """Equal for `L2-category`, `l2_category` and ` L2 Category`."""
+    """Normalise a column name, so that `L2-category` and ` l2_category` are equal."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", " ", name).strip().casefold()
 
 
@@ -33,7 +34,7 @@ def _by_key(columns: tuple[str, ...]) -> dict[str, str]:
 
 
 def refuse_large(source: Path | str, columns: int, rows: int = 0) -> None:
-    """For a table as far as it is read, so that one far too large is never held."""
+    """Raise `InputError` for an oversized table. Readers call it as they go, to save memory."""
     if columns > MAX_COLUMNS:
         raise InputError(f"{source}: it has {columns} columns, over the limit of {MAX_COLUMNS}")
     if rows > MAX_ROWS:
@@ -47,7 +48,7 @@ def refuse_cells(source: Path | str, cells: int) -> None:
 
 
 class Row:
-    """Columns are looked up in any case. Every method raises `BadRow` on a fault."""
+    """Columns are looked up in any case. Every method raises `BadRow` if the row is bad."""
 
     __slots__ = ("_names", "cells", "fault", "origin", "position", "where")
 
@@ -85,7 +86,7 @@ class Row:
         return not is_blank(self.value(column))
 
     def text(self, column: str, default: str | None = None) -> str:
-        """`default` stands in for an empty cell or a missing column, which is otherwise a fault."""
+        """Return the cell as text, or `default` for an empty cell or a missing column."""
         if default is not None and not self.has(column):
             return default
         if self._name(column) is None:
@@ -93,7 +94,7 @@ class Row:
         return as_text(self.value(column))
 
     def texts(self, column: str) -> tuple[str, ...]:
-        """A list or a list literal. Any other value is a list of one; an empty cell, of none."""
+        """Return the cell as a list of texts. A list literal is parsed."""
         value = self.value(column)
         if is_blank(value):
             return ()
@@ -101,18 +102,12 @@ class Row:
         return tuple(map(as_text, listed if isinstance(listed, list) else [value]))
 
     def letter_options(self, prefix: str = "") -> tuple[str, ...]:
-        """Columns A, B, ... up to the last one filled. A gap stays, so that letters stay true."""
-        options = []
-        for letter in LETTERS:
-            if self._name(prefix + letter) is None:
-                break
-            options.append(self.text(prefix + letter, ""))
-        while options and options[-1] in ("", "nan"):  # The latter is an empty cell after pandas.
-            options.pop()
-        return tuple(options)
+        """Return columns A, B, ... up to the last filled one. Gaps stay, to keep the letters."""
+        columns = takewhile(self._name, (prefix + letter for letter in LETTERS))
+        return without_fillers(self.text(column, "") for column in columns)
 
     def images(self, *columns: str) -> tuple[Image, ...]:
-        """From paths, URLs, base64, bytes, `{bytes, path}` or lists of them. Nothing is read."""
+        """Return lazy images from paths, URLs, base64, bytes, `{bytes, path}` or lists of them."""
         return tuple(
             image
             for column in columns
@@ -133,8 +128,13 @@ class Table(Struct, frozen=True):
     revision: str | None = None
     warnings: tuple[str, ...] = ()
 
+    @property
+    def readable(self) -> list[Row]:
+        """The rows that have no `fault`."""
+        return [row for row in self.rows if not row.fault]
+
     def column(self, *names: str) -> str | None:
-        """The table's spelling of the first of these columns that it has."""
+        """Return the first of these columns that exists, as the table spells it."""
         known = _by_key(self.columns)
         found = (name if name in self.columns else known.get(column_key(name)) for name in names)
         return next(filter(None, found), None)

@@ -12,38 +12,40 @@ from snellen.core.item import LETTERS, Case, Item
 from snellen.datasets.formats.vlmevalkit import rotation_units
 from snellen.datasets.own.table import find_columns
 from snellen.datasets.row import Row, Table
-from snellen.interchange.recorded import Record, named
+from snellen.interchange.recorded import Record, list_warning
 
 _PICTURE_COLUMNS = ("image_path", "img_path", "image_id", "data_id", "input_media")
-_STAND_INS = tuple(f"(option {letter})" for letter in LETTERS)
+_PLACEHOLDERS = tuple(f"(option {letter})" for letter in LETTERS)
 
 
-class Entry(Struct, frozen=True):
+class Imported(Struct, frozen=True):
     case: Case
     record: Record
 
 
-class Entries(Struct, frozen=True):
-    entries: tuple[Entry, ...]
-    unmade: tuple[Entry, ...] = ()
-    """Rows too bare for the benchmark to make its item of, which other data may yet supply."""
+class ImportedSet(Struct, frozen=True):
+    entries: tuple[Imported, ...]
+    incomplete: tuple[Imported, ...] = ()
+    """Rows that lack columns which the benchmark needs. Other data may supply them."""
     faults: tuple[str, ...] = ()
     """Warnings about the items as this file has them."""
     warnings: tuple[str, ...] = ()
 
 
 def has_options(item: Item) -> bool:
-    """Whether their texts are known. A file of letters has stand-ins."""
-    return bool(item.options) and item.options[0] != _STAND_INS[0]
+    """Whether the options' texts are known. A file with only letters has placeholders."""
+    return bool(item.options) and item.options[0] != _PLACEHOLDERS[0]
 
 
-def entries_of(records: Sequence[Record], benchmark: Benchmark, wanted: Wanted) -> Entries:
+def entries_of(records: Sequence[Record], benchmark: Benchmark, wanted: Wanted) -> ImportedSet:
     if all(record.case for record in records):
-        return Entries(tuple(Entry(record.case, record) for record in records if record.case))
-    stand_ins = _stand_ins(records)
-    # A case names its row only by `where`, so the record's number goes there for a while.
+        return ImportedSet(
+            tuple(Imported(record.case, record) for record in records if record.case)
+        )
+    placeholders = _placeholders(records)
+    # A case names its row only by `where`, so the record's number is stored there temporarily.
     rows = [
-        Row(_cells(record, stand_ins[at]), str(at), record.position + 1)
+        Row(_cells(record, placeholders[at]), str(at), record.position + 1)
         for at, record in enumerate(records)
     ]
     table = Table("", tuple({name: None for row in rows for name in row.cells}), tuple(rows))
@@ -53,65 +55,63 @@ def entries_of(records: Sequence[Record], benchmark: Benchmark, wanted: Wanted) 
     else:
         cases, problems = list(dataset.cases), list(dataset.problems)
 
-    def entry(case: Case) -> Entry:
+    def entry(case: Case) -> Imported:
         record = records[at := int(case.where)]
-        case = _as_offered(case, record, stand_ins[at])
-        return Entry(replace(case, where=record.row.where), record)
+        case = _as_offered(case, record, placeholders[at])
+        return Imported(replace(case, where=record.row.where), record)
 
     fatal = {problem.where for problem in problems if problem.fatal}
-    too_bare = replace(table, rows=tuple(row for row in rows if row.where in fatal))
+    incomplete = replace(table, rows=tuple(row for row in rows if row.where in fatal))
     settled = fatal | {case.where for case in cases}
-    outside = [_name(record) for at, record in enumerate(records) if str(at) not in settled]
-    faults = {
-        fate: [
-            f"{records[int(problem.where)].row.where}: {problem.what}"
-            for problem in problems
-            # Duplicates have a warning of their own.
-            if problem.fatal == is_fatal and not problem.what.startswith("the id ")
+    outside = [r.name for at, r in enumerate(records) if str(at) not in settled]
+    # Duplicate ids have a warning of their own.
+    problems = [problem for problem in problems if not problem.what.startswith("the id ")]
+
+    def warning(fatal: bool, what: str) -> tuple[str, ...]:
+        found = [
+            f"{records[int(p.where)].row.where}: {p.what}" for p in problems if p.fatal == fatal
         ]
-        for is_fatal, fate in ((True, "left out as no item"), (False, "doubtful but kept"))
-    }
-    return Entries(
+        return list_warning(found, "row", what, "; ")
+
+    return ImportedSet(
         entries=_clustered([entry(case) for case in cases]),
-        unmade=tuple(map(entry, _plain_cases(too_bare, records, grouped=False))),
-        faults=tuple(w for fate, found in faults.items() for w in named(found, "row", fate, "; ")),
-        warnings=named(outside, "row", f"left out as of another split or part of {benchmark.name}"),
+        incomplete=tuple(map(entry, _plain_cases(incomplete, records, grouped=False))),
+        faults=warning(True, "left out as invalid") + warning(False, "doubtful but kept"),
+        warnings=list_warning(
+            outside, "row", f"left out as of another split or part of {benchmark.name}"
+        ),
     )
 
 
-def _name(record: Record) -> str:
-    return record.id or record.row.where
-
-
-def _stand_ins(records: Sequence[Record]) -> list[tuple[str, ...]]:
-    """For each record that is a choice: as many options as the file's answers call for."""
+def _placeholders(records: Sequence[Record]) -> list[tuple[str, ...]]:
+    """Return placeholder options for each multiple-choice record, enough for all answers."""
     answers = [fields.text(record.row, "answer").strip("()") for record in records]
     letters = set(answers) & set(LETTERS)
     all_letters = bool(letters) and set(answers) <= {*letters, ""}
-    offered = _STAND_INS[: max(4, LETTERS.index(max(letters, default="A")) + 1)]
+    offered = _PLACEHOLDERS[: max(4, LETTERS.index(max(letters, default="A")) + 1)]
     forms = (fields.text(record.row, "question_type") for record in records)
     return [offered if all_letters or form == "multiple-choice" else () for form in forms]
 
 
-def _cells(record: Record, stand_ins: tuple[str, ...]) -> dict[str, object]:
+def _cells(record: Record, placeholders: tuple[str, ...]) -> dict[str, object]:
     row = record.row
     if any(map(row.has, ("question", "options", "choices", "A"))):
         return row.cells
-    return row.cells | dict(zip(LETTERS, stand_ins, strict=False))
+    return row.cells | dict(zip(LETTERS, placeholders, strict=False))
 
 
-def _as_offered(case: Case, record: Record, stand_ins: tuple[str, ...]) -> Case:
-    """A letter means the option that the model saw there, whatever order the benchmark has."""
+def _as_offered(case: Case, record: Record, placeholders: tuple[str, ...]) -> Case:
+    """Use the option order that the model saw, which may differ from the benchmark's."""
     offered, options = record.options or record.row.letter_options(), case.item.options
     reordered = offered != options and sorted(offered) == sorted(options)
-    if not (offered or stand_ins or options) or (any(options) and not reordered):
+    if not (offered or placeholders or options) or (any(options) and not reordered):
         return case
-    item = replace(case.item, options=offered or stand_ins)
+    item = replace(case.item, options=offered or placeholders)
     return replace(fields.answered(item, fields.text(record.row, "answer")), where=case.where)
 
 
 def _plain_cases(table: Table, records: Sequence[Record], *, grouped: bool) -> list[Case]:
-    """For a benchmark that has no columns of its own."""
+    """Build cases from the usual column names, for a benchmark that defines none."""
     units = rotation_units(table)
     groups = set(find_columns(table).groups if grouped else ()) - {"gt_answer", "question_id"}
     cases = []
@@ -132,15 +132,15 @@ def _plain_cases(table: Table, records: Sequence[Record], *, grouped: bool) -> l
     return cases
 
 
-def _clustered(entries: Sequence[Entry]) -> tuple[Entry, ...]:
-    """Items that name one picture are related. A path differs by machine, so an id names them."""
+def _clustered(entries: Sequence[Imported]) -> tuple[Imported, ...]:
+    """Cluster items that share an image. An item id names the cluster, since paths vary."""
     pictures = [fields.text(entry.record.row, *_PICTURE_COLUMNS) for entry in entries]
     sizes = Counter(pictures)
     names: dict[str, str] = {}
     for picture, entry in zip(pictures, entries, strict=True):
         names[picture] = min(entry.case.item.id, names.get(picture, entry.case.item.id))
 
-    def related(entry: Entry, picture: str) -> Entry:
+    def related(entry: Imported, picture: str) -> Imported:
         item = entry.case.item
         if item.cluster or item.unit or not picture or sizes[picture] == 1:
             return entry

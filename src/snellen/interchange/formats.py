@@ -1,4 +1,4 @@
-"""Which format a result file is in, told by its content."""
+"""Which format a result file is in, detected from its content."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from snellen.interchange.readers.wimmelbench import read_wimmelbench
 from snellen.interchange.recorded import Recorded
 
 _HEADER = (*plain.IDS, *plain.REPLIES, "question", "answer", "doc_id")
-# The more a reader asks of a table, the earlier it comes.
+# The most specific readers come first.
 _READERS = (
     exported.read,
     lmms_eval.read,
@@ -25,7 +25,7 @@ _READERS = (
 
 
 def recognise(path: Path) -> Recorded | list[str]:
-    """What the file or folder holds. If it is no result file: its columns, or its files."""
+    """Read a result file or folder. For an unknown format, return its column or file names."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if found := mme.read_folder(path) or read_styles(path) or read_wimmelbench(path):

@@ -10,14 +10,14 @@ from snellen.core.errors import InputError
 from snellen.core.hashing import digest
 from snellen.core.protocol import UNNAMED_JUDGE, Protocol, Rubric
 from snellen.core.result import Result, Verdict
-from snellen.interchange.entries import Entry
+from snellen.interchange.entries import Imported
 from snellen.interchange.recorded import Grade, Recorded
 
 
 def with_grades(
-    protocol: Protocol, results: list[Result], entries: Sequence[Entry], recorded: Recorded
+    protocol: Protocol, results: list[Result], entries: Sequence[Imported], recorded: Recorded
 ) -> tuple[Protocol, list[Result]]:
-    """`results` and `entries` run in step. The rubric gives only the grades' scale."""
+    """Attach the file's grades as verdicts. `results` and `entries` have the same order."""
     rubric = recorded.rubric or protocol.rubric
     # An item without a reply has the key's record, whose grades are another model's.
     grades = [entry.record.grades if entry.record.outcomes else () for entry in entries]
@@ -60,6 +60,6 @@ def _verdict(grade: Grade, rubric: Rubric, result: Result, call: Call) -> Verdic
     if not fits:
         raise InputError(
             f"{result.case.where}: the grade {shown[:60]} is not {scale}. "
-            "Check --benchmark, or mend the row."
+            "Check --benchmark, or fix the row."
         )
     return Verdict(value, (replace(call, reply=Reply(text=grade.text or shown)),))

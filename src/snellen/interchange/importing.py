@@ -18,13 +18,13 @@ from snellen.core.options import Options
 from snellen.core.protocol import Data, Protocol
 from snellen.core.result import Attempt, Result, RunHead
 from snellen.datasets.own.mapping import read_mapping
-from snellen.interchange.entries import Entry, entries_of, has_options
+from snellen.interchange.entries import Imported, entries_of, has_options
 from snellen.interchange.formats import read_results
 from snellen.interchange.grades import with_grades
 from snellen.interchange.joining import join
 from snellen.interchange.key import read_key
 from snellen.interchange.naming import other_benchmark
-from snellen.interchange.recorded import Recorded, base_id, named
+from snellen.interchange.recorded import Recorded, base_id, list_warning
 from snellen.interchange.scoring import as_asked, as_scored, changed_scores, exported_scoring
 from snellen.planning.plan import fingerprint, judge_warnings, no_split
 from snellen.planning.resolve import scored_as
@@ -37,7 +37,7 @@ from snellen.store.runs import write_run
 
 log = logging.getLogger("snellen")
 
-_OF_ASKING = ("prompt", "system", "shots", "treatments", "max_pixels", "max_tokens", "temperature")
+_ASK_FIELDS = ("prompt", "system", "shots", "treatments", "max_pixels", "max_tokens", "temperature")
 
 
 def import_run(
@@ -70,9 +70,9 @@ def import_run(
         if not kept:
             wanted, warnings = replace(wanted, split=None), (*warnings, no_split(benchmark, split))
     entries, duplicates = _numbered(entries)
-    silent = [entry.case.item.id for entry in entries if not entry.record.outcomes]
+    unanswered = [entry.case.item.id for entry in entries if not entry.record.outcomes]
     card = _card(name or recorded.model or file.stem, entries)
-    results = _unread(entries, card, file.stat().st_mtime)
+    results = _unscored_results(entries, card, file.stat().st_mtime)
     scoring = _protocol(benchmark, recorded, results, protocol, parser, exported)
     scoring, results = with_grades(scoring, results, entries, recorded)
     warnings = (
@@ -80,8 +80,8 @@ def import_run(
         *recorded.warnings,
         *warnings,
         *duplicates,
-        *named(silent, "item", "without a reply, so pending"),
-        *_lone_units(results, scoring),
+        *list_warning(unanswered, "item", "without a reply, so pending"),
+        *_incomplete_unit_warnings(results, scoring),
         *(() if scoring.judge else judge_warnings(scoring, [entry.case for entry in entries])),
     )
     for warning in warnings:
@@ -122,7 +122,7 @@ def _is_of(recorded: Recorded, benchmark: Benchmark) -> bool:
 
 
 def _split(benchmark: Benchmark, recorded: Recorded, given: str | None) -> str | None:
-    """The one that is named, or the one that all rows state, or the benchmark's default."""
+    """Return the given split, else the one that all rows state, else the default."""
     splits = benchmark.splits
     if given and splits and given not in splits:
         raise unknown_name(f"split of {benchmark.name}:", given, splits)
@@ -132,8 +132,8 @@ def _split(benchmark: Benchmark, recorded: Recorded, given: str | None) -> str |
     return given or next((each for each in splits if stated == {each}), next(iter(splits), None))
 
 
-def _of_split(entries: Sequence[Entry], split: str) -> tuple[Sequence[Entry], bool]:
-    """Of a single file: the rows that its `split` column names, and whether it has that column."""
+def _of_split(entries: Sequence[Imported], split: str) -> tuple[Sequence[Imported], bool]:
+    """Filter by the `split` column. Also return whether there is such a column."""
     cases = [entry.case for entry in entries]
     if not (column := split_column(cases)):
         return entries, False
@@ -143,40 +143,40 @@ def _of_split(entries: Sequence[Entry], split: str) -> tuple[Sequence[Entry], bo
 
 def _items(
     recorded: Recorded, benchmark: Benchmark, wanted: Wanted, path: Path
-) -> tuple[Sequence[Entry], tuple[str, ...]]:
-    """With the file's own items if they will do, and otherwise joined to a key."""
+) -> tuple[Sequence[Imported], tuple[str, ...]]:
+    """Return the file's own items if they are complete, or else join its replies to a key."""
     own = entries_of(recorded.records, benchmark, wanted)
     whole = recorded.format in ("VLMEvalKit", "Snellen") or any(e.case.gold for e in own.entries)
-    enough = whole and len(own.entries) > len(own.unmade)
-    if not (own.entries or own.unmade):
+    enough = whole and len(own.entries) > len(own.incomplete)
+    if not (own.entries or own.incomplete):
         raise InputError("\n".join((f"{recorded.source}: no row is left", *own.warnings)))
-    # The user's own benchmark is at hand, and knows its items better than another tool's file.
-    at_hand = path if path.suffix and path.is_file() else None
-    if enough and not wanted.data and (not at_hand or recorded.format == "Snellen"):
+    # Prefer the user's own benchmark file to another tool's copy of its items.
+    own_file = path if path.suffix and path.is_file() else None
+    if enough and not wanted.data and (not own_file or recorded.format == "Snellen"):
         return own.entries, (*own.faults, *own.warnings)
-    if whole and not (wanted.data or at_hand):
+    if whole and not (wanted.data or own_file):
         advice = f"{recorded.source}: its rows don't fit {benchmark.name}. Check --benchmark,"
         raise InputError("\n".join((f"{advice} or pass --data.", *own.faults)))
     try:
-        key = read_key(benchmark, wanted, at_hand)
+        key = read_key(benchmark, wanted, own_file)
     except InputError as error:
         graded = own.entries and any(record.grades for record in recorded.records)
         if (enough or graded) and not wanted.data:
             return own.entries, (f"the file's own items are used, since {error}",)
-        if wanted.data or at_hand:
+        if wanted.data or own_file:
             raise
         raise InputError(
             f"{recorded.source} lacks the questions or answers of {benchmark.name}. Pass --data "
             f"with the benchmark's data, an answer key or a result file that has them.\n{error}"
         ) from None
-    entries, warnings = join((*own.entries, *own.unmade), key.entries)
+    entries, warnings = join((*own.entries, *own.incomplete), key.entries)
     if recorded.limited:
         entries = [entry for entry in entries if entry.record.outcomes]
     return entries, (*key.faults, *key.warnings, *own.warnings, *warnings)
 
 
-def _numbered(entries: Sequence[Entry]) -> tuple[list[Entry], tuple[str, ...]]:
-    """Every reply counts, as in the tools that wrote them. A later one replaces a failed call."""
+def _numbered(entries: Sequence[Imported]) -> tuple[list[Imported], tuple[str, ...]]:
+    """Number duplicate ids so that every reply counts. A later row replaces a failed call."""
     last = {base_id(entry.case.item.id): at for at, entry in enumerate(entries)}
     seen: Counter[str] = Counter()
     numbered, retried = [], []
@@ -191,21 +191,21 @@ def _numbered(entries: Sequence[Entry]) -> tuple[list[Entry], tuple[str, ...]]:
         numbered.append(replace(entry, case=replace(entry.case, item=item)))
     repeated = [id_ for id_, times in seen.items() if times > 1]
     return numbered, (
-        *named(repeated, "id", "repeated, and each reply counts (as ID#2, ...)"),
-        *named(retried, "failed call", "replaced by a later row"),
+        *list_warning(repeated, "id", "repeated, and each reply counts (as ID#2, ...)"),
+        *list_warning(retried, "failed call", "replaced by a later row"),
     )
 
 
-def _card(name: str, entries: Sequence[Entry]) -> ModelCard:
+def _card(name: str, entries: Sequence[Imported]) -> ModelCard:
     replies = sorted(digest(entry.case.item.id, entry.record.outcomes) for entry in entries)
     return ModelCard(label=name, identity={"imported": name, "replies": digest(replies)})
 
 
-def _unread(entries: Sequence[Entry], card: ModelCard, at: float) -> list[Result]:
-    """Each item with its calls, which are yet to be read and scored."""
+def _unscored_results(entries: Sequence[Imported], card: ModelCard, at: float) -> list[Result]:
+    """Return each item with its calls, not yet parsed or scored."""
     repeats, model_id = max(len(entry.record.outcomes) for entry in entries), card.id
 
-    def attempt(entry: Entry, repeat: int) -> Attempt:
+    def attempt(entry: Imported, repeat: int) -> Attempt:
         key, call = digest(model_id, entry.case.item.id, repeat), None
         for outcome in entry.record.outcomes[repeat : repeat + 1]:
             if isinstance(outcome, Reply):
@@ -225,7 +225,7 @@ def _protocol(
     parser: str | None,
     exported: Protocol | None,
 ) -> Protocol:
-    """What the file states of the asking, and the named protocol's scoring or else an export's."""
+    """Combine the file's request settings with the named protocol's scoring, or an export's."""
     calls = (attempt.call for result in results for attempt in result.attempts)
     ranked = any(call and call.reply and call.reply.likelihoods for call in calls)
     asked = Protocol(
@@ -233,7 +233,7 @@ def _protocol(
         method="rank" if ranked else "generate",
         parser="rank-sum" if ranked else STANDARD.parser,
         repeats=len(results[0].attempts),
-        unknown=tuple(field for field in _OF_ASKING if field not in recorded.settings),
+        unknown=tuple(field for field in _ASK_FIELDS if field not in recorded.settings),
         **recorded.settings,
     )
     if exported and (exported.method != "generate") == ranked:
@@ -247,15 +247,15 @@ def _protocol(
         protocol = with_scoring_of(asked, benchmark, name or "standard", results)
     items = (result.case.item for result in results)
     if any(item.options and not has_options(item) for item in items):
-        # Without the options, there is no telling how many a guess would be among.
+        # Without the options, the number to guess among is unknown.
         protocol = replace(protocol, guess="never", guess_seed=0)
     return scored_as(protocol, parser, None)[0]
 
 
-def _lone_units(results: Sequence[Result], protocol: Protocol) -> tuple[str, ...]:
-    """A pair or a round of rotations with rows missing is easier to get all right."""
+def _incomplete_unit_warnings(results: Sequence[Result], protocol: Protocol) -> tuple[str, ...]:
+    """Warn of pairs or rotations with missing rows, which are easier to get all right."""
     if protocol.metrics[0].units not in ("all", "mean-and-all"):
         return ()
     sizes = Counter(result.case.item.unit for result in results)
     lone = [unit for unit, size in sizes.items() if unit and size == 1]
-    return named(lone, "row", "scored alone, for want of the other rows of a pair or rotation")
+    return list_warning(lone, "row", "scored without the other rows of their pair or rotation")

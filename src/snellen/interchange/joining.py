@@ -1,4 +1,4 @@
-"""Replies to the key's items: by id, or else by position or wording with the question checked."""
+"""Joins replies to the answer key's items: by id, or else by position or question text."""
 
 import re
 from collections import defaultdict
@@ -9,28 +9,30 @@ from msgspec.structs import replace
 
 from snellen.core.errors import InputError
 from snellen.core.item import Case
-from snellen.interchange.entries import Entry, has_options
+from snellen.interchange.entries import Imported, has_options
 from snellen.interchange.prompt_text import comparable
-from snellen.interchange.recorded import base_id, named
+from snellen.interchange.recorded import base_id, list_warning
 
 
-class _Side(Struct, frozen=True):
+class _Texts(Struct, frozen=True):
     """An entry with its texts made comparable."""
 
-    entry: Entry
+    entry: Imported
     question: str
     with_hint: str
     options: tuple[str, ...]
 
 
-_Names = Callable[[_Side], Iterable[Hashable]]
+_Names = Callable[[_Texts], Iterable[Hashable]]
 
 
-def join(replies: Sequence[Entry], key: Sequence[Entry]) -> tuple[list[Entry], tuple[str, ...]]:
-    """An entry for each item of the key, in its order, and warnings. One way serves all rows."""
+def join(
+    replies: Sequence[Imported], key: Sequence[Imported]
+) -> tuple[list[Imported], tuple[str, ...]]:
+    """Return the key's items with their replies, and warnings. All rows use one join method."""
     ours, theirs = list(map(_side, replies)), list(map(_side, key))
     best: list[int | None] = []
-    for names, checked, how in _WAYS:
+    for names, checked, how in _JOIN_METHODS:
         found = _matched(ours, theirs, names, checked=checked, alone=names is _wording)
         if how and 2 * (len(found) - found.count(None)) <= min(len(ours), len(theirs)):
             continue  # So few may fit by chance.
@@ -49,44 +51,44 @@ def join(replies: Sequence[Entry], key: Sequence[Entry]) -> tuple[list[Entry], t
         matches[at].append(reply)
     joined = []
     for at, item in enumerate(key):
-        joined += [Entry(_merged(reply.case, item.case), reply.record) for reply in matches[at]]
+        joined += [Imported(_merged(reply.case, item.case), reply.record) for reply in matches[at]]
         if not matches[at]:
-            joined.append(Entry(item.case, replace(item.record, outcomes=())))
-    strays = [entry.record.id or entry.record.row.where for entry in matches[None]]
-    warnings = named(strays, "reply", "left out, for the data has no such item")
+            joined.append(Imported(item.case, replace(item.record, outcomes=())))
+    unmatched = [entry.record.name for entry in matches[None]]
+    warnings = list_warning(unmatched, "reply", "left out, because the data has no such item")
     return joined, (*warnings, *([f"the ids don't match, so {way}"] if way else []))
 
 
-def _side(entry: Entry) -> _Side:
+def _side(entry: Imported) -> _Texts:
     item = entry.case.item
     question = comparable(item.question)
     options = tuple(map(comparable, item.options)) if has_options(item) else ()
-    return _Side(entry, question, comparable(item.slots.get("hint", "")) + question, options)
+    return _Texts(entry, question, comparable(item.slots.get("hint", "")) + question, options)
 
 
-def _examples(entries: Sequence[Entry]) -> str:
+def _examples(entries: Sequence[Imported]) -> str:
     return ", ".join(f'"{(e.record.id or e.case.item.id)[:60]}"' for e in entries[:2]) or "nothing"
 
 
-def _stated_id(side: _Side) -> Iterable[str]:
+def _stated_id(side: _Texts) -> Iterable[str]:
     id_ = base_id(side.entry.record.id)
     return filter(None, dict.fromkeys([id_, re.sub(r"\A([0-9]+)\.0\Z", r"\1", id_)]))  # pandas
 
 
-def _item_id(side: _Side) -> Iterable[str]:
+def _item_id(side: _Texts) -> Iterable[str]:
     return [base_id(side.entry.case.item.id)]
 
 
-def _position(side: _Side) -> Iterable[int]:
+def _position(side: _Texts) -> Iterable[int]:
     return [side.entry.record.position]
 
 
-def _wording(side: _Side) -> Iterable[Hashable]:
+def _wording(side: _Texts) -> Iterable[Hashable]:
     return [(side.question, side.options)] if side.question else []
 
 
 # An item's id may be a mere row number, so only an id that the file states goes unchecked.
-_WAYS: tuple[tuple[_Names, bool, str], ...] = (
+_JOIN_METHODS: tuple[tuple[_Names, bool, str], ...] = (
     (_item_id, True, ""),
     (_stated_id, False, ""),
     (_position, True, "replies are joined by position, each with its question checked"),
@@ -95,9 +97,9 @@ _WAYS: tuple[tuple[_Names, bool, str], ...] = (
 
 
 def _matched(
-    ours: Sequence[_Side], theirs: Sequence[_Side], names: _Names, *, checked: bool, alone: bool
+    ours: Sequence[_Texts], theirs: Sequence[_Texts], names: _Names, *, checked: bool, alone: bool
 ) -> list[int | None]:
-    """Each reply's place in the key. With `alone`, a name that several items share fits none."""
+    """Return each reply's index in the key. With `alone`, ambiguous names match nothing."""
     places = defaultdict(list)
     for at, side in enumerate(theirs):
         for name in {*names(side), *(_item_id(side) if names is _stated_id else ())}:
@@ -116,7 +118,7 @@ def _matched(
     return found if contradicted <= len(found) - found.count(None) else [None] * len(found)
 
 
-def _agree(one: _Side, other: _Side, checked: bool) -> bool:
+def _agree(one: _Texts, other: _Texts, checked: bool) -> bool:
     if one.options and other.options and one.options != other.options:
         same = sum(a == b for a, b in zip(one.options, other.options, strict=False))
         if sorted(one.options) == sorted(other.options) or 2 * same < len(one.options):
@@ -127,7 +129,7 @@ def _agree(one: _Side, other: _Side, checked: bool) -> bool:
 
 
 def _merged(own: Case, key: Case) -> Case:
-    """The key's answer overrides the file's. A bare key takes the item's text from the file."""
+    """Merge two cases: the key's answer wins, and the file supplies text that the key lacks."""
     item, gold = key.item, key.gold or own.gold
     if not item.question and (own.item.question or has_options(own.item)):
         item = replace(own.item, id=item.id, groups=item.groups | own.item.groups)

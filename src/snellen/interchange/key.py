@@ -1,4 +1,4 @@
-"""The key: the items and answers that a file's replies are joined to."""
+"""The answer key: the items and answers that a file's replies are joined to."""
 
 from pathlib import Path
 
@@ -11,16 +11,16 @@ from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.own.table import HEADER
 from snellen.datasets.row import Row
 from snellen.datasets.sources.remote import fetch_images
-from snellen.interchange.entries import Entries, Entry, entries_of
+from snellen.interchange.entries import Imported, ImportedSet, entries_of
 from snellen.interchange.formats import recognise
-from snellen.interchange.recorded import Record, Recorded, base_id, named, read_records
+from snellen.interchange.recorded import Record, Recorded, base_id, list_warning, read_records
 from snellen.planning.validation import validated
 
 
-def read_key(benchmark: Benchmark, wanted: Wanted, own_file: Path | None) -> Entries:
-    """From `wanted.data`, or else from wherever the benchmark has its data."""
+def read_key(benchmark: Benchmark, wanted: Wanted, own_file: Path | None) -> ImportedSet:
+    """Load the key from `wanted.data`, or else from the benchmark's own source."""
     found = recognise(wanted.data) if wanted.data else None
-    if isinstance(found, Recorded) and (key := _of_results(found, benchmark, wanted)):
+    if isinstance(found, Recorded) and (key := _key_from_results(found, benchmark, wanted)):
         return key
     file = wanted.data or own_file
     if file and (file.is_dir() or file.suffix.lower() == ".toml"):
@@ -28,42 +28,44 @@ def read_key(benchmark: Benchmark, wanted: Wanted, own_file: Path | None) -> Ent
     try:
         dataset = validated(benchmark.load(wanted))
     except InputError:
-        # Such as for want of a column of images, which an import can do without.
-        if file and (key := _of_rows(file, benchmark, wanted)):
+        # For example, the image column is missing, which an import doesn't need.
+        if file and (key := _key_from_rows(file, benchmark, wanted)):
             return key
         raise
     if file and any(problem.fatal for problem in dataset.problems):
-        key = _of_rows(file, benchmark, wanted)
+        key = _key_from_rows(file, benchmark, wanted)
         if key and len(key.entries) > len(dataset.cases):
-            kept_in = named(list(map(str, dataset.problems)), "fault", "passed over", "; ")
+            kept_in = list_warning(list(map(str, dataset.problems)), "fault", "ignored", "; ")
             return replace(key, faults=kept_in)
-    return _of_dataset(dataset)
+    return _key_from_dataset(dataset)
 
 
-def _of_results(recorded: Recorded, benchmark: Benchmark, wanted: Wanted) -> Entries | None:
+def _key_from_results(
+    recorded: Recorded, benchmark: Benchmark, wanted: Wanted
+) -> ImportedSet | None:
     key = entries_of(recorded.records, benchmark, wanted)
     if not any(entry.case.gold or entry.case.item.question for entry in key.entries):
         return None
     # A row that another run's file repeats is no further item.
-    once: dict[object, Entry] = {}
+    once: dict[object, Imported] = {}
     for entry in key.entries:
         once.setdefault((base_id(entry.case.item.id), entry.case.gold), entry)
     return replace(key, entries=tuple(once.values()), warnings=recorded.warnings)
 
 
-def _of_dataset(dataset: Dataset) -> Entries:
+def _key_from_dataset(dataset: Dataset) -> ImportedSet:
     if not dataset.drawn:
         fetch_images(dataset.cases)
     entries = (
-        Entry(_without_lost_images(case), Record(row=Row({}), id=case.item.id, position=at))
+        Imported(_without_lost_images(case), Record(row=Row({}), id=case.item.id, position=at))
         for at, case in enumerate(dataset.cases)
     )
-    faults = named(list(map(str, dataset.problems)), "fault", "in the data", "; ")
-    return Entries(tuple(entries), faults=faults)
+    faults = list_warning(list(map(str, dataset.problems)), "fault", "in the data", "; ")
+    return ImportedSet(tuple(entries), faults=faults)
 
 
 def _without_lost_images(case: Case) -> Case:
-    """Images that can't be read all have one digest, which would make one cluster of them."""
+    """Drop unreadable images: they share one digest, and would form one cluster."""
     item = case.item
     if all(image.digest != "unreadable" for image in item.images):
         return case
@@ -71,7 +73,7 @@ def _without_lost_images(case: Case) -> Case:
     return replace(case, item=replace(item, images=(), cluster=cluster))
 
 
-def _of_rows(file: Path, benchmark: Benchmark, wanted: Wanted) -> Entries | None:
+def _key_from_rows(file: Path, benchmark: Benchmark, wanted: Wanted) -> ImportedSet | None:
     table = read_rows(file, HEADER)
     id_column = table.column("id", "index", "question_id")
     if not table.column("answer", "answers") or not (id_column or table.column("question")):

@@ -10,9 +10,9 @@ _MOST_WORDS = 5
 
 
 def other_benchmark(file: Path, recorded: Recorded, given: str) -> tuple[str, ...]:
-    """Only a warning: many benchmarks share their columns, and a file can be named anything."""
-    known = {_squashed(name): name for name in benchmark_names()}
-    wanted = _squashed(given)
+    """Warn if the file's name or content suggests another benchmark."""
+    known = {_without_hyphens(name): name for name in benchmark_names()}
+    wanted = _without_hyphens(given)
     named = _names_in(recorded.benchmark or file.stem, set(known))
     if wanted not in known or not named or any(map(wanted.startswith, named)):
         return ()
@@ -21,12 +21,12 @@ def other_benchmark(file: Path, recorded: Recorded, given: str) -> tuple[str, ..
 
 
 def _names_in(text: str, known: set[str]) -> set[str]:
-    """`llava_MMMU_Pro` has mmmu-pro, and so not mmmu."""
+    """Return the longest benchmark names in a text: mmmu-pro, not mmmu, for `llava_MMMU_Pro`."""
     words = re.findall(r"[a-z0-9]+", text.lower())
     spans = (words[at : at + 1 + more] for at in range(len(words)) for more in range(_MOST_WORDS))
     found = known & set(map("".join, spans))
     return {name for name in found if not any(other.startswith(name) for other in found - {name})}
 
 
-def _squashed(name: str) -> str:
+def _without_hyphens(name: str) -> str:
     return name.replace("-", "")

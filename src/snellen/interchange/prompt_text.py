@@ -43,6 +43,6 @@ def _with_options(text: str) -> dict[str, str]:
 
 
 def comparable(question: str) -> str:
-    """Equal for one question, however a tool spaced it, capitalised it or marked its images."""
+    """Normalise a question's spacing, case, image markers and instruction."""
     bare = re.sub(r"<image[ _]?\d*>", "", without_instruction(question))
     return "".join(bare.casefold().split()).rstrip(".?")

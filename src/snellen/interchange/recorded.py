@@ -13,7 +13,7 @@ from snellen.core.protocol import Protocol, Rubric
 from snellen.core.wording import count
 from snellen.datasets.row import BadRow, Row, Table
 
-_MOST_NAMED = 5
+_MAX_LISTED = 5
 
 
 class Grade(Struct, frozen=True):
@@ -37,17 +37,21 @@ class Record(Struct, frozen=True, kw_only=True):
     id: str = ""
     """As the file has it. Empty where the file gives only a position."""
     position: int
-    """Of the item among the rows of the data, from 0, if the file is in their order."""
+    """The item's row in the data, from 0, if the file has the same order."""
     outcomes: tuple[Reply | str, ...] = ()
     """A reply, or the error of a failed call, for each repeat. Empty where none is recorded."""
     options: tuple[str, ...] = ()
-    """In the prompt's order, where the row may have another."""
+    """In the prompt's order, which may differ from the row's."""
     case: Case | None = None
-    """Given by a file that holds whole items."""
+    """Set if the file holds complete items."""
     grades: tuple[Grade, ...] = ()
-    """Of the first outcome: one for each time that it was judged."""
+    """The first outcome's grades, one for each judge repeat."""
     score: float | None = None
-    """As an export of Snellen's states it."""
+    """The score that a Snellen export states."""
+
+    @property
+    def name(self) -> str:
+        return self.id or self.row.where
 
 
 class Recorded(Struct, frozen=True, kw_only=True):
@@ -59,7 +63,7 @@ class Recorded(Struct, frozen=True, kw_only=True):
     judge: str = ""
     """The model that gave the grades."""
     rubric: Rubric | None = None
-    """Their scale and use, where the file states those in place of the benchmark."""
+    """The grades' rubric, if the file states it instead of the benchmark."""
     settings: dict[str, Any] = {}
     """The fields of the protocol that the file states."""
     run: str = ""
@@ -67,7 +71,7 @@ class Recorded(Struct, frozen=True, kw_only=True):
     scoring: Protocol | None = None
     """How that run was scored, where the export states it."""
     data_near: dict[str, Path] = {}
-    """By benchmark: its data, where the file lies in a copy of the authors' repository."""
+    """Data found next to the file in a copy of the authors' repository, by benchmark."""
     limited: bool = False
     """The run was told to ask only some of the items, so the others aren't missing."""
     warnings: tuple[str, ...] = ()
@@ -76,33 +80,45 @@ class Recorded(Struct, frozen=True, kw_only=True):
 def read_records(
     table: Table, to_record: Callable[[Row], Record]
 ) -> tuple[tuple[Record, ...], tuple[str, ...]]:
-    """The table's records, and warnings about the rows that gave none."""
+    """Return the table's records, and warnings about unreadable rows."""
     records, faults = [], []
     for row in table.rows:
         try:
             records.append(to_record(row))
         except BadRow as error:
             faults.append(f"{row.where}: {error}")
-    unread = named(faults, "row", "left out as unreadable", "; ")
+    unread = list_warning(faults, "row", "left out as unreadable", "; ")
     return tuple(records), (*table.warnings, *unread)
 
 
-def row_like(row: Row, cells: dict[str, Any]) -> Row:
-    """Other cells at the same place in the file."""
-    return Row(cells, row.where, row.position, row.origin)
+def record_of(row: Row, cells: dict[str, Any], id_: str, *outcomes: Reply | str) -> Record:
+    """Return the record at this row's location, with `cells` as the item's columns."""
+    item = Row(cells, row.where, row.position, row.origin)
+    return Record(row=item, id=id_, position=row.position - 1, outcomes=outcomes)
+
+
+def to_recorded(
+    table: Table, format: str, to_record: Callable[[Row], Record], model: str
+) -> Recorded:
+    records, warnings = read_records(table, to_record)
+    return Recorded(
+        source=table.source, format=format, records=records, model=model, warnings=warnings
+    )
 
 
 def base_id(id_: str) -> str:
-    """Without the `#2` that tells rows of one id apart."""
+    """Remove the `#2` suffix that numbers duplicate ids."""
     return re.sub(r"(?<=.)#[0-9]+\Z", "", id_) if "#" in id_ else id_
 
 
-def named(names: Sequence[str], noun: str, fate: str, separator: str = ", ") -> tuple[str, ...]:
-    """A warning that counts them and names the first few, or none if there are none."""
+def list_warning(
+    names: Sequence[str], noun: str, what: str, separator: str = ", "
+) -> tuple[str, ...]:
+    """Return a warning that counts the names and lists the first few. Empty without names."""
     if not names:
         return ()
-    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    more = f" and {len(names) - _MAX_LISTED:,} more" if len(names) > _MAX_LISTED else ""
     plural = f"{noun[:-1]}ies" if noun.endswith("y") else ""
     return (
-        f"{count(len(names), noun, plural)} {fate}: {separator.join(names[:_MOST_NAMED])}{more}",
+        f"{count(len(names), noun, plural)} {what}: {separator.join(names[:_MAX_LISTED])}{more}",
     )

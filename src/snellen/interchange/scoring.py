@@ -10,38 +10,38 @@ from msgspec.structs import replace
 
 from snellen.core.protocol import Prompt, Protocol
 from snellen.core.result import Result
-from snellen.interchange.entries import Entry
-from snellen.interchange.recorded import Recorded, named
+from snellen.interchange.entries import Imported
+from snellen.interchange.recorded import Recorded, list_warning
 from snellen.store.runs import read_head
 
 log = logging.getLogger("snellen")
 
-_OF_THE_REPLIES = ("method", "prompt", "circular", "until_decided", "largest_cluster")
-_OF_SCORING = ("name", "parser", "guess", "guess_seed", "scorer", "metrics")
+_REPLY_FIELDS = ("method", "prompt", "circular", "until_decided", "largest_cluster")
+_SCORING_FIELDS = ("name", "parser", "guess", "guess_seed", "scorer", "metrics")
 
 
 def to_export(protocol: Protocol) -> dict[str, Any]:
     """The fields that decide how replies are read, scored and added up."""
-    fields: dict[str, Any] = msgspec.to_builtins(_scoring_alone(protocol))
+    fields: dict[str, Any] = msgspec.to_builtins(_scoring_fields(protocol))
     return {"name": protocol.name, **fields}
 
 
 def exported_scoring(recorded: Recorded, store: Path) -> Protocol | None:
-    """What the file states. A flat table states only its run's id, which the store may have."""
+    """Return the scoring settings in the file, or those of the stored run that it names."""
     if recorded.scoring:
-        return _scoring_alone(recorded.scoring)
+        return _scoring_fields(recorded.scoring)
     head = read_head(store, recorded.run) if recorded.run.isalnum() else None
     # A flat table has no likelihoods.
-    return _scoring_alone(head.protocol) if head and head.protocol.method == "generate" else None
+    return _scoring_fields(head.protocol) if head and head.protocol.method == "generate" else None
 
 
 def as_asked(protocol: Protocol, exported: Protocol) -> Protocol:
-    """With what is true of the replies however they are scored, such as their options' labels."""
-    return replace(protocol, **{name: getattr(exported, name) for name in _OF_THE_REPLIES})
+    """Copy the exported fields that describe the replies, such as the options' labels."""
+    return replace(protocol, **{name: getattr(exported, name) for name in _REPLY_FIELDS})
 
 
 def as_scored(protocol: Protocol, exported: Protocol) -> Protocol:
-    fields = {name: getattr(exported, name) for name in _OF_SCORING}
+    fields = {name: getattr(exported, name) for name in _SCORING_FIELDS}
     if exported.scorer.startswith("py:"):
         log.warning(
             "the run was scored by %s, and a file never decides what code runs. For its figures, "
@@ -52,8 +52,8 @@ def as_scored(protocol: Protocol, exported: Protocol) -> Protocol:
     return replace(protocol, **fields)
 
 
-def changed_scores(entries: Sequence[Entry], results: Sequence[Result]) -> tuple[str, ...]:
-    """A warning if items of an export now score otherwise than the file says."""
+def changed_scores(entries: Sequence[Imported], results: Sequence[Result]) -> tuple[str, ...]:
+    """A warning if items of an export now get a different score."""
     changed = [
         result.case.item.id
         for entry, result in zip(entries, results, strict=True)
@@ -63,10 +63,10 @@ def changed_scores(entries: Sequence[Entry], results: Sequence[Result]) -> tuple
         and abs(now - was) > 1e-6
     ]
     advice = "with another score than in the file; name the run's own --protocol or --parser"
-    return named(changed, "item", advice)
+    return list_warning(changed, "item", advice)
 
 
-def _scoring_alone(protocol: Protocol) -> Protocol:
-    fields = {name: getattr(protocol, name) for name in (*_OF_THE_REPLIES, *_OF_SCORING)}
+def _scoring_fields(protocol: Protocol) -> Protocol:
+    fields = {name: getattr(protocol, name) for name in (*_REPLY_FIELDS, *_SCORING_FIELDS)}
     reading = Prompt(labels=protocol.prompt.labels, answer=protocol.prompt.answer)
     return replace(Protocol(**fields), prompt=reading)

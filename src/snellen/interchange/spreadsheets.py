@@ -19,12 +19,12 @@ _LIKE_A_FORMULA = re.compile(r"(?!-?\d+(?:\.\d+)?\Z)'*(?:[\t\r]|\s*[=+\-@＝＋�
 Rows = Sequence[dict[str, Any]]
 
 
-def guarded(text: str) -> str:
-    """CSV has no types, so an apostrophe has to mark the text. A negative number needs none."""
+def escape_formula(text: str) -> str:
+    """Prefix an apostrophe to text that a spreadsheet would run as a formula."""
     return f"'{text}" if _LIKE_A_FORMULA.match(text) else text
 
 
-def unguarded(text: str) -> str:
+def unescape_formula(text: str) -> str:
     return text[1:] if text.startswith("'") and _LIKE_A_FORMULA.match(text[1:]) else text
 
 
@@ -42,7 +42,7 @@ def to_csv(rows: Rows) -> str:
     # Quoted throughout, or a spreadsheet that splits at semicolons would start a cell mid-reply.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     for cells in _grid(rows):
-        writer.writerow(guarded(cell) if isinstance(cell, str) else cell for cell in cells)
+        writer.writerow(escape_formula(cell) if isinstance(cell, str) else cell for cell in cells)
     return text.getvalue()
 
 

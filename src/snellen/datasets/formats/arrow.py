@@ -24,7 +24,7 @@ _WINDOW_BYTES = 64 * 2**20
 _PRESENT = b""
 """Marks bytes that are there but were not read."""
 
-_reading = threading.Lock()
+_cursor_lock = threading.Lock()
 
 
 class ParquetSource(Protocol):
@@ -63,10 +63,7 @@ def read_parquet(path: Path) -> Table:
         with source.open() as file:
             columns = tuple(file.schema_arrow.names)
             refuse_large(path, len(columns), file.metadata.num_rows)
-        rows = (
-            Row(cells, f"{name}, row {position}", position, origin)
-            for position, cells in enumerate(parquet_cells(source), 1)
-        )
+        rows = numbered_rows(parquet_cells(source), name, origin)
         return Table(str(path), columns, tuple(_within_limit(path, rows)))
 
 
@@ -80,16 +77,17 @@ def readable(name: Path | str) -> Iterator[None]:
 
 
 def from_arrow(table: Any, name: str, origin: Path, revision: str | None = None) -> Table:
-    """From the memory-mapped table behind a `datasets.Dataset`."""
+    """Build a table from the memory-mapped Arrow table of a `datasets.Dataset`."""
 
     def cell(index: int, column: str) -> Any:
         return table.column(column)[index].as_py()
 
-    rows = (
-        Row(cells, f"{name}, row {position}", position, origin)
-        for position, cells in enumerate(_light_cells(table.to_batches(256), cell), 1)
-    )
+    rows = numbered_rows(_light_cells(table.to_batches(256), cell), name, origin)
     return Table(name, tuple(table.column_names), tuple(rows), revision)
+
+
+def numbered_rows(records: Iterable[dict[str, Any]], name: str, origin: Path) -> Iterator[Row]:
+    return (Row(cells, f"{name}, row {n}", n, origin) for n, cells in enumerate(records, 1))
 
 
 def open_parquet(file: Any, metadata: Any = None) -> Any:
@@ -97,22 +95,25 @@ def open_parquet(file: Any, metadata: Any = None) -> Any:
 
 
 def _within_limit(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
-    """A file holds a repeated text once, so a tiny one can unpack to any size."""
+    """Limit the total text. Parquet stores a repeated text once, so a tiny file can be huge."""
     held = 0
     for row in rows:
-        if (held := held + _characters(row.cells)) > MAX_TEXT:
+        held += _total(row.cells, lambda cell: len(cell) if isinstance(cell, str) else 0)
+        if held > MAX_TEXT:
             raise InputError(f"{path}: its text is over the limit of {MAX_TEXT >> 20} MiB")
         yield row
 
 
-def _characters(value: Any) -> int:
-    if isinstance(value, dict | list):
-        return sum(map(_characters, value.values() if isinstance(value, dict) else value))
-    return len(value) if isinstance(value, str) else 0
+def _total(value: Any, measure: Callable[[Any], int]) -> int:
+    """Sum `measure` over the values in nested lists and dicts."""
+    if not isinstance(value, dict | list):
+        return measure(value)
+    parts = value.values() if isinstance(value, dict) else value
+    return sum(_total(part, measure) for part in parts)
 
 
 def parquet_cells(source: ParquetSource) -> Iterator[dict[str, Any]]:
-    """Each row's cells, with a `Blob` for each picture."""
+    """Yield each row's cells, with a `Blob` for each picture."""
     with source.open() as file:
         for group in range(file.num_row_groups):
             skipped = picture_leaves(file, group)
@@ -126,9 +127,11 @@ def parquet_cells(source: ParquetSource) -> Iterator[dict[str, Any]]:
 
 
 def picture_leaves(file: Any, group: int) -> dict[str, Any]:
-    """The column chunks of a row group that listing its rows needn't read, by their paths."""
-    facts = file.metadata.row_group(group)
-    leaves = {leaf.path_in_schema: leaf for leaf in map(facts.column, range(facts.num_columns))}
+    """Return a row group's image column chunks, by path. Listing the rows skips them."""
+    metadata = file.metadata.row_group(group)
+    leaves = {
+        leaf.path_in_schema: leaf for leaf in map(metadata.column, range(metadata.num_columns))
+    }
     binary = {field.name for field in file.schema_arrow if _is_binary(field.type)}
 
     def is_picture(name: str, leaf: Any) -> bool:
@@ -140,12 +143,12 @@ def picture_leaves(file: Any, group: int) -> dict[str, Any]:
     return {
         name: leaf
         for name, leaf in leaves.items()
-        if _is_heavy(leaf, facts) and is_picture(name, leaf)
+        if _is_large(leaf, metadata) and is_picture(name, leaf)
     }
 
 
-def _is_heavy(leaf: Any, facts: Any) -> bool:
-    return bool(leaf.total_uncompressed_size > HEAVY * facts.num_rows)
+def _is_large(leaf: Any, metadata: Any) -> bool:
+    return bool(leaf.total_uncompressed_size > HEAVY * metadata.num_rows)
 
 
 def _is_binary(kind: Any) -> bool:
@@ -162,22 +165,17 @@ def _count_agrees(leaf: Any, rows: Iterable[dict[str, Any]]) -> bool:
     if not (nulls := _nulls(leaf)):
         return True
     column = leaf.path_in_schema.partition(".")[0]
-    return bool(sum(_blobs(cells.get(column)) for cells in rows) == leaf.num_values - nulls)
-
-
-def _blobs(value: Any) -> int:
-    if isinstance(value, dict | list):
-        return sum(map(_blobs, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, Blob)
+    blobs = _total([cells.get(column) for cells in rows], lambda cell: isinstance(cell, Blob))
+    return bool(blobs == leaf.num_values - nulls)
 
 
 def _group_cells(
     source: ParquetSource, file: Any, group: int, skipped: Collection[str]
 ) -> Iterable[dict[str, Any]]:
-    facts = file.metadata.row_group(group)
-    leaves = map(facts.column, range(facts.num_columns))
+    metadata = file.metadata.row_group(group)
+    leaves = map(metadata.column, range(metadata.num_columns))
     read = {leaf.path_in_schema: leaf for leaf in leaves if leaf.path_in_schema not in skipped}
-    size = _BATCH_ROWS if any(_is_heavy(leaf, facts) for leaf in read.values()) else 256
+    size = _BATCH_ROWS if any(_is_large(leaf, metadata) for leaf in read.values()) else 256
     names = file.schema_arrow.names
 
     def filled(batch: Any) -> Any:
@@ -197,7 +195,7 @@ def _light_cells(
     index = 0
     for batch in batches:
         names = batch.schema.names
-        columns = [_outline(batch.column(at), name in skipped) for at, name in enumerate(names)]
+        columns = [_to_list(batch.column(at), name in skipped) for at, name in enumerate(names)]
         for values in zip(*columns, strict=True):
             yield {
                 name: lighten(value, partial(cell, index, name))
@@ -206,18 +204,18 @@ def _light_cells(
             index += 1
 
 
-def _outline(array: Any, bytes_skipped: bool) -> list[Any]:
-    """As `to_pylist`, but without touching binary values."""
+def _to_list(array: Any, bytes_skipped: bool) -> list[Any]:
+    """Like `to_pylist`, with a placeholder for each binary value."""
     kind = array.type
     if _is_binary(kind):
         return [_PRESENT if valid else None for valid in array.is_valid().to_pylist()]
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-        parts = iter(_outline(array.flatten(), bytes_skipped))
+        parts = iter(_to_list(array.flatten(), bytes_skipped))
         lengths = array.value_lengths().to_pylist()
         return [None if length is None else list(islice(parts, length)) for length in lengths]
     if pa.types.is_struct(kind):
         fields = {
-            field.name: _outline(child, bytes_skipped)
+            field.name: _to_list(child, bytes_skipped)
             for field, child in zip(kind, array.flatten(), strict=True)
         }
         if bytes_skipped and "path" in fields:
@@ -266,5 +264,5 @@ def _cursor(source: ParquetSource, group: int) -> _Cursor:
 
 def _parquet_cell(source: ParquetSource, group: int, index: int, column: str) -> Any:
     source.require(group)
-    with _reading:
+    with _cursor_lock:
         return _cursor(source, group).cell(index, column)

@@ -10,6 +10,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from snellen.core.errors import InputError
 from snellen.datasets.cells import HEAVY, BadRow, as_text, is_blank, lighten
 from snellen.datasets.formats.row_counts import COUNT_AT, refuse_many_rows
@@ -39,7 +41,7 @@ def read_delimited(file: TextFile, header: Collection[str]) -> Table:
     try:
         return _to_table(file.path, _records(file, dialect), header, count_rest=count_rest)
     except csv.Error as error:
-        # A hand-made TSV knows no quoting: its quotation marks are part of the text.
+        # A hand-made TSV has no quoting: its quotation marks are part of the text.
         if dialect["delimiter"] == "\t":
             plain = list(_records(file, dialect | {"quoting": csv.QUOTE_NONE}))
             if len({len(cells) for cells in plain if len(cells) > 1}) == 1:
@@ -96,7 +98,7 @@ def _reread(file: TextFile, dialect: dict[str, Any], start: int, end: int) -> li
 
 
 def read_workbook(path: Path, header: Collection[str]) -> Table:
-    """The sheet whose header fits best, or else the first that holds anything."""
+    """Read the sheet whose header fits best, or else the first that isn't empty."""
     from snellen.datasets.formats.sheet_layout import Layout, fill_merged
     from snellen.datasets.formats.workbooks import read_sheets
 
@@ -124,7 +126,7 @@ def read_workbook(path: Path, header: Collection[str]) -> Table:
                 f'"{column}" holds {len(dated)} date(s) among other values, the first at '
                 f"{dated[0].where}. If the spreadsheet retyped them, format the column as text."
             )
-    return Table(table.source, table.columns, table.rows, warnings=tuple(warnings))
+    return replace(table, warnings=tuple(warnings))
 
 
 def _matches(cells: Cells, header: Collection[str]) -> int:
@@ -133,7 +135,7 @@ def _matches(cells: Cells, header: Collection[str]) -> int:
 
 
 def _find_header(grid: Sequence[Cells], header: Collection[str]) -> int:
-    """The row with the most of these names. Failing that, the first too wide for a title."""
+    """Return the row with most of these names, or else the first that is too wide for a title."""
     top = grid[:_HEADER_WITHIN]
     matches = [_matches(cells, header) for cells in top]
     if any(matches):
@@ -150,7 +152,7 @@ def _to_table(
     faults: Mapping[int, str] = {},
     count_rest: Callable[[int, int], None] | None = None,
 ) -> Table:
-    """`faults` are by row, from 0. `count_rest` takes the number of columns and of title rows."""
+    """Build a table. `faults` is by row from 0; `count_rest` takes the column and title counts."""
     rest = iter(grid)
     top = list(islice(rest, _HEADER_WITHIN))
     if not top:

@@ -16,12 +16,12 @@ from snellen.datasets.row import Row, Table, column_key, refuse_large
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"[\s\ufeff]*")
 
-Record = tuple[str, Any, Callable[[], Any]]
+JsonRecord = tuple[str, Any, Callable[[], Any]]
 """Its place in the file, its value (or a `BadRow`), and how to get that value again."""
 
 
 def read_json(file: TextFile, header: Collection[str]) -> Table:
-    """By content, for `.json` files hold JSON Lines as often as the other way round."""
+    """Read JSON or JSON Lines. The content decides which, since extensions are often wrong."""
     rows: list[Row] = []
     columns: dict[str, None] = {}
     origin = file.path.absolute()
@@ -66,7 +66,7 @@ def _is_lines(file: TextFile, header: Collection[str]) -> bool:
     return file.path.suffix.lower() != ".json" or isinstance(_parse_line(first), dict)
 
 
-def _lines(file: TextFile) -> Iterator[Record]:
+def _lines(file: TextFile) -> Iterator[JsonRecord]:
     start = file.start
     for number, (line, end) in enumerate(file.lines(), 1):
         if _is_row(line):
@@ -91,8 +91,8 @@ def _reread(file: TextFile, start: int, end: int) -> Any:
     return _parse_line(file.between(start, end))
 
 
-def _document(file: TextFile, header: Collection[str], warnings: list[str]) -> Iterator[Record]:
-    """Adds to `warnings` as it goes."""
+def _document(file: TextFile, header: Collection[str], warnings: list[str]) -> Iterator[JsonRecord]:
+    """Yield the records of a JSON document, and append to `warnings`."""
     refuse_large_document(file)
 
     def to_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -162,7 +162,7 @@ def _lists_of_rows(parts: list[Any], wanted: set[str]) -> list[list[Any]]:
 
 
 def _transposed(document: dict[str, Any]) -> list[Any]:
-    """Rows from an object of columns, as pandas writes by default."""
+    """Convert an object of columns, which pandas writes by default, to rows."""
     parts = document.values()
     if not all(isinstance(part, dict | list) for part in parts) or len(set(map(len, parts))) > 1:
         return []

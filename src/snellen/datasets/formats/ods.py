@@ -7,7 +7,7 @@ from xml.parsers.expat import ParserCreate
 from zipfile import ZipFile
 
 from snellen.datasets.formats.sheets import (
-    Pasted,
+    PastedImage,
     Sheet,
     packed_image,
     refuse_span,
@@ -134,7 +134,7 @@ class _Scan:
     def _height_of(self, row: int) -> float:
         return self._heights[bisect_right(self._heights, row, key=lambda run: run[0]) - 1][1]
 
-    def _pasted(self, row: int, column: int, frame: Attributes, link: str) -> Pasted:
+    def _pasted(self, row: int, column: int, frame: Attributes, link: str) -> PastedImage:
         offset, height = (_points(frame.get(name, "")) for name in ("svg:y", "svg:height"))
         row, covered = rows_under(row, max(0, offset), height, self._height_of)
         # A link is relative to the archive, which counts as a folder.
@@ -142,4 +142,4 @@ class _Scan:
             packed_image(self._path, link) if link in self._members else link.removeprefix("../")
         )
         cropped = frame.get("draw:style-name") in self._cropping_styles
-        return Pasted(row, column, image, covered, cropped)
+        return PastedImage(row, column, image, covered, cropped)

@@ -1,4 +1,4 @@
-"""Counts a large text file's rows before any is built, so that one past the limits costs little."""
+"""Counts the rows of a large text file, to refuse an oversized one before it is parsed."""
 
 from codecs import iterdecode
 from collections.abc import Callable, Iterable, Iterator
@@ -8,14 +8,14 @@ from snellen.datasets.formats.text import TextFile, open_file
 from snellen.datasets.row import MAX_CELLS, MAX_ROWS, refuse_cells, refuse_large
 
 COUNT_AT = 1000
-"""A reader that has built this many rows knows their width, and has the rest counted."""
+"""After this many rows a reader knows the number of columns, and counts the remaining rows."""
 
 _CHUNK = 2**20
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},:'))
 
 
 def refuse_many_rows(file: TextFile, columns: int, rows: Callable[[], Iterable[object]]) -> None:
-    """`rows` is only called for a file with enough lines to be past a limit."""
+    """Refuse a file with too many rows. `rows` is only called if it has enough lines for that."""
     most = min(MAX_ROWS, MAX_CELLS // max(1, columns))
     ends = 0
     with open_file(file.path) as raw:

@@ -6,7 +6,7 @@ from pathlib import Path
 from snellen.core.errors import InputError
 from snellen.core.wording import count
 from snellen.datasets.cells import as_text, is_blank
-from snellen.datasets.formats.sheets import Pasted, Place, Sheet, refuse_span
+from snellen.datasets.formats.sheets import CellIndex, PastedImage, Sheet, refuse_span
 from snellen.datasets.own.media_columns import LIKE_GOLD
 from snellen.datasets.row import MAX_CELLS, column_key
 
@@ -14,7 +14,7 @@ _IMAGE = re.compile(r"images?|image ?(\d{1,3}|path|url)")
 _NEVER_A_PICTURE = ("question", "id", "index", "hint", "cluster")
 
 
-def fill_merged(path: Path, sheet: Sheet) -> dict[Place, range]:
+def fill_merged(path: Path, sheet: Sheet) -> dict[CellIndex, range]:
     """Copies a merged cell's value down, and returns the rows that each such place belongs to.
 
     Not across: a title or an option that is merged over two columns is still one.
@@ -35,7 +35,9 @@ def fill_merged(path: Path, sheet: Sheet) -> dict[Place, range]:
 class Layout:
     """Puts a sheet's pictures into its cells, and collects what is wrong or lost."""
 
-    def __init__(self, path: Path, sheet: Sheet, header: int, spans: dict[Place, range]) -> None:
+    def __init__(
+        self, path: Path, sheet: Sheet, header: int, spans: dict[CellIndex, range]
+    ) -> None:
         self.faults: dict[int, str] = {}
         """By row, from 0."""
         self.warnings: list[str] = []
@@ -76,12 +78,12 @@ class Layout:
                 f'"{self._grid[self._header][column]}" in row {row + 1}, will be read as empty'
             )
 
-    def _place(self, pictures: list[Pasted]) -> None:
-        placed = [(each, self._put(each)) for each in pictures]
-        seeing = self._named.union(*(rows for _, rows in placed))
+    def _place(self, pictures: list[PastedImage]) -> None:
+        placed = [(each, self._add_to_cells(each)) for each in pictures]
+        with_image = self._named.union(*(rows for _, rows in placed))
         for picture, rows in placed:
             for row in picture.covered if rows else ():
-                if row not in seeing and self._is_data(row):
+                if row not in with_image and self._is_data(row):
                     self.faults[row] = (
                         f"the picture of row {picture.row + 1} also lies over this row. "
                         "If it is for both, merge their cells; if not, fit it into its own row."
@@ -91,13 +93,13 @@ class Layout:
         cropped = [each for each, rows in placed if rows and each.cropped]
         self._warn(cropped, "sent whole, though it is cropped in the sheet")
 
-    def _warn(self, pictures: list[Pasted], what: str) -> None:
+    def _warn(self, pictures: list[PastedImage], what: str) -> None:
         if pictures:
             more = f" (and {len(pictures) - 1:,} more)" if len(pictures) > 1 else ""
             self.warnings.append(f"the picture at row {pictures[0].row + 1}{more} is {what}")
 
-    def _put(self, picture: Pasted) -> list[int]:
-        """Returns the rows that now have it."""
+    def _add_to_cells(self, picture: PastedImage) -> list[int]:
+        """Add a picture to its cells, and return their rows."""
         row = picture.row
         span = self._spans.get((row, picture.column), range(row, row + 1))
         rows = [at for at in span if self._is_data(at)]
@@ -126,7 +128,7 @@ class Layout:
                 "Move it into the row of its question, or delete it."
             )
 
-    def _is_free(self, picture: Pasted, row: int) -> bool:
+    def _is_free(self, picture: PastedImage, row: int) -> bool:
         """Whether the picture stays in the column that it lies in, and not in `image`."""
         column = picture.column
         key = self._keys[column] if column < len(self._keys) else ""

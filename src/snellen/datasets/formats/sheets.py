@@ -19,11 +19,11 @@ MAX_SHEET_CELLS = 50_000_000
 _LAST_ROW = 2**20
 _MOST_ROWS_COVERED = 500
 
-Place = tuple[int, int]
+CellIndex = tuple[int, int]
 """A row and a column, from 0."""
 
 
-class Pasted(Struct, frozen=True):
+class PastedImage(Struct, frozen=True):
     """A picture in a cell or over it."""
 
     row: int
@@ -39,12 +39,12 @@ class Sheet(Struct):
     grid: list[list[Any]] = []
     merged: list[tuple[range, int]] = []
     """The rows and the first column of each merged area."""
-    percent: list[Place] = []
+    percent: list[CellIndex] = []
     """A typed 50% is stored as 0.5, and only its style tells."""
-    valueless: list[Place] = []
+    valueless: list[CellIndex] = []
     """Errors such as #N/A, and formulas that were saved without a value."""
-    pictures: list[Pasted] = []
-    picture_cells: list[Place] = []
+    pictures: list[PastedImage] = []
+    picture_cells: list[CellIndex] = []
     """Cells that are a picture, or were meant to be. Their stored value means nothing."""
     unreadable_pictures: int = 0
 

@@ -1,4 +1,4 @@
-"""Any data file to rows. The format is told by content, for extensions are often wrong."""
+"""Reads any data file. The content decides the format, since extensions are often wrong."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -48,7 +48,7 @@ def read_rows(path: Path, header: Collection[str] = ()) -> Table:
 
 
 def join(source: str, parts: Sequence[Table]) -> Table:
-    """One table of all the parts' rows, with positions that run on."""
+    """Concatenate tables, and renumber the rows."""
     rows = (row for part in parts for row in part.rows)
     return Table(
         source,

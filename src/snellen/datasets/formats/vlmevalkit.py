@@ -1,4 +1,4 @@
-"""Two habits of VLMEvalKit's TSV files: images by reference, and rows that are rotations."""
+"""Two features of VLMEvalKit's TSV files: images by reference, and rows that are rotations."""
 
 import re
 from collections import defaultdict
@@ -13,13 +13,13 @@ _ROTATION_OFFSET = 1_000_000
 
 
 def follow_references(table: Table) -> Table:
-    """An `image` cell may hold the `index` of the row that has the image."""
+    """Resolve `image` cells that hold the `index` of another row."""
     if not (table.column("index") and table.column("image")):
         return table
     holders = {
         row.text("index", "").strip(): row
-        for row in table.rows
-        if not row.fault and _holds_image(row.value("image"))
+        for row in table.readable
+        if _holds_image(row.value("image"))
     }
     # The rows share one Image, which is then hashed once.
     images = {index: list(row.images("image")) for index, row in holders.items()}
@@ -45,7 +45,7 @@ def _holds_image(cell: object) -> bool:
 
 
 def rotation_units(table: Table) -> dict[int, str]:
-    """For each row that is one of a question's rotations: its position, and the first's index."""
+    """Map the position of each rotated row to the index of its question's first row."""
     families: dict[object, list[Row]] = defaultdict(list)
     for row in table.rows if table.column("index") else ():
         try:

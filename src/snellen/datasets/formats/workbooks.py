@@ -15,13 +15,13 @@ from python_calamine import CalamineError, CalamineWorkbook
 from snellen.core.errors import InputError
 from snellen.datasets.cells import as_text
 from snellen.datasets.formats.ods import read_ods
-from snellen.datasets.formats.sheets import Place, Sheet
+from snellen.datasets.formats.sheets import CellIndex, Sheet
 from snellen.datasets.formats.text import open_file
 from snellen.datasets.formats.xls import read_xls
 from snellen.datasets.formats.xlsx import read_xlsx
 
 # zipfile raises a RuntimeError for a password or an unknown compression.
-_DAMAGE = (
+_READ_ERRORS = (
     *(CalamineError, BadZipFile, ParseError, ExpatError, zlib.error, struct.error),
     *(EOFError, ValueError, RuntimeError, LookupError, OSError, OverflowError),
 )
@@ -30,12 +30,12 @@ _DAMAGE = (
 def read_sheets(path: Path) -> dict[str, Sheet]:
     try:
         return _read_sheets(path)
-    except _DAMAGE as error:
+    except _READ_ERRORS as error:
         raise InputError(f"{path}: it is damaged, or not a spreadsheet ({error})") from None
 
 
 def _read_sheets(path: Path) -> dict[str, Sheet]:
-    """Each format's own scan comes first, since it refuses what calamine could not hold."""
+    """Scan the file first, to refuse one that would exhaust memory in calamine."""
     by_name: dict[str, Sheet] = {}
     in_order: list[Sheet] = []
     with open_file(path) as file:
@@ -59,5 +59,5 @@ def _read_sheets(path: Path) -> dict[str, Sheet]:
     return sheets
 
 
-def _within(grid: list[list[Any]], places: list[Place]) -> Iterator[Place]:
+def _within(grid: list[list[Any]], places: list[CellIndex]) -> Iterator[CellIndex]:
     return ((row, at) for row, at in places if 0 <= row < len(grid) and 0 <= at < len(grid[row]))

@@ -11,14 +11,14 @@ from snellen.datasets.formats.sheets import Sheet, refuse_span, refuse_unpacked
 from snellen.datasets.formats.xlsx import BUILT_IN_PERCENT, is_percent
 from snellen.datasets.row import MAX_CELLS
 
-# Record types, under their names in Microsoft's [MS-XLS].
+# BiffRecord types, under their names in Microsoft's [MS-XLS].
 _FORMULA, _EOF, _FILE_PASS, _CONTINUE, _OBJ, _BOUND_SHEET = 0x06, 0x0A, 0x2F, 0x3C, 0x5D, 0x85
 _MUL_RK, _XF, _MERGE_CELLS, _SST, _LABEL_SST, _DIMENSIONS = 0xBD, 0xE0, 0xE5, 0xFC, 0xFD, 0x200
 _NUMBER, _LABEL, _BOOL_ERR, _RK, _FORMAT, _R_STRING = 0x203, 0x204, 0x205, 0x27E, 0x41E, 0xD6
 _VALUES = {_FORMULA, _MUL_RK, _LABEL_SST, _NUMBER, _LABEL, _BOOL_ERR, _RK, _R_STRING}
 _PICTURE_OBJECT = 8
 
-Record = tuple[int, list[bytes]]
+BiffRecord = tuple[int, list[bytes]]
 """Its type, and its data in the pieces that Continue records make of it."""
 
 
@@ -32,7 +32,7 @@ def read_xls(path: Path) -> list[Sheet]:
         if container.get_size(name) > path.stat().st_size:
             raise ValueError("its workbook is larger than the file")
         stream = container.openstream(name).read()
-    book = _Book(path, stream)
+    book = _XlsBook(path, stream)
     return [book.sheet(start) for start in book.starts]
 
 
@@ -40,7 +40,7 @@ def _locked(path: Path) -> InputError:
     return InputError(f"{path}: it is locked with a password. Save a copy without one.")
 
 
-def _records(stream: bytes, at: int) -> Iterator[Record]:
+def _records(stream: bytes, at: int) -> Iterator[BiffRecord]:
     kind, pieces = -1, list[bytes]()
     while kind != _EOF and at + 4 <= len(stream):
         found, size = unpack_from("<HH", stream, at)
@@ -53,7 +53,7 @@ def _records(stream: bytes, at: int) -> Iterator[Record]:
 
 
 def _text_lengths(pieces: list[bytes]) -> Iterator[int]:
-    """Of the shared texts. One that runs on into the next piece states its width again there."""
+    """Yield each shared string's length. One that continues in the next piece has new flags."""
     rest = iter(pieces)
     data, at = next(rest), 8
     while True:
@@ -75,7 +75,7 @@ def _text_lengths(pieces: list[bytes]) -> Iterator[int]:
         at += (left << (flags & 1)) + after
 
 
-class _Book:
+class _XlsBook:
     def __init__(self, path: Path, stream: bytes) -> None:
         self._path, self._stream = path, stream
         self.starts: list[int] = []

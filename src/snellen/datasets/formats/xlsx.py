@@ -11,8 +11,8 @@ from zipfile import ZipFile
 
 from snellen.core.image import Image
 from snellen.datasets.formats.sheets import (
-    Pasted,
-    Place,
+    CellIndex,
+    PastedImage,
     Sheet,
     packed_image,
     refuse_span,
@@ -22,7 +22,7 @@ from snellen.datasets.formats.sheets import (
 
 BUILT_IN_PERCENT = (9, 10)
 
-_UNITS_A_POINT = 12700
+_EMU_PER_POINT = 12700
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].')
 _TAG = rb"<(?:\w{1,9}:)?"
 _CELL = re.compile(_TAG + rb"c( [^<>]{1,200})>")
@@ -46,7 +46,7 @@ def is_percent(number_format: str) -> bool:
 def read_xlsx(path: Path, archive: ZipFile) -> dict[str, Sheet]:
     """The sheets by name, without their values. Refuses a file that is too large to unpack."""
     _refuse_large(path, archive)
-    book = _Book(path, archive)
+    book = _XlsxBook(path, archive)
     links = book.links("xl/workbook.xml")
     return {
         sheet.get("name", ""): book.sheet(links.get(_link(sheet, "id"), ""))
@@ -83,7 +83,7 @@ def _attribute(attributes: bytes, name: bytes) -> bytes:
     return attributes.partition(b" " + name + b'="')[2][:40].partition(b'"')[0]
 
 
-def _cells(pattern: re.Pattern[bytes], xml: bytes) -> Iterator[tuple[Place, re.Match[bytes]]]:
+def _cells(pattern: re.Pattern[bytes], xml: bytes) -> Iterator[tuple[CellIndex, re.Match[bytes]]]:
     for cell in pattern.finditer(xml):
         if place := _PLACE.search(cell[1]):
             yield (int(place[2]) - 1, _column_number(place[1]) - 1), cell
@@ -102,7 +102,7 @@ def _number(element: Element, path: str, attribute: str | None = None) -> int:
     return int(float((found.get(attribute) if attribute else found.text) or 0))
 
 
-class _Book:
+class _XlsxBook:
     def __init__(self, path: Path, archive: ZipFile) -> None:
         self._path, self._archive = path, archive
         self._members = {name.lower(): name for name in archive.namelist()}
@@ -118,7 +118,7 @@ class _Book:
         return fromstring(self.read(part) or b"<none/>")
 
     def links(self, part: str, kind: str = "") -> dict[str, str]:
-        """By id, the parts and outside addresses that a part refers to."""
+        """Return the targets of a part's relationships, by id."""
         folder, name = posixpath.split(part)
         return {
             link.get("Id", ""): link.get("Target", "")
@@ -138,13 +138,13 @@ class _Book:
         special = dict(self._special_cells(xml))
         sheet.valueless = [at for at, image in special.items() if not image]
         sheet.picture_cells = [at for at, image in special.items() if image is not None]
-        sheet.pictures = [Pasted(*at, image) for at, image in special.items() if image]
+        sheet.pictures = [PastedImage(*at, image) for at, image in special.items() if image]
         for drawing in self.links(part, "/drawing").values():
             sheet.pictures += self._floating(drawing, _row_heights(xml))
         return sheet
 
-    def _special_cells(self, xml: bytes) -> Iterator[tuple[Place, Image | str | None]]:
-        """Each cell's picture; "" for one that can't be had; None for a cell with no value."""
+    def _special_cells(self, xml: bytes) -> Iterator[tuple[CellIndex, Image | str | None]]:
+        """Each cell's picture; "" if it is unreadable; None for a cell with no value."""
         for at, cell in _cells(_ERROR, xml):
             yield at, self._by_number.get(_attribute(cell[1], b"vm"))
         for at, cell in _cells(_FORMULA, xml):
@@ -158,7 +158,7 @@ class _Book:
         member = self._members.get(target.lower())
         return packed_image(self._path, member) if member else target or "(a lost picture)"
 
-    def _floating(self, part: str, height_of: Callable[[int], float]) -> Iterator[Pasted]:
+    def _floating(self, part: str, height_of: Callable[[int], float]) -> Iterator[PastedImage]:
         links = self.links(part)
         for anchor in self.xml(part).iterfind(".//{*}clientData/.."):
             row, column = _number(anchor, "{*}from/{*}row"), _number(anchor, "{*}from/{*}col")
@@ -174,7 +174,7 @@ class _Book:
             for fill in anchor.iterfind(".//{*}blip/.."):
                 target = "".join(_link(blip, "embed", "link") for blip in fill.findall("{*}blip"))
                 cropped = any(_number(fill, "{*}srcRect", side) > 0 for side in "ltrb")
-                yield Pasted(row, column, self._image(links.get(target, "")), covered, cropped)
+                yield PastedImage(row, column, self._image(links.get(target, "")), covered, cropped)
 
     def _excel_pictures(self) -> dict[bytes, Image | str]:
         """Pictures placed in cells, by a cell's `vm`: each list below indexes the next."""
@@ -225,4 +225,4 @@ def _row_heights(xml: bytes) -> Callable[[int], float]:
         else float(_attribute(found[1], b"ht") or usual)
         for (row, _), found in _cells(_ROW, xml)
     }
-    return lambda row: heights.get(row, usual or 15) * _UNITS_A_POINT
+    return lambda row: heights.get(row, usual or 15) * _EMU_PER_POINT

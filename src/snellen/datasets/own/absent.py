@@ -13,7 +13,7 @@ from snellen.datasets.grounding import grounding_case, request_for
 
 
 def with_absent(dataset: Dataset, names: Sequence[str]) -> Dataset:
-    """Each picture is asked for each name, unless the data has that object in it, or asks."""
+    """Add an item for each picture and name, unless the data already covers that pair."""
     if not names:
         return dataset
     if not all(names):

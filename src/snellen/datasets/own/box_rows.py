@@ -44,14 +44,14 @@ class BoxColumns(Struct, frozen=True):
 
     def are_used(self, table: Table) -> bool:
         return bool(table.column(self.box)) and any(
-            row.has(self.box) or row.has(self.object) for row in table.rows if not row.fault
+            row.has(self.box) or row.has(self.object) for row in table.readable
         )
 
 
 def sorts_in(table: Table, columns: Columns, named: BoxColumns) -> set[str]:
     """As `grounding.sorts_of`, without opening a picture."""
     sorts = set()
-    for row in (row for row in table.rows if not row.fault):
+    for row in table.readable:
         if not named.asks_box(row, columns):
             sorts.add("question")
             continue
@@ -59,7 +59,7 @@ def sorts_in(table: Table, columns: Columns, named: BoxColumns) -> set[str]:
             if _numbers(row, named.box) is None:
                 sorts.add("absent")
             else:
-                sorts |= {"present", *["described"] * bool(named.describe(row, columns))}
+                sorts |= {"present", "described"} if named.describe(row, columns) else {"present"}
     return sorts
 
 
@@ -71,7 +71,7 @@ def with_boxes(
     answer_is: Written | None,
     fetch_urls: bool,
 ) -> Dataset:
-    """Every row first passes as a question, which checks its id and picture."""
+    """Load a table with boxes. Each row first loads as a question, to check its id and image."""
     rows = {row.where: row for row in table.rows if named.asks_box(row, columns)}
     others = [row for row in table.rows if row.where not in rows and not row.fault]
     answered = bool(columns.answer) and any(row.has(columns.answer or "") for row in others)
@@ -79,7 +79,7 @@ def with_boxes(
     def as_question(row: Row) -> Row:
         cells = dict.fromkeys(columns.options, "")
         if columns.answer:
-            cells[columns.answer] = "box" * answered
+            cells[columns.answer] = "box" if answered else ""
         if not row.has(columns.question) and row.has(named.object):
             cells[columns.question] = request_for(row.text(named.object))
         return row.with_cells(cells)

@@ -23,7 +23,7 @@ from snellen.media.sizes import upright_size
 _Id = int | str
 
 
-class _Picture(Struct, frozen=True):
+class _Image(Struct, frozen=True):
     id: _Id
     file_name: str
     width: float | None = None
@@ -44,7 +44,7 @@ class _Category(Struct, frozen=True):
 
 
 class _Coco(Struct, frozen=True):
-    images: list[_Picture]
+    images: list[_Image]
     annotations: list[_Annotation]
     categories: list[_Category]
 
@@ -76,7 +76,7 @@ def load_coco(path: Path, folder: Path | None = None) -> Dataset:
             problems.append(Problem(where, "the file doesn't list its image or its category"))
 
     @cache
-    def image_of(picture: _Picture) -> Image:
+    def image_of(picture: _Image) -> Image:
         return file_image(folder / picture.file_name.replace("\\", "/"))
 
     size_of = cache(upright_size)
@@ -119,8 +119,8 @@ def _folder_of(path: Path, coco: _Coco) -> Path:
     raise InputError(f"{path}: its pictures aren't near it. Name their folder with --data.")
 
 
-def _corners(bbox: list[float], picture: _Picture, seen: Size) -> tuple[float, float, float, float]:
-    """The stated size counts, since the pictures may have been scaled since."""
+def _corners(bbox: list[float], picture: _Image, seen: Size) -> tuple[float, float, float, float]:
+    """Normalise a bbox by the size that the file states, since the image may be resized."""
     width, height = picture.width or seen[0], picture.height or seen[1]
     if not math.isclose(width / height, seen[0] / seen[1], rel_tol=0.03):
         raise BadRow(

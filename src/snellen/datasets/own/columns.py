@@ -1,4 +1,4 @@
-"""Which column holds what, and the cases that follow from that."""
+"""The role of each column, and the conversion of a user's table to cases."""
 
 import re
 from collections.abc import Sequence
@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from snellen.core.errors import InputError
 from snellen.core.image import Image
 from snellen.core.item import LETTERS, Case, Dataset, Item, Kind
-from snellen.datasets.answers import Convention, Written, gold_letter, meanings
+from snellen.datasets.answers import AnswerFormat, Written, gold_letter, meanings
 from snellen.datasets.cases import collect
-from snellen.datasets.cells import as_text, parse_list
+from snellen.datasets.cells import NAN, as_text, parse_list, without_fillers
 from snellen.datasets.formats.vlmevalkit import rotation_units
-from snellen.datasets.own.fillers import NAN, nan_is_filler, without_fillers
+from snellen.datasets.own.fillers import nan_is_filler
 from snellen.datasets.own.media_columns import PICTURE, kind_of_file, media_in, why_not_sent
 from snellen.datasets.own.retyped import Answered, retyped
 from snellen.datasets.row import BadRow, Row, Table
@@ -42,7 +42,7 @@ class Columns(Struct, frozen=True, kw_only=True):
 def to_dataset(
     table: Table, columns: Columns, *, answer_is: Written | None, fetch_urls: bool
 ) -> Dataset:
-    """Without `answer_is`, the table's own convention settles what an answer means."""
+    """Convert rows to cases. Without `answer_is`, the answer format is inferred from all rows."""
     if not table.rows:
         raise InputError(f"{table.source}: it has no rows of data")
     read: list[Answered] = []
@@ -54,7 +54,7 @@ def to_dataset(
         table, [each for each in read if each[2]], columns.options, labels
     )
     answered = [(where, answers, _shown(each, filler)) for where, answers, each in read if answers]
-    convention = Convention(
+    answer_format = AnswerFormat(
         meanings(each, options) for _, answers, options in answered if options for each in answers
     )
     table = replace(table, warnings=(*table.warnings, *doubts, *retyped(answered)))
@@ -63,7 +63,7 @@ def to_dataset(
     def to_letter(answer: str, options: tuple[str, ...]) -> str:
         if answer_is:
             return gold_letter(answer, options, [answer_is])
-        return convention.letter(answer, options)
+        return answer_format.letter(answer, options)
 
     def to_case(row: Row) -> Case:
         item = _item(row, columns, units.get(row.position), filler)
@@ -138,7 +138,7 @@ def answers_of(row: Row, columns: Columns) -> tuple[str, ...]:
 
 
 def options_of(row: Row, columns: Columns) -> tuple[str, ...]:
-    """As they are written, without empty ones at the end."""
+    """Return the row's options as written, without trailing empty ones."""
     for cell in map(row.value, columns.options):
         listed = parse_list(cell) if isinstance(cell, str) and len(columns.options) == 1 else cell
         if isinstance(listed, list) and any(isinstance(each, Image | dict) for each in listed):

@@ -4,24 +4,17 @@ from collections.abc import Sequence
 
 from snellen.core.wording import count
 from snellen.datasets.answers import meanings
+from snellen.datasets.cells import NAN
 from snellen.datasets.own.retyped import Answered
 from snellen.datasets.row import Table
 
-NAN = "nan"
 _MANY = 3
-
-
-def without_fillers(options: Sequence[str]) -> tuple[str, ...]:
-    kept = list(options)
-    while kept and kept[-1] in ("", NAN):
-        kept.pop()
-    return tuple(kept)
 
 
 def nan_is_filler(
     table: Table, rows: Sequence[Answered], option_columns: Sequence[str], labels: Sequence[str]
 ) -> tuple[bool, tuple[str, ...]]:
-    """What the whole table shows of a last option `nan`, and a warning if it shows nothing.
+    """Decide whether a last option `nan` is an empty cell, with a warning if that is unclear.
 
     `rows` still have that option. `labels` are columns in which `nan` can only be a filler.
     """
@@ -32,7 +25,7 @@ def nan_is_filler(
         return True, ()
     if any(_picks_last(answers, options) for _, answers, options in ending):
         return False, ()
-    if any(row.value(name) == NAN for row in table.rows if not row.fault for name in labels):
+    if any(row.value(name) == NAN for row in table.readable for name in labels):
         return True, ()
     width = len(option_columns)
     # A list needs no filler, and neither does a table that leaves other cells empty.

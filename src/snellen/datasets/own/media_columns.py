@@ -82,7 +82,7 @@ def _filled(table: Table, column: str) -> list[Row]:
             return cell.strip().lower() not in (*_NO_FILE, "[]")
         return not (is_blank(cell) or isinstance(cell, bool))
 
-    return [row for row in table.rows if not row.fault and is_filled(row.value(column))]
+    return [row for row in table.readable if is_filled(row.value(column))]
 
 
 def media_kinds(table: Table, names: Sequence[str]) -> dict[str, str]:
@@ -126,7 +126,7 @@ def why_not_sent(kind: str, files: str) -> str:
 
 
 def picture_columns(table: Table, kinds: dict[str, str]) -> tuple[str, ...]:
-    """For a table with no `image`: the columns that surely take its place, in order."""
+    """Return the image columns of a table that has no `image` column, in order."""
     names = [name for name, kind in kinds.items() if kind == PICTURE]
     names = [name for name in names if not LIKE_GOLD.search(column_key(name))]
     pasted = [name for name in names if _is_pasted(_filled(table, name)[0].value(name))]
@@ -146,27 +146,27 @@ def _is_pasted(cell: Any) -> bool:
 def unsent_media(
     table: Table, kinds: dict[str, str], sent: Sequence[str]
 ) -> tuple[dict[int, str], list[str]]:
-    """Faults, by position, of rows that would be asked without their media; and warnings."""
+    """Return errors, by position, for rows whose media would not be sent, and warnings."""
     faults: dict[int, str] = {}
     warnings = []
     for name, kind in kinds.items():
         rows = _filled(table, name)
-        seeing = [row for row in rows if any(map(row.has, sent))]
-        if kind != PICTURE and (seeing or _SOURCE.search(column_key(name))):
+        with_image = [row for row in rows if any(map(row.has, sent))]
+        if kind != PICTURE and (with_image or _SOURCE.search(column_key(name))):
             # It may only say where a picture or a question came from.
             warnings.append(f'"{name}" names {kind} files, which are not sent to the model')
             continue
-        if any(_is_another_picture(row, name, sent) for row in seeing[:200]):
+        if any(_is_another_picture(row, name, sent) for row in with_image[:200]):
             warnings.append(
                 f'the pictures in "{name}" are not sent. '
                 "To send several, name their columns image_1, image_2, ..."
             )
         blind = (row for row in rows if not any(map(row.has, sent)))
-        faults |= dict.fromkeys((row.position for row in blind), _why_blind(name, kind))
+        faults |= dict.fromkeys((row.position for row in blind), _unsent_message(name, kind))
     return faults, warnings
 
 
-def _why_blind(name: str, kind: str) -> str:
+def _unsent_message(name: str, kind: str) -> str:
     label = f'If it is only a label, set groups = ["{name}"] in a TOML mapping.'
     if kind == PICTURE:
         return (

@@ -79,11 +79,11 @@ def _parts(name: str) -> tuple[str, str] | None:
     return "answer" if not word or re.fullmatch(_ANSWER, word) else word, label
 
 
-Asked = tuple[str, tuple[str, ...], tuple[str, ...]]
+SampleRow = tuple[str, tuple[str, ...], tuple[str, ...]]
 """A row's question, options and answers."""
 
 
-def _sample(table: Table, columns: Columns) -> list[Asked]:
+def _sample(table: Table, columns: Columns) -> list[SampleRow]:
     """Rows that would have options under these columns."""
     rows = []
     for row in table.rows:
@@ -103,7 +103,7 @@ def _are_in(question: str, options: Sequence[str]) -> bool:
     )
 
 
-def _answers_choose(rows: Sequence[Asked], numbered: bool, word: str) -> bool:
+def _answers_choose(rows: Sequence[SampleRow], numbered: bool, word: str) -> bool:
     """Whether nearly every answer picks one of several different options."""
     lone_list = all(answers and answers[0] == options[0] for _, options, answers in rows)
     picked = 0

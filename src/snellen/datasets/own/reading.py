@@ -1,4 +1,4 @@
-"""Gives a use to columns under other names, and says what each column was read as."""
+"""Detects columns with unusual names, and describes how each column was read."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -30,12 +30,12 @@ _MEDIA_MARK = re.compile(r"<(image|video|audio)>|<img\s|!\[[^\]\n]{0,200}\]\(", 
 _MOST_NAMES = 12
 
 
-def completed(
+def detect_columns(
     table: Table, columns: Columns, *, fixed: Collection[str] = (), taken: Sequence[str] = ()
 ) -> tuple[Table, Columns]:
-    """The columns with pictures and options under other names, and the table with its faults.
+    """Detect further image and option columns, and add errors and warnings to the table.
 
-    A mapping has set the roles in `fixed`. The columns in `taken` have a use elsewhere.
+    A mapping has set the roles in `fixed`. The columns in `taken` are already in use.
     """
     labels = columns.groups if "groups" in fixed else ()
     columns = replace(
@@ -57,9 +57,9 @@ def completed(
     warnings += pictures_as_options(table, columns.options)
     if "options" not in fixed:
         warnings += unshown_options(table, columns, free)
-    warnings += _overlooked(table, columns, free)
-    warnings += _odd_questions(table, columns.question, sent)
-    warnings += _split_groups(table, columns.groups)
+    warnings += _unused_column_warnings(table, columns, free)
+    warnings += _question_warnings(table, columns.question, sent)
+    warnings += _group_warnings(table, columns.groups)
     rows = tuple(
         Row(row.cells, row.where, row.position, row.origin, faults[row.position])
         if row.position in faults
@@ -79,12 +79,12 @@ def _with_pictures(table: Table, columns: Columns, kinds: dict[str, str]) -> Col
 
 
 def _filled(table: Table, names: Sequence[str | None]) -> list[str]:
-    rows = [row for row in table.rows if not row.fault]
+    rows = table.readable
     return [name for name in names if name and any(row.has(name) for row in rows)]
 
 
 def _unused(table: Table, columns: Columns, taken: Sequence[str]) -> list[str]:
-    """Groups count as unused: they are never shown to a model."""
+    """Return the columns without a role. Groups count as unused: the model never sees them."""
     single = (columns.question, columns.id, columns.answer, columns.hint, columns.cluster)
     names = (
         *single,
@@ -98,7 +98,7 @@ def _unused(table: Table, columns: Columns, taken: Sequence[str]) -> list[str]:
     return [name for name in table.columns if column_key(name) not in used]
 
 
-def _overlooked(table: Table, columns: Columns, free: Sequence[str]) -> Iterator[str]:
+def _unused_column_warnings(table: Table, columns: Columns, free: Sequence[str]) -> Iterator[str]:
     for name in free:
         key = column_key(name)
         if not columns.answer and _LIKE_AN_ANSWER.fullmatch(key):
@@ -106,7 +106,7 @@ def _overlooked(table: Table, columns: Columns, free: Sequence[str]) -> Iterator
         if _LIKE_A_CONTEXT.fullmatch(key) and name not in columns.groups and _filled(table, [name]):
             yield f'"{name}" is not shown to the model. If it should be, put it in the question.'
     if columns.spare_image and column_key(columns.spare_image) == "image":
-        both = (r for r in table.rows if not r.fault and r.has("image") and columns.images)
+        both = (r for r in table.readable if r.has("image") and columns.images)
         first = next((row for row in both if any(map(row.has, columns.images))), None)
         if first and first.value("image") not in map(first.value, columns.images):
             yield f'"image" is not sent in rows that have numbered images, such as {first.where}'
@@ -116,8 +116,8 @@ def _overlooked(table: Table, columns: Columns, free: Sequence[str]) -> Iterator
             yield f'"{other}" and "{name}" count as one name, so only one is read. Rename one.'
 
 
-def _odd_questions(table: Table, column: str, sent: Sequence[str]) -> Iterator[str]:
-    cells = [(row, row.value(column)) for row in table.rows if not row.fault]
+def _question_warnings(table: Table, column: str, sent: Sequence[str]) -> Iterator[str]:
+    cells = [(row, row.value(column)) for row in table.readable]
     if objects := [row for row, cell in cells if isinstance(cell, dict | list) and cell]:
         yield f"the question at {objects[0].where} is an object or a list, and is shown as JSON"
     marked = (row for row, cell in cells if isinstance(cell, str) and _MEDIA_MARK.search(cell))
@@ -128,9 +128,9 @@ def _odd_questions(table: Table, column: str, sent: Sequence[str]) -> Iterator[s
         )
 
 
-def _split_groups(table: Table, groups: Sequence[str]) -> Iterator[str]:
+def _group_warnings(table: Table, groups: Sequence[str]) -> Iterator[str]:
     for name in groups:
-        values = {text.strip(): None for r in table.rows if not r.fault for text in r.texts(name)}
+        values = {text.strip(): None for r in table.readable for text in r.texts(name)}
         first: dict[str, str] = {}
         for value in values:
             plain = " ".join(normalize("NFKC", value).casefold().split()).removesuffix(".")
@@ -139,16 +139,16 @@ def _split_groups(table: Table, groups: Sequence[str]) -> Iterator[str]:
                 break
 
 
-def described(table: Table, columns: Columns, boxes: Sequence[str] = ()) -> str:
-    """One line, such as `Columns of items.csv: question = Question; pictures = img; ...`."""
+def describe_columns(table: Table, columns: Columns, boxes: Sequence[str] = ()) -> str:
+    """Return one line, such as `Columns of items.csv: question = Question; pictures = img; ...`."""
     unread = [
         name
         for name in _unused(table, columns, (*columns.groups, *boxes))
         if not _NOT_WORTH_NAMING.fullmatch(column_key(name))
     ]
     sent = _filled(table, (*columns.images, columns.spare_image))
-    rows = [row for row in table.rows if not row.fault]
-    seeing = sum(any(map(row.has, sent)) for row in rows)
+    rows = table.readable
+    with_image = sum(any(map(row.has, sent)) for row in rows)
     roles: dict[str, Sequence[str | None]] = {
         "id": [columns.id],
         "question": [table.column(columns.question)],
@@ -163,8 +163,8 @@ def described(table: Table, columns: Columns, boxes: Sequence[str] = ()) -> str:
         "not read": _filled(table, unread),
     }
     texts = {role: _listed(names) for role, names in roles.items()}
-    if 0 < seeing < len(rows):
-        texts["pictures"] += f" (in {seeing:,} of {len(rows):,} rows)"
+    if 0 < with_image < len(rows):
+        texts["pictures"] += f" (in {with_image:,} of {len(rows):,} rows)"
     parts = (f"{role} = {text}" for role, text in texts.items() if text)
     return f"Columns of {table.source}: {'; '.join(parts)}"
 

@@ -21,7 +21,7 @@ _DATE_OR_ERROR = re.compile(
 
 
 def retyped(rows: Sequence[Answered]) -> Iterator[str]:
-    """A warning for each kind of sign."""
+    """Warn of local number formats, missing-value markers, and dates or errors in answers."""
     open_answers = [(where, answers) for where, answers, options in rows if not options]
     if found := _matching(_LOCAL_NUMBER, open_answers):
         yield (

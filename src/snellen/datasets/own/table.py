@@ -15,7 +15,7 @@ from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.formats.vlmevalkit import follow_references
 from snellen.datasets.own.box_rows import BoxColumns, sorts_in, with_boxes
 from snellen.datasets.own.columns import Columns, to_dataset
-from snellen.datasets.own.reading import completed, described
+from snellen.datasets.own.reading import describe_columns, detect_columns
 from snellen.datasets.row import Table, column_key, refuse_large
 
 HEADER = ("question", "answer", "id", "index", "image", "images", "options", "choices", "A", "B")
@@ -53,14 +53,14 @@ def load_columns(
     answer_is: Written | None = None,
     fetch_urls: bool,
 ) -> Dataset:
-    """`fixed` has the roles that a mapping sets: no other column is looked for to fill those."""
+    """Load a table. The roles in `fixed` were set by a mapping, and are not detected."""
     taken = tuple(filter(None, map(table.column, astuple(boxes)))) if boxes else ()
-    table, columns = completed(table, columns, fixed=fixed, taken=taken)
+    table, columns = detect_columns(table, columns, fixed=fixed, taken=taken)
     if boxes:
         dataset = with_boxes(table, columns, boxes, answer_is=answer_is, fetch_urls=fetch_urls)
     else:
         dataset = to_dataset(table, columns, answer_is=answer_is, fetch_urls=fetch_urls)
-    return replace(dataset, reading=described(table, columns, taken))
+    return replace(dataset, reading=describe_columns(table, columns, taken))
 
 
 def find_columns(table: Table) -> Columns:
@@ -105,7 +105,7 @@ def _option_columns(table: Table) -> tuple[str, ...]:
 
 def _cells(table: Table, column: str) -> list[object]:
     """The column's values, with lists flattened and without the empty ones."""
-    cells = (row.value(column) for row in table.rows if not row.fault)
+    cells = (row.value(column) for row in table.readable)
     parts = (part for cell in cells for part in (cell if isinstance(cell, list) else [cell]))
     return [part for part in parts if not is_blank(part)]
 
@@ -114,7 +114,7 @@ def _holds_labels(table: Table, column: str) -> bool:
     cells = _cells(table, column)
     if any(isinstance(cell, dict | list | Blob | Image) for cell in cells):
         return False
-    texts = [text for row in table.rows if not row.fault for text in row.texts(column)]
+    texts = [text for row in table.readable for text in row.texts(column)]
     if any(text.startswith(('{"', "{'")) for text in texts):
         return False
     return sum(map(len, texts)) < _FREE_TEXT_LENGTH * len(texts)

@@ -7,11 +7,11 @@ from pathlib import Path
 from snellen.core.errors import InputError
 from snellen.datasets.sources.urls import cache_path, is_offline
 
-_SECONDS_OF_SILENCE = 30
+_TIMEOUT_SECONDS = 30
 
 
 def unpacked(url: str) -> Path:
-    """The folder of its contents."""
+    """Download and unpack the archive if it isn't cached, and return its folder."""
     place = cache_path(url)
     folder = place.parent.with_name("archives") / place.name
     if not folder.is_dir():
@@ -33,7 +33,7 @@ def _download(url: str, folder: Path) -> None:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             with Path(scratch, "zip").open("w+b") as file:
-                with urlopen(url, timeout=_SECONDS_OF_SILENCE) as response:
+                with urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
                     shutil.copyfileobj(response, file)
                 ZipFile(file).extractall(Path(scratch, "contents"))
             if not folder.is_dir():  # Another process may have been quicker.

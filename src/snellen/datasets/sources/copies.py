@@ -68,7 +68,7 @@ def _declared(folder: Path, config: str | None, split: str) -> list[Path]:
     """The files that the README's `configs` name, if it has any and they are there."""
     readme = folder / "README.md"
     card = read_text(readme) if readme.is_file() else ""
-    # A card may also name URLs, but a local copy must not reach for a network.
+    # A card may also name URLs, but a local copy must not use the network.
     if not re.search(r"^configs:", card, re.MULTILINE) or re.search(
         r"(path|files|-):? \S+://", card
     ):
@@ -77,7 +77,7 @@ def _declared(folder: Path, config: str | None, split: str) -> list[Path]:
 
     try:
         files = datasets.load_dataset_builder(str(folder.absolute()), config).config.data_files
-    except Exception:  # Such as for a partial copy, whose file names may yet tell.
+    except Exception:  # Such as for a partial copy, where file names may still identify the split.
         return []
     named = [Path(file) for file in files.get(split, ())]
     return named if all(file.suffix in _SUFFIXES for file in named) else []
@@ -110,7 +110,7 @@ def _words(name: str) -> set[str]:
 
 
 def _data_files(folder: Path) -> list[Path]:
-    """With the best format first."""
+    """List a folder's data files, with the preferred format first."""
     files = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]

@@ -29,7 +29,7 @@ def load_rows(
 ) -> Table:
     """The split's rows, with the commit that they came from as the table's `revision`.
 
-    `local` is a file or folder that stands in for the Hub. `columns` must all be there.
+    `local` is a file or folder to read instead of the Hub. `columns` must all be there.
     """
     if local is None:
         table = _from_hub(hub, split)

@@ -18,6 +18,6 @@ def explain(id_: str, error: Exception) -> str:
 
 
 def _is_network_fault(error: Exception) -> bool:
-    """By name, since the Hub's client has changed its HTTP library twice."""
+    """Check by class name, since the Hub client's HTTP library differs between versions."""
     names = {kind.__name__ for kind in type(error).__mro__}
     return bool(names & {"TransportError", "ConnectionError", "Timeout"})

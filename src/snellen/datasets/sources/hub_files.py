@@ -38,7 +38,7 @@ def cache_folder(id_: str) -> Path:
 
 
 def describe(id_: str, commit: str, urls: Sequence[str]) -> tuple[HubFile, ...] | None:
-    """None if any of the `hf://` URLs is outside the repository."""
+    """Look up the files' sizes and hashes. Return None if a URL is outside the repository."""
     from huggingface_hub import HfApi
 
     prefix = f"hf://datasets/{id_}@{commit}/"
@@ -52,7 +52,7 @@ def describe(id_: str, commit: str, urls: Sequence[str]) -> tuple[HubFile, ...] 
 
 
 def open_file(id_: str, commit: str, file: HubFile) -> ParquetSource:
-    """A file that some other tool has downloaded whole is read in the Hub's cache."""
+    """Open the file in the Hub's cache if it is there, or else for ranged downloads."""
     from huggingface_hub import try_to_load_from_cache
 
     whole = try_to_load_from_cache(id_, file.path, revision=commit, repo_type="dataset")
@@ -65,7 +65,7 @@ def open_file(id_: str, commit: str, file: HubFile) -> ParquetSource:
 class RemoteParquet:
     def __init__(self, file: RemoteFile) -> None:
         self.file = file
-        self._at_hand: set[int] = set()
+        self._downloaded_groups: set[int] = set()
 
     @cached_property
     def _metadata(self) -> Any:
@@ -75,14 +75,14 @@ class RemoteParquet:
         return open_parquet(self.file.open(), self._metadata)
 
     def require(self, group: int) -> None:
-        if group not in self._at_hand:
+        if group not in self._downloaded_groups:
             spans = list(self._spans(group).values())
             if self.file.missing(spans):
                 self.file.require(spans)
-            self._at_hand.add(group)
+            self._downloaded_groups.add(group)
 
     def text_spans(self) -> list[Span]:
-        """All that listing the rows will read."""
+        """Return the byte ranges of all columns but the images."""
         file, spans = self.open(), []
         for group in range(file.num_row_groups):
             pictures = picture_leaves(file, group)
@@ -90,8 +90,8 @@ class RemoteParquet:
         return spans
 
     def _spans(self, group: int) -> dict[str, Span]:
-        facts, spans = self._metadata.row_group(group), {}
-        for leaf in map(facts.column, range(facts.num_columns)):
+        metadata, spans = self._metadata.row_group(group), {}
+        for leaf in map(metadata.column, range(metadata.num_columns)):
             start = min(
                 filter(None, (leaf.dictionary_page_offset, leaf.data_page_offset)), default=0
             )
@@ -100,7 +100,7 @@ class RemoteParquet:
 
 
 def shapes_of(name: str, sources: Sequence[ParquetSource]) -> dict[ParquetSource, Any]:
-    """Reads each file's footer. The first time, it says beforehand how large the files are."""
+    """Reads each file's footer. Before the first download, it logs their total size."""
     files = [source.file for source in sources if isinstance(source, RemoteParquet)]
     unseen = any(file.missing([(file.size - 1, file.size)]) for file in files)
     if unseen and not remote.is_offline():
@@ -122,7 +122,7 @@ def download(sources: Sequence[ParquetSource], *, pictures: bool) -> None:
 
 
 def shape(kind: Any) -> Any:
-    """Equal for Arrow types, or schemas, whose values read the same in Python."""
+    """Simplify an Arrow type or schema, so that types with the same Python values are equal."""
     if isinstance(kind, pa.Schema) or pa.types.is_struct(kind):
         return {field.name: shape(field.type) for field in kind}
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):

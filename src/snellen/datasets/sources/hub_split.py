@@ -19,9 +19,15 @@ from msgspec import Struct
 
 from snellen.core.errors import InputError
 from snellen.core.hashing import digest
-from snellen.datasets.formats.arrow import ParquetSource, from_arrow, parquet_cells, readable
+from snellen.datasets.formats.arrow import (
+    ParquetSource,
+    from_arrow,
+    numbered_rows,
+    parquet_cells,
+    readable,
+)
 from snellen.datasets.formats.tables import join
-from snellen.datasets.row import Row, Table
+from snellen.datasets.row import Table
 from snellen.datasets.sources import hub_files, remote
 from snellen.datasets.sources.hub_files import HubFile, cache_folder
 
@@ -64,7 +70,7 @@ class Listing(Struct, frozen=True):
 def load_split(
     id_: str, configs: Sequence[str], split: str, revision: str | None, *, whole: bool
 ) -> Table:
-    """With `whole`, all pictures are downloaded now. Otherwise each waits until it is needed."""
+    """Load a split. With `whole`, download all images now; otherwise each on first use."""
     commit = None if Path(id_).is_dir() else _commit(id_, revision)
     names: list[str | None] = [*configs] or [None]
     found = [_find(id_, config, split, revision, commit) for config in names]
@@ -72,12 +78,12 @@ def load_split(
     sources = _open_in_place(f"{id_} {split}", listings, whole=whole)
     tables = [_read(each, sources) if isinstance(each, Listing) else each for each in found]
     for listing in listings if commit else ():
-        _remember(listing, revision)
+        _cache_listing(listing, revision)
     return join(id_, tables)
 
 
 def _commit(id_: str, revision: str | None) -> str | None:
-    """The revision's present commit, or None if the Hub can't be reached."""
+    """Return the revision's current commit, or None if the Hub can't be reached."""
     if remote.is_offline():
         return None
     try:
@@ -95,8 +101,8 @@ def _commit(id_: str, revision: str | None) -> str | None:
 def _find(
     id_: str, config: str | None, split: str, revision: str | None, commit: str | None
 ) -> Listing | Table:
-    """The split's files, or its table if `datasets` holds one already."""
-    if listing := _recall(id_, config, split, commit or revision):
+    """Return the split's files, or its table if `datasets` has already prepared it."""
+    if listing := _cached_listing(id_, config, split, commit or revision):
         return listing
     if commit is None:
         return _without_hub(id_, config, split, revision)
@@ -117,7 +123,7 @@ def _find(
 def _open_in_place(
     name: str, listings: Sequence[Listing], *, whole: bool
 ) -> dict[Part, list[ParquetSource]]:
-    """The Parquet files of each part whose cells needn't be cast to other types."""
+    """Open the Parquet files of each part whose columns need no type cast."""
     opened = [
         [hub_files.open_file(each.part.id, each.part.commit, file) for file in each.files]
         for each in listings
@@ -140,10 +146,7 @@ def _read(listing: Listing, in_place: dict[Part, list[ParquetSource]]) -> Table:
     sources = in_place[part]
     with readable(part.name):
         columns = tuple(listing.shape or sources[0].open().schema_arrow.names)
-        rows = tuple(
-            Row(cells, f"{part.name}, row {position}", position, part.origin)
-            for position, cells in enumerate(chain(*map(parquet_cells, sources)), 1)
-        )
+        rows = tuple(numbered_rows(chain(*map(parquet_cells, sources)), part.name, part.origin))
     return Table(part.name, columns, rows, part.commit)
 
 
@@ -163,7 +166,7 @@ def _converted(part: Part) -> Table:
 
 
 def _without_hub(id_: str, config: str | None, split: str, revision: str | None) -> Table:
-    """From a local folder, or from a config that `datasets` has prepared whole."""
+    """Load a local folder, or a config that `datasets` has fully prepared."""
     was_offline, datasets.config.HF_HUB_OFFLINE = datasets.config.HF_HUB_OFFLINE, True
     pinned = revision and _COMMIT.fullmatch(revision)
     try:
@@ -187,8 +190,8 @@ def _without_hub(id_: str, config: str | None, split: str, revision: str | None)
 def _prepared(builder: Any, part: Part) -> Table:
     builder.download_and_prepare()
     _check_split(part.id, part.split, builder.info.splits)
-    arrow = builder.as_dataset(split=part.split).data.table
-    return from_arrow(arrow, part.name, part.origin, part.commit)
+    table = builder.as_dataset(split=part.split).data.table
+    return from_arrow(table, part.name, part.origin, part.commit)
 
 
 def _builder(id_: str, config: str | None, revision: str | None) -> Any:
@@ -208,7 +211,9 @@ def _listing_path(id_: str, config: str | None, split: str, revision: str | None
     return cache_folder(id_) / f"{digest(config, split, revision or 'main')[:32]}.json"
 
 
-def _recall(id_: str, config: str | None, split: str, revision: str | None) -> Listing | None:
+def _cached_listing(
+    id_: str, config: str | None, split: str, revision: str | None
+) -> Listing | None:
     return _decode(_listing_path(id_, config, split, revision))
 
 
@@ -219,9 +224,9 @@ def _decode(path: Path) -> Listing | None:
         return None
 
 
-def _remember(listing: Listing, revision: str | None) -> None:
+def _cache_listing(listing: Listing, revision: str | None) -> None:
     part = listing.part
     for name in (part.commit, revision):
-        if _recall(part.id, part.config, part.split, name) != listing:
+        if _cached_listing(part.id, part.config, part.split, name) != listing:
             path = _listing_path(part.id, part.config, part.split, name)
             remote.write_cached(path, msgspec.json.encode(listing))

@@ -1,21 +1,21 @@
-"""Files that are downloaded in byte ranges, each range once, and read where the ranges lie."""
+"""Files that are downloaded in byte ranges, each range once, and read from a cache."""
 
 import errno
 import io
 import logging
 import shutil
 import threading
-import uuid
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from snellen.core.errors import InputError
+from snellen.core.files import replace_files
 from snellen.core.item import Case
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ R = TypeVar("R")
 Span = tuple[int, int]
 """The first byte, and the one after the last."""
 
-_MOST_A_REQUEST = 32 * 2**20
+_MAX_REQUEST_BYTES = 32 * 2**20
 _SMALL_GAP = 4096
 """Bytes between two wanted ranges that cost less than a second request."""
 _THREADS = 8
@@ -65,7 +65,7 @@ class RemoteFile:
     def require(self, spans: Iterable[Span]) -> None:
         """Downloads the ranges that a picture is in, unless `fetch_images` is listing them."""
         if _listing.get():
-            raise _Needed(self, list(spans))
+            raise _NotDownloaded(self, list(spans))
         download({self: spans}, "pictures")
 
     def open(self) -> io.RawIOBase:
@@ -99,12 +99,12 @@ class RemoteFile:
 
 
 def download(wanted: Mapping[RemoteFile, Iterable[Span]], what: str) -> None:
-    """Says how much is missing, then downloads it."""
+    """Log the size of the missing ranges, then download them."""
     parts = [
-        (file, (at, min(at + _MOST_A_REQUEST, end)))
+        (file, (at, min(at + _MAX_REQUEST_BYTES, end)))
         for file, spans in wanted.items()
         for start, end in file.missing(spans)
-        for at in range(start, end, _MOST_A_REQUEST)
+        for at in range(start, end, _MAX_REQUEST_BYTES)
     ]
     if not parts:
         return
@@ -114,7 +114,7 @@ def download(wanted: Mapping[RemoteFile, Iterable[Span]], what: str) -> None:
 
 
 def fetch_images(cases: Iterable[Case]) -> None:
-    """Downloads these cases' pictures together. Otherwise each waits until it is read."""
+    """Downloads these cases' pictures together. Otherwise each is fetched on first use."""
     if not _in_use:
         return
     wanted: dict[RemoteFile, list[Span]] = defaultdict(list)
@@ -123,7 +123,7 @@ def fetch_images(cases: Iterable[Case]) -> None:
         for image in (image for case in cases for image in case.item.all_media):
             try:
                 image.digest  # noqa: B018  (A local picture is hashed now, and not again.)
-            except _Needed as needed:
+            except _NotDownloaded as needed:
                 wanted[needed.file] += needed.spans
     finally:
         _listing.reset(token)
@@ -136,7 +136,9 @@ def announce(source: str, size: int, what: str, folder: Path) -> None:
         log.info("%s: downloading %s of %s", source, size_text(size), what)
         free = shutil.disk_usage(next(up for up in (folder, *folder.parents) if up.exists())).free
         if free < size:
-            raise no_room(f"{size_text(size)} are needed in {folder}, {size_text(free)} are free")
+            raise _disk_error(
+                f"{size_text(size)} are needed in {folder}, {size_text(free)} are free"
+            )
 
 
 def is_offline() -> bool:
@@ -151,7 +153,7 @@ def size_text(size: float) -> str:
 
 
 def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """An error or Ctrl-C drops the work that hasn't begun."""
+    """Map over threads. An error or Ctrl-C cancels the work that hasn't started."""
     pool = ThreadPoolExecutor(_THREADS)
     try:
         return list(pool.map(work, items))
@@ -160,17 +162,10 @@ def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 
 def write_cached(path: Path, data: bytes) -> None:
-    """The file appears whole or not at all."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(data)
-        draft.replace(path)
+        replace_files({path: [data]}, keep_mode=False)
     except OSError as error:
-        raise no_room(f"{path.parent}: {error.strerror or error}") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+        raise _disk_error(f"{path.parent}: {error.strerror or error}") from None
 
 
 @contextmanager
@@ -186,19 +181,19 @@ def disk_faults() -> Iterator[None]:
             if isinstance(cause, OSError) and (
                 cause.errno in _DISK_FAULTS or "enough disk space" in str(cause)
             ):
-                raise no_room(str(cause)) from None
+                raise _disk_error(str(cause)) from None
             cause = cause.__cause__ or cause.__context__
         raise
 
 
-def no_room(cause: str) -> InputError:
+def _disk_error(cause: str) -> InputError:
     return InputError(
         f"the download can't be saved: {cause}. Free some disk space, or set HF_HOME to a folder "
         "on another disk."
     )
 
 
-class _Needed(Exception):
+class _NotDownloaded(Exception):
     def __init__(self, file: RemoteFile, spans: list[Span]) -> None:
         self.file, self.spans = file, spans
 
@@ -236,7 +231,7 @@ def _merged(spans: Iterable[Span], gap: int) -> list[Span]:
 
 
 def _without(spans: Iterable[Span], held: list[Span]) -> list[Span]:
-    """`held` is sorted, and its spans may overlap."""
+    """Subtract `held`, which is sorted and may overlap, from `spans`."""
     left = []
     for start, end in spans:
         for first, last in held:

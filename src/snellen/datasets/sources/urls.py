@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
+from snellen.core.files import replace_files
 from snellen.core.hashing import digest
 
 MAX_DOWNLOAD_BYTES = 100 * 2**20
@@ -16,7 +17,7 @@ def is_url(text: str) -> bool:
 
 
 def is_offline() -> bool:
-    """The Hub's switch goes for every benchmark that is downloaded."""
+    """Whether HF_HUB_OFFLINE is set. It applies to all benchmark downloads."""
     return os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on")
 
 
@@ -36,18 +37,13 @@ def fetch_all(urls: Collection[str]) -> dict[str, str]:
 
 def _fetch(url: str) -> str | None:
     from http.client import HTTPException
-    from uuid import uuid4
 
     from snellen.media.opening import open_header
 
-    path = cache_path(url)
     try:
         data = _download(url)
-        open_header(data)  # An error page must not take the picture's place for good.
-        path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_suffix(f".{uuid4().hex}")
-        unfinished.write_bytes(data)
-        unfinished.replace(path)
+        open_header(data)  # Never cache an error page as the image.
+        replace_files({cache_path(url): [data]}, keep_mode=False)
     except (OSError, ValueError, HTTPException) as error:
         return str(error) or type(error).__name__
     return None

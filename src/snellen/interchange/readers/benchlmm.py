@@ -7,11 +7,11 @@ from snellen.core.call import Reply
 from snellen.core.errors import InputError
 from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.row import Row, Table
-from snellen.interchange.recorded import Record, Recorded, read_records, row_like
+from snellen.interchange.recorded import Record, Recorded, read_records, record_of
 
 
 def read_styles(path: Path) -> Recorded | None:
-    """A folder of them, or one file, in which case the other styles aren't missing."""
+    """Read a folder of answer files, or one file. With one, other styles don't count as missing."""
     files = sorted(path.glob("[!.]*.jsonl")) if path.is_dir() else [path]
     tables = [(style, read_rows(file)) for file in files if (style := _style_of(file))]
     answered = [(style, table) for style, table in tables if table.column("model_output")]
@@ -24,16 +24,16 @@ def read_styles(path: Path) -> Recorded | None:
     ]
     records: list[Record] = []
     for style, table in answered:
-        if len(rivals := [each.source for other, each in answered if other is style]) > 1:
+        if len(sources := [each.source for other, each in answered if other is style]) > 1:
             raise InputError(
-                f"{' and '.join(rivals)} both answer {style.name}. Give each model its own folder."
+                f"{' and '.join(sources)} both answer {style.name}. Give each model its own folder."
             )
         found, faults = _records(style, table)
         records += found
         warnings += faults
         if len(found) < style.items:
             warnings.append(f"{table.source} has {len(found)} of {style.items} replies")
-    names = (row.text("model_id", "") for _, t in answered for row in t.rows if not row.fault)
+    names = (row.text("model_id", "") for _, t in answered for row in t.readable)
     near = (folder / "jsonl" for folder in files[0].resolve().parents[:3])
     questions = next((folder for folder in near if any(folder.glob("Benchmark_*.jsonl"))), None)
     return Recorded(
@@ -53,14 +53,10 @@ def _style_of(file: Path) -> Style | None:
 
 
 def _records(style: Style, table: Table) -> tuple[tuple[Record, ...], tuple[str, ...]]:
-    """By id alone: a prompt may hold more than the question, or an older wording of it."""
+    """Keep only ids and replies, since the prompts may differ from today's questions."""
 
     def to_record(row: Row) -> Record:
-        return Record(
-            row=row_like(row, {}),
-            id=f"{style.name}/{row.text('question_id').strip()}",
-            position=row.position - 1,
-            outcomes=(Reply(text=row.text("model_output", "")),),
-        )
+        id_ = f"{style.name}/{row.text('question_id').strip()}"
+        return record_of(row, {}, id_, Reply(text=row.text("model_output", "")))
 
     return read_records(table, to_record)

@@ -14,11 +14,11 @@ from snellen.core.protocol import Protocol, Rubric
 from snellen.core.result import Status
 from snellen.datasets.formats.settings import to_protocol
 from snellen.datasets.row import BadRow, Row, Table
-from snellen.interchange.recorded import Grade, Record, Recorded, read_records, row_like
-from snellen.interchange.spreadsheets import unguarded
+from snellen.interchange.recorded import Grade, Record, Recorded, read_records, record_of
+from snellen.interchange.spreadsheets import unescape_formula
 from snellen.parsing.boxes.conventions import find_convention, grid_convention
 
-_OF_THE_ITEM = ("id", "question", "options", "slots", "groups", "unit", "cluster")
+_ITEM_FIELDS = ("id", "question", "options", "slots", "groups", "unit", "cluster")
 _Side = Annotated[int, Meta(ge=1, le=1_000_000)]
 _Area = Annotated[int, Meta(ge=0, le=10**12)]
 
@@ -65,8 +65,8 @@ class _Line(_Attempt, kw_only=True):
 def read(table: Table) -> Recorded | None:
     if not all(map(table.column, ("id", "status", "reply", "gold"))):
         return None
-    sound = [row for row in table.rows if not row.fault]
-    if len(runs := sorted({row.text("run", "") for row in sound})) > 1:
+    rows = table.readable
+    if len(runs := sorted({row.text("run", "") for row in rows})) > 1:
         raise InputError(f"{table.source} holds the runs {', '.join(runs)}. Export one to a file.")
     whole = table.column("kind")
     records, warnings = read_records(table, _to_record if whole else _reply_alone)
@@ -79,12 +79,12 @@ def read(table: Table) -> Recorded | None:
         source=table.source,
         format="Snellen" if whole else "id and reply",
         records=records,
-        model=sound[0].text("model", ""),
-        benchmark=sound[0].text("benchmark", ""),
+        model=rows[0].text("model", ""),
+        benchmark=rows[0].text("benchmark", ""),
         judge=judge,
         rubric=rubric,
-        run=sound[0].text("run", ""),
-        scoring=_scoring(sound[0]) if whole else None,
+        run=rows[0].text("run", ""),
+        scoring=_scoring(rows[0]) if whole else None,
         warnings=warnings,
     )
 
@@ -111,21 +111,16 @@ def _judge(row: Row) -> tuple[str, Rubric]:
 
 
 def _reply_alone(row: Row) -> Record:
-    """A flat table lacks some of what makes an item, so the benchmark's data has to give it."""
-    plain = unguarded if row.origin.suffix.lower() == ".csv" else str
+    """Read the id and reply of a flat table's row. The item comes from the benchmark's data."""
+    plain = unescape_formula if row.origin.suffix.lower() == ".csv" else str
     id_, status = plain(row.text("id")), row.text("status")
     outcome: Reply | str = Reply(
         text=plain(row.text("reply", "")), finish="length" if status == "truncated" else "stop"
     )
     if status == "failed":
         outcome = row.text("error", "the call failed")
-    return Record(
-        row=row_like(row, {"id": id_}),
-        id=id_,
-        position=row.position - 1,
-        outcomes=() if status == "pending" else (outcome,),
-        score=_score(row),
-    )
+    outcomes = [] if status == "pending" else [outcome]
+    return replace(record_of(row, {"id": id_}, id_, *outcomes), score=_score(row))
 
 
 def _to_record(row: Row) -> Record:
@@ -134,7 +129,7 @@ def _to_record(row: Row) -> Record:
         line = msgspec.convert(row.cells | texts, _Line)
     except msgspec.ValidationError as error:
         raise BadRow(str(error)) from None
-    item = Item(**{name: getattr(line, name) for name in _OF_THE_ITEM})
+    item = Item(**{name: getattr(line, name) for name in _ITEM_FIELDS})
     # An attempt that waits for its judge has a reply, too.
     attempts = [a for a in line.repeats or (line,) if a.status != "pending" or a.reply is not None]
     return Record(

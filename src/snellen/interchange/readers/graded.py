@@ -11,15 +11,15 @@ from snellen.datasets.cells import as_text
 from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.row import BadRow, Row, Table
 from snellen.interchange.readers import mmmu, vlmevalkit
-from snellen.interchange.recorded import Grade, Record, Recorded, named, read_records
+from snellen.interchange.recorded import Grade, Record, Recorded, list_warning, read_records
 
 
 def read_mm_vet(table: Table) -> Recorded | None:
     """The authors' script writes `MODEL_JUDGE-grade-Nruns.json` for the replies in `MODEL.json`."""
     if not all(map(table.column, ("id", "model", "content", "score"))):
         return None
-    sound = [row for row in table.rows if not row.fault]
-    if not any(isinstance(row.value("score"), list) for row in sound):
+    rows = table.readable
+    if not any(isinstance(row.value("score"), list) for row in rows):
         return None
     replies = _replies_beside(Path(table.source))
 
@@ -32,13 +32,17 @@ def read_mm_vet(table: Table) -> Recorded | None:
 
     graded, warnings = read_records(table, to_record)
     grades = {record.id: record.grades for record in graded}
-    strays = sorted(grades.keys() - {record.id for record in replies.records})
+    unmatched = sorted(grades.keys() - {record.id for record in replies.records})
     return replace(
         replies,
         source=table.source,
         records=tuple(replace(each, grades=grades.get(each.id, ())) for each in replies.records),
-        judge=", ".join(dict.fromkeys(name for row in sound for name in row.texts("model"))),
-        warnings=(*replies.warnings, *warnings, *named(strays, "grade", "without a reply")),
+        judge=", ".join(dict.fromkeys(name for row in rows for name in row.texts("model"))),
+        warnings=(
+            *replies.warnings,
+            *warnings,
+            *list_warning(unmatched, "grade", "without a reply"),
+        ),
     )
 
 
@@ -46,7 +50,7 @@ def read_vlmevalkit(table: Table) -> Recorded | None:
     found = vlmevalkit.read(table) if table.column("score") else None
     if found is None:
         return None
-    scores = {row.position - 1: row.value("score") for row in table.rows if not row.fault}
+    scores = {row.position - 1: row.value("score") for row in table.readable}
 
     def graded(record: Record) -> Record:
         try:

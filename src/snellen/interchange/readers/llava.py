@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from snellen.core.call import Reply
 from snellen.datasets.row import Row, Table
 from snellen.interchange.prompt_text import prompt_cells
-from snellen.interchange.recorded import Record, Recorded, read_records, row_like
+from snellen.interchange.recorded import Record, Recorded, record_of, to_recorded
 
 
 def read(table: Table) -> Recorded | None:
@@ -16,8 +16,7 @@ def read(table: Table) -> Recorded | None:
     if not (table.column("question_id") and prompt and reply):
         return None
 
-    sound = [row for row in table.rows if not row.fault]
-    marks_images = any("<image>" in row.text(prompt, "") for row in sound)
+    marks_images = any("<image>" in row.text(prompt, "") for row in table.readable)
 
     def to_record(row: Row) -> Record:
         id_, text = row.text("question_id").strip(), row.text(prompt, "")
@@ -26,22 +25,13 @@ def read(table: Table) -> Recorded | None:
             cells["category"] = id_.partition("/")[0]
         if marks_images and "<image>" not in text:
             cells["image"] = None
-        return Record(
-            row=row_like(row, cells | prompt_cells(text)),
-            id=id_,
-            position=row.position - 1,
-            outcomes=(Reply(text=row.text(reply, "")),),
-        )
+        return record_of(row, cells | prompt_cells(text), id_, Reply(text=row.text(reply, "")))
 
-    records, warnings = read_records(table, to_record)
-    if reply == "pred":  # The report lists the right replies first; the data goes by id.
-        ordered = sorted(records, key=lambda record: record.id.zfill(20))
-        records = tuple(replace(record, position=at) for at, record in enumerate(ordered))
-    names = (row.text("model_id", "") for row in sound)
-    return Recorded(
-        source=table.source,
-        format="LLaVA",
-        records=records,
-        model=next(names, "") or Path(table.source).stem.removesuffix("_output"),
-        warnings=warnings,
-    )
+    names = (row.text("model_id", "") for row in table.readable)
+    model = next(names, "") or Path(table.source).stem.removesuffix("_output")
+    found = to_recorded(table, "LLaVA", to_record, model)
+    if reply != "pred":
+        return found
+    # The report lists the right replies first, but the data is sorted by id.
+    ordered = sorted(found.records, key=lambda record: record.id.zfill(20))
+    return replace(found, records=tuple(replace(r, position=at) for at, r in enumerate(ordered)))

@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from snellen.core.call import Likelihood, Reply
 from snellen.core.errors import InputError
 from snellen.core.item import LETTERS
@@ -12,10 +14,10 @@ from snellen.datasets.cells import as_text
 from snellen.datasets.formats.text import read_text
 from snellen.datasets.row import BadRow, Row, Table
 from snellen.interchange.prompt_text import prompt_cells
-from snellen.interchange.recorded import Grade, Record, Recorded, read_records, row_like
+from snellen.interchange.recorded import Grade, Record, Recorded, read_records, record_of
 
 _IDS = ("id", "question_id", "questionId", "index")
-_OF_THE_ITEM = (
+_ITEM_FIELDS = (
     *("question", "hint", "category", "L2-category", "l2_category", "split", "source", "type"),
     *("task", "subject", "data_type", "question_type", "question_concern", "capabilities"),
     *("query", "choices", "answer_type", "precision", "metadata", *LETTERS),
@@ -37,7 +39,7 @@ def read(table: Table) -> Recorded | None:
     # An item has a line for each filter, and each holds the same raw reply.
     records = {record.position: record for record in reversed(lines)}
     results, task = _results_beside(Path(table.source))
-    judges = (_grading(row).get("eval_model") for row in table.rows if not row.fault)
+    judges = (_grading(row).get("eval_model") for row in table.readable)
     return Recorded(
         source=table.source,
         format="lmms-eval",
@@ -66,14 +68,11 @@ def _to_record(row: Row) -> Record:
     options = Row(cells).letter_options()
     if isinstance(doc, dict) and doc:
         cells = {"answer": cells.get("answer")} | doc
-    return Record(
-        row=row_like(row, cells),
-        options=options,
-        id=next((as_text(cells[name]) for name in _IDS if name in cells), ""),
-        position=int(position),
-        outcomes=_outcomes(row.value("resps") or row.value("filtered_resps")),
-        grades=_grades(_grading(row)),
+    id_ = next((as_text(cells[name]) for name in _IDS if name in cells), "")
+    record = record_of(
+        row, cells, id_, *_outcomes(row.value("resps") or row.value("filtered_resps"))
     )
+    return replace(record, options=options, position=int(position), grades=_grades(_grading(row)))
 
 
 def _grading(row: Row) -> dict[str, Any]:
@@ -89,7 +88,7 @@ def _grades(grading: dict[str, Any]) -> tuple[Grade, ...]:
 
 
 def _cells(row: Row) -> dict[str, Any]:
-    """Without `doc`, the item has to be pieced together from the prompt and the metrics."""
+    """Reconstruct the item from the prompt and the metrics, for logs without `doc`."""
     prompt = row.value("input") or row.value("arguments")
     while isinstance(prompt, list | dict) and prompt:
         prompt = next(iter(prompt.values() if isinstance(prompt, dict) else prompt))
@@ -101,7 +100,7 @@ def _cells(row: Row) -> dict[str, Any]:
         cells["answer"] = row.value("target")
     for name, metric in row.cells.items():
         if isinstance(metric, dict) and name not in _NO_METRIC:
-            cells |= {key: metric[key] for key in (*_IDS, *_OF_THE_ITEM) if key in metric}
+            cells |= {key: metric[key] for key in (*_IDS, *_ITEM_FIELDS) if key in metric}
             if "l2_category" in metric and name != "average":
                 cells.setdefault("category", name)  # MMStar has a metric for each category.
         if found := _NAMED_FOR_A_GROUP.fullmatch(name):
@@ -112,7 +111,7 @@ def _cells(row: Row) -> dict[str, Any]:
 
 
 def _outcomes(responses: Any) -> tuple[Reply | str, ...]:
-    """`responses` has a list of repeats for each request, less the levels that were unwrapped."""
+    """Read `responses`: a list of repeats for each request, in which levels may be unwrapped."""
     requests = responses if isinstance(responses, list) else [responses]
     pairs = [each[0] if isinstance(each, list) and len(each) == 1 else each for each in requests]
     if pairs and all(map(_is_loss, pairs)):
@@ -125,7 +124,7 @@ def _outcomes(responses: Any) -> tuple[Reply | str, ...]:
 
 
 def _error(text: str) -> str:
-    """Only the mark of a failed call: the server's words after it may quote an API key."""
+    """Return a failed call's marker only, since the server's message may quote an API key."""
     return text[: text.find("]") + 1] if text.startswith(_FAILED) else ""
 
 
@@ -161,7 +160,7 @@ def _run_setting(results: Any, name: str) -> Any:
 
 
 def _arguments(given: Any) -> dict[str, Any]:
-    """From an object, or from `key=value,key=value`."""
+    """Parse an object, or `key=value,key=value`."""
     if isinstance(given, dict):
         return given
     return dict(part.strip().partition("=")[::2] for part in str(given or "").split(","))

@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from snellen.core.call import Reply
 from snellen.core.errors import InputError
 from snellen.datasets.cells import as_text
 from snellen.datasets.formats.tables import join, read_rows
 from snellen.datasets.row import Row, Table
-from snellen.interchange.recorded import Record, Recorded, read_records, row_like
+from snellen.interchange.recorded import Record, Recorded, record_of, to_recorded
 
 _NOT_DATA = ("response", "pred_indexs", "if_right", "parsed_pred", "judge", "index2ans")
 
@@ -24,7 +26,7 @@ def read_folder(folder: Path) -> Recorded | None:
 
 
 def _with_subject(file: Path) -> Table:
-    """The files share one name, so a row's place has to name the folder too."""
+    """Read a subject's file, and add its folder to each row's location."""
     table = read_rows(file, ("id", "response"))
     for row in table.rows:
         row.where = f"{file.parent.name}/{row.where}"
@@ -48,27 +50,19 @@ def read(table: Table) -> Recorded | None:
             cells["answer"] = row.value("shuffled_options_answer")
         if row.has("ground_truth"):
             cells["answer"] = row.value("ground_truth")
-        return Record(
-            row=row_like(row, cells),
-            id=id_,
-            position=row.position - 1,
-            outcomes=(_outcome(row.value(reply)),) if reply else (),
-        )
+        outcomes = [_outcome(row.value(reply))] if reply else []
+        return record_of(row, cells, id_, *outcomes)
 
-    records, warnings = read_records(table, to_record)
-    if table.column("index2ans"):  # The order decides the official guesses.
-        records = tuple(sorted(records, key=lambda record: _subject_and_number(record.id)))
-    return Recorded(
-        source=table.source,
-        format="MMMU",
-        records=records,
-        model=_model(Path(table.source)),
-        warnings=warnings,
-    )
+    found = to_recorded(table, "MMMU", to_record, _model(Path(table.source)))
+    if not table.column("index2ans"):
+        return found
+    # The order decides the official guesses.
+    ordered = sorted(found.records, key=lambda record: _subject_and_number(record.id))
+    return replace(found, records=tuple(ordered))
 
 
 def read_answers(table: Table) -> Recorded | None:
-    """One object of id to answer, which a table takes for a single row."""
+    """Read one JSON object of id to answer, which arrives as a table of one row."""
     if len(table.rows) != 1 or not table.source.lower().endswith(".json"):
         return None
     row = table.rows[0]
@@ -107,7 +101,7 @@ def _subject_and_number(id_: str) -> tuple[str, str]:
 
 
 def _outcome(response: Any) -> Reply | str:
-    if isinstance(response, dict):  # MMMU-Pro's scripts record a failed call so.
+    if isinstance(response, dict):  # MMMU-Pro's scripts record a failed call this way.
         return as_text(response.get("error") or response)
     if isinstance(response, list):  # The candidates that were parsed from an open answer.
         return Reply(text="\n".join(map(as_text, response)))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from snellen.core.call import Reply
 from snellen.datasets.row import BadRow, Row, Table
-from snellen.interchange.recorded import Record, Recorded, read_records, row_like
+from snellen.interchange.recorded import Record, Recorded, record_of, to_recorded
 
 IDS = ("id", "question_id", "questionId", "index")
 REPLIES = ("reply", "response", "prediction", "output", "text")
@@ -24,19 +24,10 @@ def read(table: Table) -> Recorded | None:
         cells = {name: cell for name, cell in row.cells.items() if name not in not_data}
         if row.has("gt_answer"):
             cells["answer"] = row.text("gt_answer").strip()
-        outcomes: tuple[Reply | str, ...] = (Reply(text=row.text(reply, "")),)
+        outcome: Reply | str = Reply(text=row.text(reply, ""))
         if not row.has(reply) and (row.has("error") or row.value(reply) is None):
-            outcomes = (row.text("error", "the file records no reply"),)
-        return Record(
-            row=row_like(row, cells), id=id_, position=row.position - 1, outcomes=outcomes
-        )
+            outcome = row.text("error", "the file records no reply")
+        return record_of(row, cells, id_, outcome)
 
-    records, warnings = read_records(table, to_record)
-    names = (row.text("model", "") for row in table.rows if not row.fault)
-    return Recorded(
-        source=table.source,
-        format="id and reply",
-        records=records,
-        model=next(names, "") or Path(table.source).stem,
-        warnings=warnings,
-    )
+    names = (row.text("model", "") for row in table.readable)
+    return to_recorded(table, "id and reply", to_record, next(names, "") or Path(table.source).stem)

@@ -10,7 +10,7 @@ from snellen.core.call import Reply
 from snellen.core.errors import InputError
 from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.row import Row, Table
-from snellen.interchange.recorded import Record, Recorded, read_records, row_like
+from snellen.interchange.recorded import Record, Recorded, record_of, to_recorded
 from snellen.interchange.spreadsheets import LONGEST_CELL
 
 _FAILED = "Failed to obtain answer via API"
@@ -31,20 +31,20 @@ def read(table: Table) -> Recorded | None:
 
 
 def _predictions_beside(scored: Recorded) -> Recorded | None:
-    """`NAME_JUDGE_result` keeps one rotation of a question, and makes choices of open ones."""
+    """Find the predictions behind `NAME_JUDGE_result`, which has fewer and altered rows."""
     path = Path(scored.source)
     stems = (path.stem[:at] for at, char in enumerate(path.stem) if at and char == "_")
     for file in filter(Path.is_file, map(path.with_stem, stems)):
         with suppress(InputError):
             found = read(read_rows(file, ("index", "prediction")))
             if found and _replies(scored) <= _replies(found):
-                note = f"{path.name} is made of {file.name}, which is read in its place"
+                note = f"{path.name} is derived from {file.name}, which is read instead"
                 return replace(found, warnings=(note, *found.warnings))
     return None
 
 
 def _replies(recorded: Recorded) -> set[tuple[str, str]]:
-    """Scoring writes an empty reply as `nan`."""
+    """Return the non-empty replies with their ids. VLMEvalKit writes an empty one as `nan`."""
     outcomes = ((record.id, record.outcomes[0]) for record in recorded.records)
     texts = ((id_, each.text) for id_, each in outcomes if isinstance(each, Reply))
     return {(id_, text) for id_, text in texts if text not in ("", "nan")}
@@ -56,21 +56,10 @@ def _recorded(table: Table) -> Recorded:
     def to_record(row: Row) -> Record:
         index = row.text("index").strip().removesuffix(".0")  # As pandas may write a whole number.
         cells = {name: cell for name, cell in row.cells.items() if name not in dropped}
-        return Record(
-            row=row_like(row, cells).with_cells({"index": index}),
-            id=row.text("id", index).strip(),
-            position=row.position - 1,
-            outcomes=(_outcome(row),),
-        )
+        record = record_of(row, cells, row.text("id", index).strip(), _outcome(row))
+        return replace(record, row=record.row.with_cells({"index": index}))
 
-    records, warnings = read_records(table, to_record)
-    return Recorded(
-        source=table.source,
-        format="VLMEvalKit",
-        records=records,
-        model=_DATA_SET.sub("", Path(table.source).stem),
-        warnings=warnings,
-    )
+    return to_recorded(table, "VLMEvalKit", to_record, _DATA_SET.sub("", Path(table.source).stem))
 
 
 def _outcome(row: Row) -> Reply | str:

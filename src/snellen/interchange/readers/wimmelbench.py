@@ -1,4 +1,4 @@
-"""A model's folder in Wimmelbench's repository: its boxes, their grades, and the telescopes."""
+"""A model's folder in Wimmelbench's repository: its boxes, grades and absent-object results."""
 
 import json
 from pathlib import Path
@@ -37,7 +37,7 @@ def read_wimmelbench(path: Path) -> Recorded | None:
         files = [folder / name for name in (_RESULTS, _TELESCOPE) if _opens_with(folder / name)]
     elif _opens_with(path, "description_grade"):
         if not _opens_with(folder / _RESULTS):
-            raise InputError(f"{path}: these are grades, and {_RESULTS} must lie beside them")
+            raise InputError(f"{path}: these are grades, and {_RESULTS} must be in the same folder")
         files = [folder / _RESULTS]
     else:
         files = [path] if path.name != ANNOTATIONS and _opens_with(path) else []
