@@ -7,20 +7,65 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from snellen.api import compare, load, read_choice, run
+    from snellen.api.data import check, fetch
+    from snellen.api.evaluating import evaluate, run
+    from snellen.api.files import export, import_run, report
+    from snellen.api.listing import list_names
+    from snellen.api.pages import annotate, view
+    from snellen.api.results import Run
+    from snellen.api.scoring import check_judge, read_choice, reflect, score
+    from snellen.api.stored import compare, load, runs, show
+    from snellen.api.variants import audit, shift
     from snellen.core.errors import InputError
-    from snellen.results.run import Run
+    from snellen.running.observer import Observer
 
-__all__ = ["InputError", "Run", "compare", "load", "read_choice", "run"]
+_NAMES_BY_MODULE = {
+    "api.data": ("check", "fetch"),
+    "api.evaluating": ("evaluate", "run"),
+    "api.files": ("export", "import_run", "report"),
+    "api.listing": ("list_names",),
+    "api.pages": ("annotate", "view"),
+    "api.results": ("Run",),
+    "api.scoring": ("check_judge", "read_choice", "reflect", "score"),
+    "api.stored": ("compare", "load", "runs", "show"),
+    "api.variants": ("audit", "shift"),
+    "core.errors": ("InputError",),
+    "running.observer": ("Observer",),
+}
 
-_HOMES = {"InputError": "core.errors", "Run": "results.run"}
+__all__ = [
+    "InputError",
+    "Observer",
+    "Run",
+    "annotate",
+    "audit",
+    "check",
+    "check_judge",
+    "compare",
+    "evaluate",
+    "export",
+    "fetch",
+    "import_run",
+    "list_names",
+    "load",
+    "read_choice",
+    "reflect",
+    "report",
+    "run",
+    "runs",
+    "score",
+    "shift",
+    "show",
+    "view",
+]
 
 
 def __getattr__(name: str) -> Any:
     # Lazy, so that `snellen --help` imports next to nothing.
-    if name not in __all__:
-        raise AttributeError(f"module 'snellen' has no attribute {name!r}")
-    return getattr(import_module(f"snellen.{_HOMES.get(name, 'api')}"), name)
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names:
+            return getattr(import_module(f"snellen.{module}"), name)
+    raise AttributeError(f"module 'snellen' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -12,7 +12,8 @@ import snellen
 from snellen.analysis.acuity import acuity_of
 from snellen.benchmarks.eyechart import draw
 from snellen.benchmarks.eyechart.finding import hunt
-from snellen.cli.acuity_text import say_acuity
+from snellen.views.acuity import SECTION
+from snellen.views.terminal import show
 
 ITEMS = 112
 
@@ -45,7 +46,7 @@ def test_a_model_that_reads_7_pixels_and_not_5_has_an_acuity_between(
     assert (acuity.share, acuity.reason, acuity.curve.best) == (acuity.pixels / 512, None, 1)
     assert [size for size, at in acuity.sizes.items() if at.value == 100] == [7, 10, 13, 18]
     assert json.loads(json.dumps(msgspec.to_builtins(acuity)))["sizes"]["3"]["items"] == 16
-    say_acuity(acuity)
+    show(SECTION.view(acuity))
     assert f"Acuity: {acuity.pixels:.1f} px [{low:.1f}, {high:.1f}]" in capsys.readouterr().out
 
 
@@ -53,7 +54,7 @@ def test_a_blind_spot_shows_in_its_cell_of_the_grid(case_by_pixels, tmp_path, ca
     model = reader(case_by_pixels, lambda groups: groups.get("position") != "top right")
     acuity = acuity_of(snellen.run("eyechart", model, limit=ITEMS, store=tmp_path))
     assert [cell.value < 100 for row in acuity.grid for cell in row] == [0, 0, 1, *[0] * 6]
-    say_acuity(acuity)
+    show(SECTION.view(acuity))
     said, _, _, top, *_ = capsys.readouterr().out.splitlines()
     assert said == "No acuity: accuracy shows no clear drop within the sizes tried."
     assert top.count(" 100 [") == 2

@@ -2,7 +2,8 @@ import sys
 
 import pytest
 
-from snellen.cli.output import say_table
+from snellen.core.blocks import Table
+from snellen.views.terminal import show
 
 
 @pytest.fixture
@@ -10,7 +11,7 @@ def terminal(capsys, monkeypatch):
     def lines(*table, **how):
         monkeypatch.setenv("COLUMNS", "40")
         monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-        say_table(*table, **how)
+        show([Table(*table, **how)])
         return capsys.readouterr().out.splitlines()
 
     return lines
@@ -18,7 +19,7 @@ def terminal(capsys, monkeypatch):
 
 def test_a_narrow_terminal_cuts_no_name_id_or_figure(terminal):
     row = ("hf:HuggingFaceTB/SmolVLM-256M-Instruct", "93.3 [84.1, 97.4]", "3982bb5fb0c8")
-    assert terminal(("model", "value", "run"), [row], right=".r")[1] == "  ".join(row)
+    assert terminal(("model", "value", "run"), [row], align=".r")[1] == "  ".join(row)
 
 
 def test_prose_is_wrapped_in_its_column(terminal):
@@ -30,5 +31,5 @@ def test_prose_is_wrapped_in_its_column(terminal):
 
 
 def test_wide_characters_line_up_and_a_cell_stays_on_its_line(capsys):
-    say_table(("name", "n"), [("颜色", 1), ("a\n\x1b", 22)], right=".r")
+    show([Table(("name", "n"), [("颜色", 1), ("a\n\x1b", 22)], ".r")])
     assert capsys.readouterr().out.splitlines() == ["name     n", "颜色     1", "a \\x1b  22"]

@@ -6,7 +6,6 @@ import msgspec
 import pytest
 
 import snellen
-from snellen.cli.run_text import report_runs
 from snellen.core.call import Likelihood, Reply
 from snellen.core.model import ModelCard
 from tests.support.commands import colour_quiz
@@ -30,14 +29,12 @@ class Fixed:
 
 
 @pytest.fixture
-def run_of(tmp_path, capsys):
+def run_of(tmp_path):
     quiz = colour_quiz(tmp_path, 4)
 
     def run_of(model, method="letter-probs", **options):
         result = snellen.run(quiz, model, method=method, store=tmp_path / "store", **options)
-        capsys.readouterr()
-        report_runs([result], as_json=False)
-        return result.to_dict(), " ".join(capsys.readouterr().out.split())
+        return result.to_dict(), " ".join(repr(snellen.show(result)).split())
 
     return run_of
 

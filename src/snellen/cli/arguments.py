@@ -1,7 +1,7 @@
 """The arguments and exit statuses that commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
@@ -29,3 +29,8 @@ NameOrFile = str | Path
 """It is parsed as text. `Path` has the shell complete the names of files."""
 Store = Annotated[Path, Parameter(help="The folder of recorded calls and runs.")]
 Json = Annotated[bool, Parameter(help="Print JSON.")]
+
+
+def keywords(*groups: Options | Execution) -> dict[str, Any]:
+    """Return groups of flags as keyword arguments for the API."""
+    return {name: value for group in groups for name, value in vars(group).items()}

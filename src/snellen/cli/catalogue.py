@@ -1,26 +1,15 @@
 """The commands about benchmarks and what else can be named."""
 
-import logging
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated
 
 from cyclopts import Parameter
 
-from snellen.cli.arguments import BAD_INPUT, DONE, Json, Models, NameOrFile, Store
-from snellen.core.errors import InputError
+import snellen
+from snellen.cli.arguments import BAD_INPUT, Json, Models, NameOrFile, Store
+from snellen.cli.output import print_result
+from snellen.core.listing import Listing
 from snellen.core.options import DEFAULT_STORE
-
-Listing = Literal[
-    "benchmarks",
-    "suites",
-    "runs",
-    "models",
-    "prompts",
-    "parsers",
-    "scorers",
-    "rubrics",
-    "treatments",
-]
 
 
 def check(
@@ -50,40 +39,8 @@ def check(
     fetch_urls
         Download the images that a data file names by URL.
     """
-    from snellen.cli.output import say, say_json
-    from snellen.core.options import Options
-    from snellen.core.wording import count
-    from snellen.planning.plan import Planner
-    from snellen.planning.vetting import broken_images, duplicate_rows
-    from snellen.running.evaluate import to_benchmark
-
-    found = to_benchmark(benchmark)
-    options = Options(data=data, split=split, fetch_urls=fetch_urls)
-    dataset = Planner(found).unvetted(options)
-    broken = broken_images(dataset.cases)
-    sound = [case for case in dataset.cases if case.item.id not in broken]
-    repeated = duplicate_rows(sound)
-    problems = [*dataset.problems, *broken.values(), *repeated]
-    faults = sum(problem.fatal for problem in problems)
-    if json:
-        counts = {"items": len(sound), "duplicates": len(repeated)}
-        say_json({"benchmark": found.name, **counts, "problems": problems})
-        return BAD_INPUT if faults else DONE
-    if dataset.reading:
-        say(dataset.reading)
-    for problem in problems:
-        say(f"{problem}" if problem.fatal else f"{problem} (a warning: the row stays in)")
-    groups = list(dict.fromkeys(name for case in sound for name in case.item.groups))
-    say(
-        f"{found.name}: {count(len(sound), 'sound item')}, {count(faults, 'fault')}. "
-        f"With images: {sum(bool(case.item.images) for case in sound):,}; "
-        f"with options: {sum(bool(case.item.options) for case in sound):,}; "
-        f"with an answer: {sum(bool(case.gold) for case in sound):,}. "
-        f"Groups: {', '.join(groups) or 'none'}."
-    )
-    if repeated:
-        say(f"{count(len(repeated), 'duplicate')}: identical requests count as one cluster.")
-    return BAD_INPUT if faults else DONE
+    result = snellen.check(benchmark, data=data, split=split, fetch_urls=fetch_urls)
+    return print_result(result, json, BAD_INPUT)
 
 
 def list_names(
@@ -98,22 +55,7 @@ def list_names(
     what
         One kind (default: all of them).
     """
-    from snellen.cli.listing import entries
-    from snellen.cli.output import say, say_json, say_table
-
-    listed = {kind: entries(kind, store) for kind in ([what] if what else get_args(Listing))}
-    if json:
-        say_json(listed)
-        return DONE
-    for position, (kind, rows) in enumerate(listed.items()):
-        say("\n" * bool(position) + f"{kind.capitalize()}{'' if rows else ': none'}")
-        if rows:
-            say_table(list(rows[0]), [[_cell(value) for value in row.values()] for row in rows])
-    return DONE
-
-
-def _cell(value: Any) -> str:
-    return ", ".join(value) if isinstance(value, list) else str(value)
+    return print_result(snellen.list_names(what, store=store), json)
 
 
 def fetch(*benchmarks: str, models: Models = [], split: str | None = None) -> int:  # noqa: B006
@@ -128,16 +70,4 @@ def fetch(*benchmarks: str, models: Models = [], split: str | None = None) -> in
     split
         The split of the data.
     """
-    from snellen.cli.output import say
-    from snellen.running.fetch import fetch_all
-
-    if not (benchmarks or models):
-        raise InputError("name a benchmark, a suite or a model (-m) to fetch")
-    status = DONE
-    for name, outcome in fetch_all(benchmarks, models, split):
-        if isinstance(outcome, InputError):
-            logging.getLogger("snellen").warning("%s was not fetched: %s", name, outcome)
-            status = BAD_INPUT
-        else:
-            say(f"{name}: {outcome}")
-    return status
+    return print_result(snellen.fetch(benchmarks, models, split=split), False, BAD_INPUT)

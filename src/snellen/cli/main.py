@@ -8,17 +8,7 @@ from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from snellen.cli import (
-    annotating,
-    catalogue,
-    interchange,
-    judging,
-    reporting,
-    running,
-    shifting,
-    stored,
-    viewing,
-)
+from snellen.cli import catalogue, files, pages, running, stored
 from snellen.cli.arguments import BAD_INPUT, INTERRUPTED
 from snellen.cli.streams import outlive_readers
 from snellen.core.errors import InputError
@@ -48,17 +38,17 @@ app = App(
 _COMMANDS: dict[str, Callable[..., int]] = {
     "run": running.run,
     "audit": running.audit,
-    "shift": shifting.shift,
+    "shift": running.shift,
     "show": stored.show,
     "score": stored.score,
-    "check-judge": judging.check_judge,
+    "check-judge": stored.check_judge,
     "reflect": stored.reflect,
     "compare": stored.compare,
-    "report": reporting.report,
-    "view": viewing.view,
-    "annotate": annotating.annotate,
-    "import": interchange.import_file,
-    "export": interchange.export,
+    "report": files.report,
+    "view": pages.view,
+    "annotate": pages.annotate,
+    "import": files.import_file,
+    "export": files.export,
     "check": catalogue.check,
     "fetch": catalogue.fetch,
     "list": catalogue.list_names,

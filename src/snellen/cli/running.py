@@ -1,22 +1,21 @@
-"""The commands that call models. Like all commands, they import their work when they run."""
+"""The commands that run benchmarks."""
 
-import logging
 from typing import Annotated
 
 from cyclopts import Parameter
 
+import snellen
 from snellen.cli.arguments import (
     DEFAULT_EXECUTION,
     DEFAULT_OPTIONS,
-    DONE,
-    INCOMPLETE,
     ExecutionFlags,
     Json,
     Models,
     NameOrFile,
     ProtocolFlags,
+    keywords,
 )
-from snellen.core.errors import InputError
+from snellen.cli.output import print_result, print_runs
 
 DryRun = Annotated[
     bool, Parameter(help="Show the first prompt, the calls needed and their cost, and make none.")
@@ -46,43 +45,15 @@ def run(
     baselines
         With a team, also run each member alone and a plain vote, and compare.
     """
-    from snellen.cli.run_text import report_runs
-    from snellen.cli.shard_text import fill_shard
-    from snellen.running.evaluate import evaluate, prepare
-
-    if baselines and until_decided:
-        raise InputError("--baselines needs the same items for all: leave out --until-decided")
-    if until_decided and (execution.shard or execution.workers or execution.ray):
-        raise InputError("--until-decided runs in one process: leave out --shard, --workers, --ray")
-    agenda = prepare(benchmarks, models, options, execution, shuffled=until_decided)
-    rivals = None
-    if baselines:
-        from snellen.experiments.baselines import plan_baselines
-
-        rivals = plan_baselines(agenda.jobs)
-    if dry_run:
-        from snellen.cli.forecast_text import say_forecast
-
-        say_forecast(agenda.jobs + (rivals.more_jobs if rivals else []), json)
-        return DONE
-    if execution.shard:
-        return fill_shard(agenda.jobs + (rivals.more_jobs if rivals else []), json)
-    if until_decided:
-        from snellen.cli.comparison_text import report_decision
-        from snellen.experiments import sequential
-
-        return report_decision(sequential.until_decided(agenda, execution), agenda, json)
-    if rivals:
-        from snellen.cli.baselines_text import report_baselines
-
-        return report_baselines(rivals, evaluate(agenda, rivals.more_jobs), json)
-    evaluation = evaluate(agenda)
-    status = report_runs(evaluation.runs, json, evaluation.suites)
-    if len(agenda.labels) > 1 and not json:
-        from snellen.cli.comparison_text import say_differences
-
-        say_differences(evaluation.runs)
-    return status
+    result = snellen.evaluate(
+        benchmarks,
+        models,
+        until_decided=until_decided,
+        baselines=baselines,
+        dry_run=dry_run,
+        **keywords(options, execution),
+    )
+    return print_runs(result, json)
 
 
 def audit(
@@ -113,44 +84,54 @@ def audit(
     preset
         A fixed set of variants: mmo.
     """
-    import msgspec
-
-    from snellen.cli.audit_text import say_audit
-    from snellen.cli.forecast_text import say_forecast
-    from snellen.cli.output import say_json
-    from snellen.cli.run_text import warn_of_missing
-    from snellen.cli.shard_text import fill_shard
-    from snellen.experiments.audit import plan_audit
-    from snellen.experiments.audit_findings import findings
-    from snellen.running.execute import execute
-    from snellen.views.sentences import conclusions
-
-    plan = plan_audit(
+    result = snellen.audit(
         benchmark,
         models,
-        options,
-        execution,
-        preset=preset,
-        own_prompts=also_prompt or (),
+        also_prompt=also_prompt,
         full=full,
+        preset=preset,
+        dry_run=dry_run,
+        **keywords(options, execution),
     )
-    logging.getLogger("snellen").info("%s", plan.announcement())
-    if dry_run:
-        say_forecast(plan.jobs, json)
-        return DONE
-    if execution.shard:
-        return fill_shard(plan.jobs, json)
-    runs = execute(plan.jobs)
-    audited = list(zip(plan.variants.values(), runs, strict=True))
-    found = findings(audited)
-    warn_of_missing(runs)
-    if json:
-        listed = [
-            {**run.to_dict(), "variant": each.name, "factor": each.factor, "flags": each.flags}
-            for each, run in audited
-        ]
-        more = {"skipped": plan.skipped, "conclusions": conclusions(found)}
-        say_json({"runs": listed, **msgspec.structs.asdict(found), **more})
-    else:
-        say_audit(audited, found, plan.skipped)
-    return DONE if all(run.complete for run in runs) else INCOMPLETE
+    return print_result(result, json)
+
+
+def shift(
+    benchmark: NameOrFile,
+    /,
+    *,
+    models: Models,
+    style: Annotated[list[str] | None, Parameter(json_list=False)] = None,
+    spe: bool = False,
+    editor: str | None = None,
+    options: ProtocolFlags = DEFAULT_OPTIONS,
+    execution: ExecutionFlags = DEFAULT_EXECUTION,
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> int:
+    """Restyle a benchmark's images, and report each style's drop from the originals.
+
+    Example: snellen shift eyechart -m openai:gpt-4o --style sketch --style thermal --limit 100
+
+    Parameters
+    ----------
+    benchmark
+        A built-in name, a data file or a TOML mapping.
+    style
+        One of `snellen list treatments` (default: every filter), or for an editor a file that
+        holds an instruction. May be repeated.
+    spe
+        Also ask with Style Prompt Enhancement, and report its gain.
+    editor
+        An image-editing model, openai:NAME, that restyles in place of the local filters.
+    """
+    result = snellen.shift(
+        benchmark,
+        models,
+        style=style,
+        spe=spe,
+        editor=editor,
+        dry_run=dry_run,
+        **keywords(options, execution),
+    )
+    return print_result(result, json)

@@ -5,11 +5,19 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
-from msgspec.structs import asdict
 
-from snellen.cli.arguments import DEFAULT_EXECUTION, DONE, INCOMPLETE, ExecutionFlags, Json, Store
-from snellen.core.errors import InputError
-from snellen.core.options import DEFAULT_STORE, Options
+import snellen
+from snellen.cli.arguments import (
+    DEFAULT_EXECUTION,
+    DONE,
+    ExecutionFlags,
+    Json,
+    Store,
+    keywords,
+)
+from snellen.cli.output import print_json, print_result, print_runs
+from snellen.core.options import DEFAULT_STORE
+from snellen.core.printable import printable
 
 
 def show(
@@ -37,41 +45,12 @@ def show(
     common
         A run that stands for common photos: show each style's drop from it.
     """
-    from snellen.cli.output import say, say_json
-    from snellen.cli.reflection_text import say_reflections
-    from snellen.cli.run_text import report_runs, say_items
-    from snellen.running.stored import load_run
-    from snellen.store.reflections import reflections_of
-
-    if items + methods + bool(common) > 1:
-        raise InputError("--items, --methods and --common each print something else: pick one")
-    found = load_run(store, run)
-    if methods:
-        from snellen.analysis.methods import methods as paragraph_of
-
-        if json:
-            report_runs([found], json, methods=paragraph_of(found))
-        else:
-            say(paragraph_of(found))
-    elif items and json:
-        reflections = reflections_of(store, found.id)
-        for item in found.items:
-            more = {"reflection": reflections[item["id"]]} if item["id"] in reflections else {}
-            say_json(item | more, indent=None)
-    elif items:
-        say_items(found)
-        say_reflections(found, reflections_of(store, found.id).values())
-    elif common:
-        from snellen.analysis.styles import drops_from
-        from snellen.cli.styles_text import say_common
-
-        baseline = load_run(store, common)
-        drops = drops_from(baseline, found)
-        report_runs([found], json, common={"run": baseline.id, "paired": False, **asdict(drops)})
-        if not json:
-            say_common(drops, baseline)
+    result = snellen.show(run, items=items, methods=methods, common=common, store=store)
+    if items and json:
+        for item in result.to_dict()["items"]:
+            print_json(item, indent=None)
     else:
-        report_runs([found], json, all_groups=True)
+        print_runs(result, json)
     return DONE
 
 
@@ -109,20 +88,17 @@ def score(
     judge_repeats
         Have each reply judged this many times.
     """
-    from snellen.cli.run_text import report_runs
-    from snellen.running.rescore import rescore
-    from snellen.running.stored import load_run
-
-    execution.refuse_shard("score")
-    options = Options(
+    result = snellen.score(
+        run,
         protocol=protocol,
         parser=parser,
         scorer=scorer,
         judge=judge,
         rubric=rubric,
         judge_repeats=judge_repeats,
+        **keywords(execution),
     )
-    return report_runs([rescore(load_run(execution.store, run), options, execution)], json)
+    return print_runs(result, json)
 
 
 def reflect(
@@ -153,20 +129,10 @@ def reflect(
     max_tokens
         The token limit of a reflection (default: the run's, or 256 after ranking).
     """
-    from snellen.cli.output import say_json
-    from snellen.cli.reflection_text import say_reflected
-    from snellen.experiments.reflect import reflect as reflect_on
-    from snellen.running.stored import load_run
-
-    execution.refuse_shard("reflect")
-    options = Options(judge=judge, data=data, max_tokens=max_tokens)
-    stored = load_run(execution.store, run)
-    found = reflect_on(stored, model, options, execution)
-    if json:
-        say_json(found)
-    else:
-        say_reflected(stored, found)
-    return DONE if found.complete else INCOMPLETE
+    result = snellen.reflect(
+        run, model, judge=judge, data=data, max_tokens=max_tokens, **keywords(execution)
+    )
+    return print_result(result, json)
 
 
 def compare(
@@ -190,24 +156,44 @@ def compare(
     format
         Of the leaderboard.
     """
-    from snellen.analysis import compare, tables
-    from snellen.cli.comparison_text import say_comparison
-    from snellen.cli.output import say, say_json
-    from snellen.interchange.spreadsheets import to_csv
-    from snellen.running.stored import load_run
-
     if json and format not in ("text", "json"):
         logging.getLogger("snellen").warning("--format has no effect: --json is printed instead")
-    comparison = compare.compare([load_run(store, run) for run in runs], vary or ())
-    match "json" if json else format:
-        case "json":
-            say_json(comparison)
-        case "csv":
-            say("\n".join(to_csv(tables.records(comparison.leaderboard)).split("\r\n")[:-1]))
-        case "markdown":
-            say(tables.markdown(comparison.leaderboard))
-        case "latex":
-            say(tables.latex(comparison.leaderboard))
-        case _:
-            say_comparison(comparison)
+    result = snellen.compare(*runs, vary=vary or (), store=store)
+    if json or format == "json" or format == "text":
+        return print_result(result, json or format == "json")
+    print(printable(result.format_table(format)))
     return DONE
+
+
+def check_judge(
+    run: str,
+    /,
+    *,
+    second: str | None = None,
+    repeats: int | None = None,
+    labels: Path | None = None,
+    judge: str | None = None,
+    execution: ExecutionFlags = DEFAULT_EXECUTION,
+    json: Json = False,
+) -> int:
+    """Measure a judge's agreement with itself, another judge or a person.
+
+    Example: snellen check-judge 3fa1 --labels mine.csv
+
+    Parameters
+    ----------
+    run
+        A judged run's id or the start of it.
+    second
+        Another model to judge the same replies, or a run in which one did.
+    repeats
+        Compare this many of the judge's verdicts on each reply (default: as many as the run has).
+    labels
+        A table of a person's verdicts, with the columns id and label (default: those in the store).
+    judge
+        The run's own judge. It is needed only for verdicts that aren't on record.
+    """
+    result = snellen.check_judge(
+        run, second=second, repeats=repeats, labels=labels, judge=judge, **keywords(execution)
+    )
+    return print_result(result, json)

@@ -2,16 +2,14 @@
 
 import json
 import logging
-import sys
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from snellen.core.errors import InputError
+from snellen.core.errors import InputError, unknown_name
 from snellen.core.files import save
 from snellen.core.item import Case
-from snellen.core.printable import printable
 from snellen.core.protocol import Protocol
 from snellen.interchange.scoring import to_export
 from snellen.interchange.spreadsheets import columns_of, to_csv, to_xlsx
@@ -30,24 +28,28 @@ _BY_SUFFIX = {
     ".ndjson": "jsonl",
     ".toml": "protocol",
 }
+_FORMATS = {*_BY_SUFFIX.values(), "submission"}
 _TEXT_COLUMNS = ("run", "benchmark", "model", "protocol", "id", "status", "reply", "answer")
 
 
-def export_runs(runs: Sequence[Run], output: Path | None, format: str | None) -> None:
-    """Without `output`, text goes to standard output."""
+def export_runs(runs: Sequence[Run], output: Path | None, format: str | None) -> str | None:
+    """Write the runs to `output`. Without one, return the text."""
     format = format or _format_of(output)
+    if format not in _FORMATS:
+        raise unknown_name("format", format, _FORMATS)
     content = _content(runs, format)
     if output is None:
         if not isinstance(content, str):
             raise InputError(f"this {format} can't be printed: name where it goes with -o")
-        _print(content)
-    elif isinstance(content, dict):
+        return content
+    if isinstance(content, dict):
         for name, text in content.items():
             save(output / name, text)
     else:
         # Without the mark, Excel reads UTF-8 as the local code page.
         marked = format == "csv" and isinstance(content, str) and not content.isascii()
         save(output, f"\ufeff{content!s}" if marked else content)
+    return None
 
 
 def _format_of(output: Path | None) -> str:
@@ -151,11 +153,3 @@ def _to_parquet(rows: list[dict[str, Any]]) -> bytes:
     file = BytesIO()
     pq.write_table(pa.Table.from_pylist(rows, schema), file)
     return file.getvalue()
-
-
-def _print(text: str) -> None:
-    if sys.stdout.isatty():
-        print(printable(text.replace("\r\n", "\n")), end="")
-    else:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode())

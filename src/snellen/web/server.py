@@ -17,6 +17,7 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from snellen.calls.tasks import block_on
 from snellen.core.errors import BadImage, InputError
 
 T = TypeVar("T")
@@ -87,7 +88,7 @@ async def read_json(request: web.Request, kind: type[T]) -> T:
 def serve(app: web.Application, host: str, port: int, *, browser: bool) -> None:
     """Prints the URL and serves until Ctrl-C. Port 0 takes any free one."""
     try:
-        asyncio.run(_serve(app, host, port, browser))
+        block_on(_serve(app, host, port, browser))
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
 

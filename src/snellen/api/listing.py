@@ -1,15 +1,21 @@
-"""The rows of `snellen list`."""
+"""`list_names`: benchmarks, stored runs, and the names that options take."""
 
 import logging
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from snellen.api.inputs import PathName
+from snellen.api.results import CommandResult
 from snellen.asking.prompts import built_in, prompt_names
 from snellen.asking.styles import styles
 from snellen.benchmarks.catalogue import benchmark_names, find_benchmark
-from snellen.cli.output import shortened
+from snellen.core.blocks import Table, View
+from snellen.core.errors import unknown_name
+from snellen.core.listing import Listing
+from snellen.core.options import DEFAULT_STORE
 from snellen.core.protocol import traits
+from snellen.core.wording import shortened
 from snellen.models.spec import providers
 from snellen.parsing.registry import PARSERS
 from snellen.running.config import read_config
@@ -19,7 +25,32 @@ from snellen.scoring.scorers.registry import SCORERS
 from snellen.store.runs import list_heads
 
 
-def entries(kind: str, store: Path) -> list[dict[str, Any]]:
+def list_names(what: Listing | None = None, *, store: PathName = DEFAULT_STORE) -> CommandResult:
+    """Return the names of one kind or of all kinds, as `snellen list` does."""
+    if what and what not in get_args(Listing):
+        raise unknown_name("kind of name", what, get_args(Listing))
+    listed = {kind: _rows(kind, Path(store)) for kind in ([what] if what else get_args(Listing))}
+    return CommandResult(
+        listed,
+        lambda: _view(listed),
+        lambda: ({"kind": kind} | row for kind, rows in listed.items() for row in rows),
+    )
+
+
+def _view(listed: dict[str, list[dict[str, Any]]]) -> View:
+    for position, (kind, rows) in enumerate(listed.items()):
+        if position:
+            yield ""
+        yield kind.capitalize() if rows else f"{kind.capitalize()}: none"
+        if rows:
+            yield Table(list(rows[0]), [list(map(_cell, row.values())) for row in rows])
+
+
+def _cell(value: Any) -> str:
+    return ", ".join(value) if isinstance(value, list) else str(value)
+
+
+def _rows(kind: str, store: Path) -> list[dict[str, Any]]:
     match kind:
         case "benchmarks":
             return [

@@ -1,11 +1,13 @@
-"""The commands that take in other tools' results, and write ours out."""
+"""The commands that read results from files, or write runs to files."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+import snellen
 from snellen.cli.arguments import DONE, Json, Store
+from snellen.cli.output import print_file, print_result, print_runs
 from snellen.core.options import DEFAULT_STORE
 
 
@@ -43,13 +45,17 @@ def import_file(
     split
         The split that was asked. Of a file that holds several, only this one is taken.
     """
-    from snellen.cli.run_text import report_runs
-    from snellen.interchange.importing import import_run
-
-    run = import_run(
-        file, benchmark, store, data=data, name=name, protocol=protocol, parser=parser, split=split
+    result = snellen.import_run(
+        file,
+        benchmark,
+        data=data,
+        name=name,
+        protocol=protocol,
+        parser=parser,
+        split=split,
+        store=store,
     )
-    return report_runs([run], json)
+    return print_runs(result, json)
 
 
 def export(
@@ -71,8 +77,29 @@ def export(
     format
         By default the file's extension says which, and without a file it is jsonl.
     """
-    from snellen.interchange.exporting import export_runs
-    from snellen.running.stored import load_run
-
-    export_runs([load_run(store, run) for run in runs or [None]], output, format)
+    result = snellen.export(*runs, output=output, format=format, store=store)
+    if output is None:
+        print_file(result.text)
     return DONE
+
+
+def report(
+    *runs: str,
+    output: Annotated[Path, Parameter(name=["--output", "-o"])] = Path("report.html"),
+    figures: Path | None = None,
+    store: Store = DEFAULT_STORE,
+) -> int:
+    """Write runs' scores, figures, protocols and items as one HTML file that opens offline.
+
+    Example: snellen report 3fa1 9c07 -o report.html
+
+    Parameters
+    ----------
+    runs
+        The runs' ids, or the start of each (default: every run in the store).
+    output
+        The file to write (default: report.html).
+    figures
+        A folder in which to save each figure too, as SVG and PNG.
+    """
+    return print_result(snellen.report(*runs, output=output, figures=figures, store=store), False)

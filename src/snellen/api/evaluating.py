@@ -1,0 +1,147 @@
+"""`evaluate` and `run`, and the parts that all commands which call models share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from msgspec.structs import asdict
+
+from snellen.analysis.compare import compare, compare_by_protocol
+from snellen.api.inputs import to_benchmarks, to_models
+from snellen.api.observers import observed
+from snellen.api.results import CommandResult, Run, run_rows
+from snellen.core.blocks import View
+from snellen.core.errors import InputError
+from snellen.core.options import Execution, from_keywords
+from snellen.results.suite_scores import SuiteScore
+from snellen.running import evaluate as running
+from snellen.running.execute import execute
+from snellen.running.forecast import first_prompts, forecasts
+from snellen.running.job import Job
+from snellen.running.shard import progress
+from snellen.views.comparison import decision_view, differences_view
+from snellen.views.forecast import forecast_view, shard_view
+from snellen.views.runs import runs_view, warn_of_missing
+
+
+@observed
+def evaluate(
+    benchmarks: Any,
+    models: Any,
+    *,
+    processor: Any = None,
+    id: str | Sequence[str] | None = None,
+    until_decided: bool = False,
+    baselines: bool = False,
+    dry_run: bool = False,
+    **options: Any,
+) -> CommandResult:
+    """Evaluate one or several models on one or several benchmarks, as `snellen run` does.
+
+    A benchmark is a name, a suite, a file, a list of dicts, a DataFrame or a `datasets.Dataset`.
+    Models and options are those of `run`. The result has `runs`, and `suites` if a suite was run.
+
+    >>> evaluate("eyechart", lambda prompt, images: "A", limit=40).runs[0].value
+    25.0
+    """
+    chosen, execution = from_keywords(options)
+    if baselines and until_decided:
+        raise InputError("--baselines needs the same items for all: leave out --until-decided")
+    if until_decided and (execution.shard or execution.workers or execution.ray):
+        raise InputError("--until-decided runs in one process: leave out --shard, --workers, --ray")
+    names, listed = to_benchmarks(benchmarks, execution.store), to_models(models, processor, id)
+    plan = running.prepare(names, listed, chosen, execution, shuffled=until_decided)
+    rivals = None
+    if baselines:
+        from snellen.experiments.baselines import plan_baselines
+
+        rivals = plan_baselines(plan.jobs)
+    more_jobs = rivals.more_jobs if rivals else []
+    if dry_run:
+        return forecast_result(plan.jobs + more_jobs)
+    if execution.shard:
+        return fill_shard(plan.jobs + more_jobs)
+    if until_decided:
+        return _until_decided(plan, execution)
+    evaluation = running.evaluate(plan, more_jobs)
+    runs = [Run(each, execution.store) for each in evaluation.runs]
+    if rivals:
+        from snellen.experiments.baselines import baselines as compare_with_baselines
+        from snellen.views.baselines import baselines_view
+
+        found = compare_with_baselines(rivals, evaluation.by_job)
+        others = [Run(evaluation.by_job[job], execution.store) for job in more_jobs]
+        view = [block for each in found for block in baselines_view(each)]
+        return runs_result(runs, lambda: view, evaluation.suites, others, baselines=found)
+
+    def differences() -> View:
+        comparison = compare_by_protocol(runs) if len(plan.labels) > 1 else None
+        return differences_view(comparison, runs) if comparison else []
+
+    return runs_result(runs, differences, evaluation.suites)
+
+
+@observed
+def run(
+    benchmark: Any, model: Any, *, processor: Any = None, id: str | None = None, **options: Any
+) -> Run:
+    """Evaluate one model on one benchmark, data file or table.
+
+    `model` is `"PROVIDER:NAME"`, a callable `(prompt, images) -> str`, or a loaded transformers
+    model with its `processor`. `id` promises that a callable is the same as in earlier runs with
+    that id, whose replies are then reused. The options are the flags of `snellen run`, and
+    `scorer` may be a function `(answer, gold) -> float`.
+
+    >>> run("eyechart", lambda prompt, images: "A", limit=40).value
+    25.0
+    """
+    chosen, execution = from_keywords(options)
+    names, models = to_benchmarks(benchmark, execution.store), to_models(model, processor, id)
+    if len(names) != 1 or len(models) != 1 or running.expand(names)[1]:
+        raise InputError("snellen.run takes one benchmark and one model: use snellen.evaluate")
+    found = running.evaluate(running.prepare(names, models, chosen, execution)).runs[0]
+    return Run(found, execution.store)
+
+
+def _until_decided(plan: running.Agenda, execution: Execution) -> CommandResult:
+    from snellen.experiments.sequential import until_decided
+
+    runs = [Run(each, execution.store) for each in until_decided(plan, execution)]
+    pairs = compare(runs).pairs if all(each.value is not None for each in runs) else []
+    winner = pairs[0].winner if pairs else None
+    used, available = runs[0].counts["items"], len(plan.jobs[0].plan.cases)
+    decision = {"winner": winner, "items": used, "available": available}
+    return runs_result(
+        runs, lambda: decision_view(pairs, used, available), pairs=pairs, decision=decision
+    )
+
+
+def runs_result(
+    runs: list[Run],
+    more_view: Callable[[], View] = list,
+    suites: Sequence[SuiteScore] = (),
+    others: Sequence[Run] = (),
+    **more_fields: Any,
+) -> CommandResult:
+    """Return a result with `runs`. `others` were run too, and must be complete as well."""
+    warn_of_missing([*others, *runs])
+    return CommandResult(
+        {"runs": runs, **({"suites": suites} if suites else {}), **more_fields},
+        lambda: [*runs_view(runs, suites), *more_view()],
+        lambda: run_rows(runs),
+        all(each.complete for each in (*runs, *others)) and all(s.complete for s in suites),
+    )
+
+
+def forecast_result(jobs: Sequence[Job]) -> CommandResult:
+    """Return the first prompts, and the calls that the jobs need and their cost. Calls nothing."""
+    prompts, models = first_prompts(jobs), forecasts(jobs)
+    fields = {"prompts": prompts, "models": models}
+    return CommandResult(fields, lambda: forecast_view(prompts, models), lambda: models)
+
+
+def fill_shard(jobs: Sequence[Job]) -> CommandResult:
+    """Record the replies of one shard, and return its progress."""
+    execute(jobs)
+    found = progress(jobs)
+    fields = {**asdict(found), "complete": not found.missing}
+    return CommandResult(fields, lambda: shard_view(found), lambda: [fields], not found.missing)

@@ -1,0 +1,101 @@
+"""The functions that score or examine replies which are already recorded."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import asdict
+
+from snellen.api.evaluating import runs_result
+from snellen.api.inputs import PathName, RunName, open_run, to_models, to_options
+from snellen.api.observers import observed
+from snellen.api.results import CommandResult, Run
+from snellen.core.errors import InputError
+from snellen.experiments import judge_check
+from snellen.experiments.reflect import reflect as reflect_on
+from snellen.parsing import shared
+from snellen.running.rescore import rescore
+from snellen.views.judge import judge_check_view
+from snellen.views.reflections import reflected_view
+
+_SCORING = ("protocol", "parser", "scorer", "judge", "rubric", "judge_repeats")
+
+
+@observed
+def score(run: RunName, *, store: PathName | None = None, **options: Any) -> CommandResult:
+    """Score a run's replies another way, as `snellen score` does. The result has the new run.
+
+    The options are `protocol`, `parser`, `scorer`, `judge`, `rubric`, `judge_repeats`, and those
+    of how calls are made.
+    """
+    found, store = open_run(run, store)
+    chosen, execution = to_options(options | {"store": store}, "score", *_SCORING)
+    return runs_result([Run(rescore(found, chosen, execution), store)])
+
+
+@observed
+def reflect(
+    run: RunName,
+    model: Any = None,
+    *,
+    processor: Any = None,
+    id: str | None = None,
+    store: PathName | None = None,
+    **options: Any,
+) -> CommandResult:
+    """Tell a model the answer to each item that it got wrong and ask why, as `snellen reflect` does.
+
+    `model` is the run's own. The options are `judge`, `data`, `max_tokens`, and those of how calls
+    are made. The result has `reflections`, `sorts` and `disputed`.
+    """
+    stored, store = open_run(run, store)
+    allowed = ("judge", "data", "max_tokens")
+    chosen, execution = to_options(options | {"store": store}, "reflect", *allowed)
+    given = None if model is None else to_models([model], processor, id)[0]
+    found = reflect_on(stored, given, chosen, execution)
+    return CommandResult(
+        asdict(found),
+        lambda: reflected_view(stored, found),
+        lambda: found.reflections,
+        found.complete,
+    )
+
+
+@observed
+def check_judge(
+    run: RunName,
+    *,
+    second: Any = None,
+    repeats: int | None = None,
+    labels: PathName | None = None,
+    store: PathName | None = None,
+    **options: Any,
+) -> CommandResult:
+    """Measure a judge's agreement with itself, a `second` judge or a person's `labels`.
+
+    The options are `judge` and those of how calls are made. The result has `itself`, `second`,
+    `person` and `corrected`, as `snellen check-judge` has.
+    """
+    if repeats is not None and repeats < 2:
+        raise InputError(f"--repeats must be 2 or more, not {repeats}")
+    stored, store = open_run(run, store)
+    keywords = options | {"store": store, "judge_repeats": repeats}
+    chosen, execution = to_options(keywords, "check-judge", "judge", "judge_repeats")
+    if isinstance(second, Run | CommandResult):
+        second = open_run(second, store)[0].id
+    file = None if labels is None else Path(labels)
+    found = judge_check.check_judge(stored, chosen, second, file, execution)
+    raters = [each for each in (found.itself, found.second, found.person) if each]
+    return CommandResult(
+        asdict(found), lambda: judge_check_view(found), lambda: raters, found.complete
+    )
+
+
+def read_choice(reply: str | None, options: Sequence[str] | Mapping[str, str]) -> str | None:
+    """Return the capital letter of the option that a reply commits to, or None.
+
+    >>> read_choice("It must be the **dog**.", ["cat", "dog"])
+    'B'
+    """
+    texts = options.values() if isinstance(options, Mapping) else options
+    return shared.read(reply or "", "choice", [str(text) for text in texts]).answer

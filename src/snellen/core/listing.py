@@ -1,0 +1,15 @@
+"""The kinds of name that `snellen list` shows."""
+
+from typing import Literal
+
+Listing = Literal[
+    "benchmarks",
+    "suites",
+    "runs",
+    "models",
+    "prompts",
+    "parsers",
+    "scorers",
+    "rubrics",
+    "treatments",
+]
