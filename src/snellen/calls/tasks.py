@@ -1,7 +1,7 @@
 """Running coroutines: many at once, and from code that isn't asynchronous."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable
+from collections.abc import Awaitable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -17,6 +17,16 @@ async def together(coroutines: Iterable[Coroutine[Any, Any, None]]) -> None:
     except ExceptionGroup as errors:
         first = errors.exceptions[0]
         raise first from first.__cause__
+
+
+async def gather_all(calls: Iterable[Awaitable[T]]) -> list[T]:
+    """Like `gather`, but all finish before the first error is raised, since they are paid for."""
+    results = []
+    for outcome in await asyncio.gather(*calls, return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome
+        results.append(outcome)
+    return results
 
 
 def block_on(coroutine: Coroutine[Any, Any, T]) -> T:

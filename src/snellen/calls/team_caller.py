@@ -1,19 +1,20 @@
 """A team's caller: each inner call goes through the member's own."""
 
 import asyncio
-import time
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import partial
 
 from msgspec.structs import replace
 
-from snellen.calls.caller import Caller, failed_call
+from snellen.calls.caller import Caller
 from snellen.calls.memory import Memory
-from snellen.core.call import Call, InnerCall, Reply, Request, total_usage
+from snellen.calls.steps import CompoundCall, run_steps
+from snellen.calls.tasks import gather_all
+from snellen.core.call import Call, InnerCall, Reply, Request
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.core.options import Execution
-from snellen.core.team import Assignment, Team
+from snellen.core.team import Assignment, Member, Team
 from snellen.scoring.spending import bills, total_cost
 
 ITEMS_A_TURN = 4096
@@ -67,68 +68,35 @@ class TeamCaller(Caller):
     async def _make(self, request: Request, key: str, since: float | None) -> Call:
         async with self._places:
             if not self._memory.take_turns:
-                return await self._confer(request, key, since)
+                return await self._run_team(request, key, since)
         # The more items are under way, the more work a member has in its turn.
-        return await self._confer(request, key, since)
+        return await self._run_team(request, key, since)
 
-    async def _confer(self, request: Request, key: str, since: float | None) -> Call:
-        inner: dict[str, InnerCall] = {}
-        steps: list[list[Call]] = []
+    async def _run_team(self, request: Request, key: str, since: float | None) -> Call:
+        compound = CompoundCall(key)
 
-        async def ask(assignments: Sequence[Assignment]) -> list[Reply]:
+        async def ask_member(member: Member, request: Request) -> Call:
+            name, caller = member.name, self.members[member.name]
+            try:
+                call, made = await caller.ask(request, request.key(caller.model_id), since)
+            except ModelStopped as stop:
+                self.stopped = self.stopped or f"{name}: {stop}"
+                raise ModelStopped(self.stopped) from None
+            compound.add(call, made, name, free=caller.card.local)
+            return call if call.reply else replace(call, error=f"{name}: {call.error}")
+
+        async def ask_round(assignments: Sequence[Assignment]) -> list[Reply]:
             if self.stopped:
                 raise ModelStopped(self.stopped)
-            asking = (self._ask_member(each, since, inner) for each in assignments)
-            # The others end before one's failure is raised: they are paid for.
-            outcomes = await asyncio.gather(*asking, return_exceptions=True)
-            if errors := [each for each in outcomes if isinstance(each, BaseException)]:
-                raise min(errors, key=lambda error: isinstance(error, CallFailed))
-            steps.append([each for each in outcomes if isinstance(each, Call)])
-            return [call.reply for call in steps[-1] if call.reply]
+            return compound.end_round(await gather_all(ask_member(*each) for each in assignments))
 
         try:
-            reply = await self.team.confer(request, ask)
+            return compound.with_reply(await run_steps(self.team.steps(request), ask_round))
         except CallFailed as failure:
-            return replace(failed_call(key, failure), inner=tuple(inner.values()))
+            return compound.without_reply(str(failure))
         except ModelStopped:
-            self._unfinished[key] = Call(key=key, at=time.time(), inner=tuple(inner.values()))
+            self._unfinished[key] = compound.without_reply()
             raise
-        notes = (n for step in steps for call in step if call.reply for n in call.reply.notes)
-        reply = replace(
-            reply,
-            usage=total_usage(each.usage for each in inner.values()),
-            notes=tuple(dict.fromkeys((*reply.notes, *notes))),
-        )
-        return Call(
-            key=key,
-            at=time.time(),
-            reply=reply,
-            # From the records, so that a reused reply doesn't make the team look fast.
-            seconds=round(sum(max(call.seconds or 0 for call in step) for step in steps), 3),
-            cost=total_cost(inner.values()),
-            inner=tuple(inner.values()),
-        )
-
-    async def _ask_member(
-        self, assignment: Assignment, since: float | None, inner: dict[str, InnerCall]
-    ) -> Call:
-        name, request = assignment[0].name, assignment[1]
-        caller = self.members[name]
-        try:
-            call, made = await caller.ask(request, request.key(caller.model_id), since)
-        except ModelStopped as stop:
-            self.stopped = self.stopped or f"{name}: {stop}"
-            raise ModelStopped(self.stopped) from None
-        billed = bills([call])
-        usage = total_usage(each.usage for each in billed)
-        cost = total_cost(billed) if billed and not caller.card.local else 0.0
-        own = InnerCall(member=name, key=call.key, at=call.at, made=made, usage=usage, cost=cost)
-        for each in call.inner or (own,):
-            if each.key not in inner or (made and each.made):
-                inner[each.key] = replace(each, member=name, made=made and each.made)
-        if call.reply is None:
-            raise CallFailed(f"{name}: {call.error}")
-        return call
 
 
 def first_calls(
@@ -138,6 +106,6 @@ def first_calls(
     if not isinstance(caller, TeamCaller):
         yield caller, key, request
         return
-    for member, inner in caller.team.first_calls(request()):
+    for member, inner in next(caller.team.steps(request())):
         asked = caller.members[member.name]
         yield from first_calls(asked, inner.key(asked.model_id), partial(copy, inner))

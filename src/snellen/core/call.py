@@ -100,7 +100,7 @@ class Reply(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class InnerCall(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A call to a team's member. Its reply is in that member's own log."""
+    """A call to a team's member, or a strategy's step. Its reply is in that model's own log."""
 
     member: str
     key: str
@@ -109,6 +109,16 @@ class InnerCall(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """False if it was on record already."""
     usage: Usage | None = None
     cost: float | None = None
+
+
+class Step(Struct, frozen=True, kw_only=True):
+    """One call of a strategy, for display. The whole request is in the model's log."""
+
+    key: str
+    prompt: str
+    """The request's last turn, with `<image>` for each picture."""
+    reply: str | None
+    """None if the call failed."""
 
 
 class FailedTry(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -135,6 +145,7 @@ class Call(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """US dollars; None if unknown."""
     batched: bool = False
     inner: tuple[InnerCall, ...] = ()
-    """The calls that a team's call is made of."""
+    """The calls that a team's or a strategy's call is made of."""
+    steps: tuple[Step, ...] = ()
     failed_tries: tuple[FailedTry, ...] = ()
     """The request's billed failures. Their cost is not part of `cost`."""

@@ -1,7 +1,7 @@
 """A team is a model that asks other models. The engine makes those calls, as it does all others."""
 
 import typing
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Generator, Sequence
 
 from msgspec import Struct
 
@@ -16,8 +16,8 @@ class Member(Struct, frozen=True):
 
 
 Assignment = tuple[Member, Request]
-Ask = Callable[[Sequence[Assignment]], Awaitable[list[Reply]]]
-"""Makes the calls side by side, and raises as `Model.answer` does if any of them fails."""
+TeamSteps = Generator[Sequence[Assignment], list[Reply], Reply]
+"""Like a strategy's steps, but each request names the member to ask."""
 
 
 @typing.runtime_checkable
@@ -31,11 +31,8 @@ class Team(Model, typing.Protocol):
         """Its local members don't fit in memory together."""
 
     @property
-    def most_later_calls(self) -> int:
-        """How many calls one request can take beyond its `first_calls`, inner teams' included."""
+    def max_calls(self) -> int:
+        """How many calls one request can take, inner teams' included."""
 
-    def first_calls(self, request: Request) -> Sequence[Assignment]:
-        """Those that depend on no reply."""
-
-    async def confer(self, request: Request, ask: Ask) -> Reply:
-        """The team's reply. The same replies from its members lead to the same calls."""
+    def steps(self, request: Request) -> TeamSteps:
+        """Ask the members, and return the team's reply. The same replies lead to the same calls."""

@@ -73,10 +73,11 @@ def _forecast(caller: Caller, jobs: Sequence[Job], counted: set[str]) -> Forecas
     needed = calls_needed(jobs)
     keys = {attempt.key for job in jobs for attempts in job.attempts for attempt in attempts}
     reused = len(keys) - len(needed)
-    later = len(needed) * caller.team.most_later_calls if isinstance(caller, TeamCaller) else 0
+    later = len(needed) * _max_calls(caller)
     by_party: dict[Caller, list[Callable[[], Request]]] = {party: [] for party in caller.parties}
     for outer_key, outer in needed.items():
         for party, key, request in first_calls(caller, outer_key, outer):
+            later -= 1
             if key in counted or party.recorded(key, jobs[0].tally.since):
                 reused += 1
             else:
@@ -105,6 +106,10 @@ def _forecast(caller: Caller, jobs: Sequence[Job], counted: set[str]) -> Forecas
         cost=cost,
         cost_at_most=None if later else most,
     )
+
+
+def _max_calls(caller: Caller) -> int:
+    return caller.team.max_calls if isinstance(caller, TeamCaller) else 1
 
 
 def _estimate(

@@ -1,12 +1,14 @@
 """A judge at work. Each verdict is an ordinary recorded call."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+import math
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from pathlib import Path
 
 from snellen.calls.caller import Caller
 from snellen.calls.claiming import is_served, verdict_key
+from snellen.calls.steps import replay_steps, run_steps
 from snellen.calls.tally import Tally
 from snellen.core.call import Call, Reply, Request
 from snellen.core.errors import ModelStopped
@@ -65,7 +67,10 @@ class Judge:
 
     def recorded(self, case: Case, attempt: Attempt) -> tuple[Verdict, ...]:
         """All of the attempt's verdicts if they are on record, and otherwise none."""
-        verdicts = [self._on_record(case, attempt, repeat) for repeat in range(self._repeats)]
+        verdicts = [
+            replay_steps(self._steps(case, attempt, repeat, max_tries=math.inf), self._find)
+            for repeat in range(self._repeats)
+        ]
         found = tuple(verdict for verdict in verdicts if verdict)
         if len(found) < self._repeats:
             return ()
@@ -74,7 +79,9 @@ class Judge:
         return found
 
     async def verdicts(self, case: Case, attempt: Attempt) -> tuple[Verdict, ...]:
-        return tuple([await self._ask(case, attempt, repeat) for repeat in range(self._repeats)])
+        ask = partial(self._tally.ask, self.caller)
+        repeats = (self._steps(case, attempt, repeat) for repeat in range(self._repeats))
+        return tuple([await run_steps(steps, ask) for steps in repeats])
 
     def ask_all(
         self,
@@ -92,34 +99,21 @@ class Judge:
         run_stages(Stage(self.caller, range(len(work)), ask), claims=keys)
         return attempts
 
-    def _on_record(self, case: Case, attempt: Attempt, repeat: int) -> Verdict | None:
-        calls: list[Call] = []
-        for _, key in self._tries(case, attempt, repeat):
-            if (call := self.caller.recorded(key, self._tally.since)) is None:
-                break
-            calls.append(call)
-            if (value := self._read(call, case, attempt)) is not None:
-                return Verdict(value, tuple(calls))
-        return None
+    def _find(self, request: Request) -> Call | None:
+        return self.caller.recorded(request.key(self.caller.model_id), self._tally.since)
 
-    async def _ask(self, case: Case, attempt: Attempt, repeat: int) -> Verdict:
-        """Unreadable verdicts of earlier commands are passed over, so that a rerun tries anew."""
+    def _steps(
+        self, case: Case, attempt: Attempt, repeat: int, max_tries: float = TRIES
+    ) -> Generator[Request, Call, Verdict]:
+        """Ask until a verdict can be read. Tries of earlier commands don't count to `max_tries`."""
         calls: list[Call] = []
-        value, new = None, 0
-        for request, key in self._tries(case, attempt, repeat):
-            call, made = await self.caller.ask(request, key, self._tally.since)
-            self._tally.count(call, made)
+        while True:
+            call = yield verdict_request(self._rubric, case, attempt, repeat, len(calls))
             calls.append(call)
-            new += call.at >= self.caller.opened
             value = self._read(call, case, attempt)
-            if value is not None or call.reply is None or new >= TRIES:
-                break
-        return Verdict(value, tuple(calls))
-
-    def _tries(self, case: Case, attempt: Attempt, repeat: int) -> Iterator[tuple[Request, str]]:
-        for again in count():
-            request = verdict_request(self._rubric, case, attempt, repeat, again)
-            yield request, request.key(self.caller.model_id)
+            tries = sum(each.at >= self.caller.opened for each in calls)
+            if value is not None or call.reply is None or tries >= max_tries:
+                return Verdict(value, tuple(calls))
 
     def _read(self, call: Call, case: Case, attempt: Attempt) -> float | str | None:
         if call.reply is None or call.reply.finish == "refused":

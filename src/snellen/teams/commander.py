@@ -1,6 +1,6 @@
 """The Commander plans, the roster works, and the Commander answers."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from typing import Any
 
 import msgspec
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from snellen.core.call import Message, Reply, Request
 from snellen.core.hashing import digest
 from snellen.core.image import Image
-from snellen.core.team import Ask, Assignment, Member
+from snellen.core.team import Assignment, Member, TeamSteps
 from snellen.core.wording import count
 from snellen.teams.messages import PROMPTS, Content, around, assign, cropped, fill, without_images
 from snellen.teams.plan import BadPlan, Subtask, read_plan, schema, spoken
@@ -42,38 +42,37 @@ class Command(Struct, frozen=True, kw_only=True):
         }
 
     @property
-    def most_later_calls(self) -> int:
+    def max_later_calls(self) -> int:
         return self.rounds * (2 + self.max_subtasks)
 
-    def first_calls(self, request: Request) -> list[Assignment]:
-        return [self._planning(request, [])]
-
-    async def confer(self, request: Request, ask: Ask) -> Reply:
+    def steps(self, request: Request) -> TeamSteps:
         plans: Rows = []
         done: Rows = []
         for number in range(1, self.rounds + 1):
-            subtasks, tries = await self._plan(request, done, ask)
+            subtasks, tries = yield from self._plan(request, done)
             plans += [{"round": number, **each} for each in tries]
             if not subtasks:
                 break
-            replies = await ask([self._working(request, each) for each in subtasks])
+            replies = yield [self._working(request, each) for each in subtasks]
             done += [
                 {"round": number, **msgspec.structs.asdict(subtask), "reply": spoken(reply)}
                 for subtask, reply in zip(subtasks, replies, strict=True)
             ]
-        (reply,) = await ask([self._answering(request, done)])
+        (reply,) = yield [self._answering(request, done)]
         notes = [f"bad plan: {plan['problem']}" for plan in plans if plan["problem"]]
         if not done:
             notes.append("commander answered alone: the repair failed too")
         trace = {"mode": "commander", "member": self.commander.name, "plans": plans}
         return replace(reply, notes=tuple(notes), trace={**trace, "subtasks": done})
 
-    async def _plan(self, request: Request, done: Rows, ask: Ask) -> tuple[list[Subtask], Rows]:
+    def _plan(
+        self, request: Request, done: Rows
+    ) -> Generator[Sequence[Assignment], list[Reply], tuple[list[Subtask], Rows]]:
         """The subtasks, and what became of the plan and of its one repair."""
         tries: Rows = []
         repair = ""
         for _ in range(2):
-            (reply,) = await ask([self._planning(request, done, repair)])
+            (reply,) = yield [self._planning(request, done, repair)]
             try:
                 subtasks = read_plan(reply, self._names, len(_images(request)), self.max_subtasks)
                 if not (subtasks or done):
@@ -90,7 +89,7 @@ class Command(Struct, frozen=True, kw_only=True):
     def _names(self) -> list[str]:
         return [member.name for member in self.roster]
 
-    def _planning(self, request: Request, done: Rows, repair: str = "") -> Assignment:
+    def _planning(self, request: Request, done: Rows, repair: str) -> Assignment:
         content = around(
             request.messages[-1].content,
             PROMPTS["plan"],

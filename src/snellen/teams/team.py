@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Sequence
 
+from snellen.calls.steps import run_steps
 from snellen.core.call import Message, Reply, Request
-from snellen.core.model import Model, ModelCard
-from snellen.core.team import Ask, Assignment, Member
+from snellen.core.model import ModelCard
+from snellen.core.team import Assignment, Member, TeamSteps
 from snellen.teams.commander import Command
 from snellen.teams.vote import Vote
 
@@ -31,32 +32,24 @@ class TeamModel:
         )
 
     @property
-    def most_later_calls(self) -> int:
-        first = [member.model for member, _ in self.first_calls(_ANY_REQUEST)]
-        within = sum(model.most_later_calls for model in first if isinstance(model, TeamModel))
-        busiest = max(_most_calls(member.model) for member in self.members)
-        return within + self.mode.most_later_calls * busiest
+    def max_calls(self) -> int:
+        first = sum(_max_calls(member) for member, _ in next(self.steps(_ANY_REQUEST)))
+        return first + self.mode.max_later_calls * max(map(_max_calls, self.members))
 
-    def first_calls(self, request: Request) -> Sequence[Assignment]:
-        return self.mode.first_calls(request)
-
-    async def confer(self, request: Request, ask: Ask) -> Reply:
-        return await self.mode.confer(request, ask)
+    def steps(self, request: Request) -> TeamSteps:
+        return self.mode.steps(request)
 
     async def answer(self, request: Request) -> Reply:
-        """Without a record. The engine calls `confer` instead."""
-        return await self.confer(request, _ask_directly)
+        """Answer without recording. The engine runs `steps` instead."""
+        return await run_steps(self.steps(request), _ask_directly)
 
     async def close(self) -> None:
         for member in self.members:
             await member.model.close()
 
 
-def _most_calls(model: Model) -> int:
-    if not isinstance(model, TeamModel):
-        return 1
-    first = (member.model for member, _ in model.first_calls(_ANY_REQUEST))
-    return model.most_later_calls + sum(map(_most_calls, first))
+def _max_calls(member: Member) -> int:
+    return member.model.max_calls if isinstance(member.model, TeamModel) else 1
 
 
 async def _ask_directly(assignments: Sequence[Assignment]) -> list[Reply]:

@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from snellen.core.call import Reply, Request
-from snellen.core.team import Ask, Assignment, Member
+from snellen.core.call import Request
+from snellen.core.team import Member, TeamSteps
 from snellen.parsing import shared
 from snellen.teams.ballots import ballots
 from snellen.teams.messages import assign
@@ -28,32 +28,30 @@ class Vote(Struct, frozen=True, kw_only=True):
         return {"mode": self._mode, **settings, "parser": f"shared@{shared.VERSION}"}
 
     @property
-    def most_later_calls(self) -> int:
+    def max_later_calls(self) -> int:
         return int(self.commander is not None)
 
-    def first_calls(self, request: Request) -> list[Assignment]:
+    def steps(self, request: Request) -> TeamSteps:
         temperature, first = self._temperature(request), request.sample * self.samples
-        return [
+        assignments = [
             assign(member, replace(request, temperature=temperature, sample=first + n))
             for member in self.roster
             for n in range(self.samples)
         ]
-
-    async def confer(self, request: Request, ask: Ask) -> Reply:
-        assignments = self.first_calls(request)
-        replies = await ask(assignments)
+        replies = yield assignments
         answers = ballots(request, replies)
         votes = [
             {"member": member.name, "reply": reply.text, "answer": answer}
             for (member, _), reply, answer in zip(assignments, replies, answers, strict=True)
         ]
         notes = []
-        if (temperature := self._temperature(request)) != request.temperature:
+        if temperature != request.temperature:
             notes.append(f"temperature changed: {request.temperature:g} to {temperature:g}")
         if self.commander and (None in answers or len(set(answers)) > 1):
             why = "a reply can't be read" if None in answers else "the members disagree"
             notes.append(f"commander asked: {why}")
-            member, (reply,) = self.commander, await ask([assign(self.commander, request)])
+            member = self.commander
+            (reply,) = yield [assign(member, request)]
         else:
             # Among equal counts, `most_common` keeps the order of the roster.
             counts = Counter(answer for answer in answers if answer is not None).most_common(2)

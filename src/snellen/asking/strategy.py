@@ -1,0 +1,56 @@
+"""A strategy is how an item becomes calls: one call, a conversation, a tool loop."""
+
+from collections.abc import Callable, Generator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from snellen.core.call import Message, Reply, Request
+from snellen.core.convention import Convention
+from snellen.core.image import Image
+from snellen.core.medium import Medium
+from snellen.core.model import ModelCard
+from snellen.core.registry import Registry
+
+Steps = Generator[Sequence[Request], list[Reply], Reply]
+
+
+class Task(Struct, frozen=True, kw_only=True):
+    """All that a strategy knows of an attempt. It has no gold answer."""
+
+    request: Request
+    """What the protocol would send as a single call."""
+    images: tuple[Image, ...]
+    """The item's pictures with the protocol's treatments, before `max_pixels` shrinks them."""
+    model: ModelCard
+    box: Convention | None = None
+    """The model's box convention, if the items or the strategy use boxes."""
+
+
+class Strategy(Struct, frozen=True, kw_only=True):
+    steps: Callable[[Task], Steps]
+    """A generator: it yields a list of requests, gets their replies, and returns the reply to score.
+
+    It is replayed from the record, so the same replies must lead to the same requests.
+    """
+    max_calls: int
+    """For one attempt. An attempt that asks for more fails."""
+    version: int = 1
+    """Part of the protocol's id. Raise it with any change that can change a score."""
+    uses_boxes: bool = False
+    """Whether it needs `Task.box` for every item."""
+
+
+def follow_up(request: Request, reply: Reply, *content: str | Medium) -> Request:
+    """Return the request, continued with the model's reply and a new user turn."""
+    turns = (Message("assistant", (reply.text,)), Message("user", content))
+    return replace(request, messages=request.messages + turns)
+
+
+def _single_call(task: Task) -> Steps:
+    (reply,) = yield [task.request]
+    return reply
+
+
+SINGLE = Strategy(steps=_single_call, max_calls=1)
+STRATEGIES: Registry[Strategy] = Registry("snellen.strategies", "strategy", Strategy)
