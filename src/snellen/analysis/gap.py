@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from snellen.core.registry import Name
 from snellen.core.result import Result
 from snellen.results.metrics import value_of
 from snellen.results.run import Run
@@ -80,7 +81,7 @@ def _read_as(a: Run, b: Run, theirs: Sequence[Result]) -> Sequence[Result]:
     rules = ("parser", "guess", "guess_seed", "boxes_read_as", "scorer")
     protocol = replace(b.protocol, **{name: getattr(a.protocol, name) for name in rules})
     same_kind = (a.protocol.method == "generate") == (b.protocol.method == "generate")
-    if protocol == b.protocol or not same_kind or protocol.scorer.startswith("py:"):
+    if protocol == b.protocol or not same_kind or Name.parse(protocol.scorer).function:
         return theirs
     # All of b's results, since a sequence of guesses depends on the items before.
     wanted = {result.case.item.id for result in theirs}

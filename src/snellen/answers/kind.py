@@ -1,7 +1,7 @@
 """The interface of an answer kind: how one form of answer is asked for, read, scored and shown."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -33,6 +33,10 @@ class Display(Struct, frozen=True, omit_defaults=True):
     """Replaces `text` in a list of items, where answers are compared at a glance."""
     boxes: tuple[tuple[float, float, float, float], ...] = ()
     """Drawn on the item's first picture: x1, y1, x2, y2, from 0 to 1."""
+    table: tuple[tuple[str, ...], ...] = ()
+    """Shown below the text. The first row is the header."""
+    diff: tuple[tuple[Literal["same", "missing", "extra"], str], ...] = ()
+    """Shown below the text: pieces of the answer and the gold answer, in order."""
 
 
 class Kind:
@@ -125,7 +129,7 @@ class Kind:
 
     def item_score(self, attempt: Attempt, headline: Metric) -> str:
         """Return the name of the score that is listed beside an item."""
-        return "score"
+        return headline.score
 
     def advice(self, results: Sequence[Result], protocol: Protocol, run_id: str) -> str | None:
         """Return a warning about a finished run's results of this kind, if one is due."""

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 
 from snellen.answers.kind import AnswerCell, Kind
 from snellen.core.item import Case
-from snellen.core.protocol import Metric
-from snellen.core.result import Attempt
 from snellen.parsing.short.matching import canonical_yes_no, kind_of
 from snellen.parsing.short.numbers import quantity
 
@@ -22,9 +20,6 @@ class ShortAnswer(Kind):
     def warnings(self, case: Case) -> Iterable[str]:
         if case.item.options:
             yield f"it has options, but the kind {self.name} doesn't read a reply as one of them"
-
-    def item_score(self, attempt: Attempt, headline: Metric) -> str:
-        return headline.score
 
 
 class Text(ShortAnswer):

@@ -11,6 +11,7 @@ from snellen.core.hashing import digest
 from snellen.core.image import Image
 from snellen.core.item import Case, Item
 from snellen.core.protocol import Protocol
+from snellen.core.registry import Name
 from snellen.core.wording import count
 from snellen.media.picture import Limits, decode, encode_png, prepare
 
@@ -21,7 +22,7 @@ EDITED = "edited"
 def check_treatments(names: Sequence[str]) -> None:
     known = ("blind", *styles())
     for name in names:
-        if name.partition("@")[0] not in known:
+        if Name.parse(name).base not in known:
             raise unknown_name("treatment", name, known)
 
 
@@ -29,7 +30,7 @@ def with_versions(treatments: Sequence[str]) -> tuple[str, ...]:
     """`sketch` or `sketch@1` gives today's `sketch@N`."""
     found = []
     for given in treatments:
-        name = given.partition("@")[0]
+        name = Name.parse(given).base
         found.append(f"{name}@{styles()[name].version}" if name in styles() else name)
         if given not in (name, found[-1]):
             logging.getLogger("snellen").warning(
@@ -86,7 +87,7 @@ def _filtered(image: Image, treatment: str, seed: int) -> Image:
 
         pixels, notes = decode(image)
         filtered.notes = image.notes + notes
-        return encode_png(apply(treatment.partition("@")[0], pixels, int(recipe[:8], 16)))
+        return encode_png(apply(Name.parse(treatment).base, pixels, int(recipe[:8], 16)))
 
     filtered = Image(image.name, make, recipe)
     return filtered

@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from snellen.answers.registry import kind_of
 from snellen.asking.render import each_option
 from snellen.calls.caller import Caller
 from snellen.calls.callers import Callers
@@ -210,7 +211,7 @@ def _the_runs_model(head: RunHead, given: str | None, execution: Execution) -> M
 
 def _wrong_attempt(result: Result) -> int | None:
     """The first repeat that earned less than half the marks. Silence can't be reflected on."""
-    if result.status in LEFT_OUT or result.case.kind == "box":
+    if result.status in LEFT_OUT or not kind_of(result.case).short:
         return None
     return next(
         (

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from snellen.answers.registry import kind_of, kinds_in
 from snellen.core.options import Options
 from snellen.planning.plan import Plan
 
@@ -73,13 +74,13 @@ def variants_for(
 ) -> Iterator[Variant]:
     """One factor at a time; with `full`, their combinations too."""
     has_options = any(case.item.options for case in base.cases)
-    only_boxes = all(case.kind == "box" for case in base.cases)
+    no_short_answers = not any(kind.short for kind in kinds_in(base.cases))
     writes = {} if base.protocol.method == "generate" else {"method": "generate", "parser": None}
     named = ["official"] * official_differs + ["paraphrase-1", "paraphrase-2"]
     named = [*named[: None if full else 1], "ask-twice", "step-by-step"]
     if has_options:
         named.append("digits")
-    if full or any(case.kind != "box" and not case.item.options for case in base.cases):
+    if full or any(kind_of(case).short and not case.item.options for case in base.cases):
         named += ["spelled-out", "answer-cue"]
     prompts = [Variant(name, "prompt", {**writes, "prompt": name}) for name in named]
     prompts += [Variant(Path(own).stem, "prompt", {**writes, "prompt": own}) for own in own_prompts]
@@ -93,13 +94,13 @@ def variants_for(
     parsers = [Variant(name, "parser", {**writes, "parser": name}) for name in PARSERS]
 
     yield Variant("base", "base")
-    if only_boxes:
+    if no_short_answers:
         # The built-in prompts and parsers are for questions.
         prompts = [each for each in prompts if each.changes["prompt"] in own_prompts]
         yield from prompts
     else:
         yield from (*prompts, few_shot, *formats, *parsers)
-    if full and not only_boxes:
+    if full and not no_short_answers:
         with_examples = [_both(prompt, few_shot) for prompt in prompts]
         yield from with_examples
         yield from (_both(each, few_shot, keep=("method",)) for each in formats[1:])

@@ -8,7 +8,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from snellen.answers.registry import kind_of
 from snellen.core.protocol import Prompt, Protocol
+from snellen.core.registry import Name
 from snellen.core.result import Result
 from snellen.interchange.entries import Imported
 from snellen.interchange.recorded import Recorded, list_warning
@@ -42,7 +44,7 @@ def as_asked(protocol: Protocol, exported: Protocol) -> Protocol:
 
 def as_scored(protocol: Protocol, exported: Protocol) -> Protocol:
     fields = {name: getattr(exported, name) for name in _SCORING_FIELDS}
-    if exported.scorer.startswith("py:"):
+    if Name.parse(exported.scorer).function:
         log.warning(
             "the run was scored by %s, and a file never decides what code runs. For its figures, "
             "pass that function to `snellen score --scorer`.",
@@ -57,7 +59,7 @@ def changed_scores(entries: Sequence[Imported], results: Sequence[Result]) -> tu
     changed = [
         result.case.item.id
         for entry, result in zip(entries, results, strict=True)
-        if result.case.kind != "box"
+        if kind_of(result.case).short
         and (was := entry.record.score) is not None
         and (now := result.score()) is not None
         and abs(now - was) > 1e-6

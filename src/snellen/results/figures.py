@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from snellen.answers.registry import kind_of
 from snellen.core.protocol import Metric, Protocol
+from snellen.core.registry import Name
 from snellen.core.result import LEFT_OUT, MISSING, Result
 from snellen.results.metrics import attempt_scores, concerns, score_of, to_sample, value_of
 from snellen.scoring.clusters import unit_of
@@ -52,10 +54,11 @@ def noise(results: Sequence[Result], protocol: Protocol) -> Noise | None:
 def all_metrics(results: Sequence[Result], protocol: Protocol) -> list[Metric]:
     """The protocol's metrics, and a plain mean of each named score that they leave unread."""
     read = {metric.score for metric in protocol.metrics}
-    boxes = any(result.case.kind == "box" for result in results)
-    if boxes and not protocol.scorer.startswith("py:"):
-        results = [result for result in results if result.case.kind != "box"]
-    plain = Metric(lacking="left-out" if boxes else "zero-if-unanswered")
+    # Any other kind declares the metrics of its own scores.
+    short = [result for result in results if kind_of(result.case).short]
+    plain = Metric(lacking="zero-if-unanswered" if len(short) == len(results) else "left-out")
+    if not Name.parse(protocol.scorer).function:
+        results = short
     names = dict.fromkeys(
         name for r in results for attempt in r.attempts for name in attempt.scores
     )

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from snellen.answers.registry import kind_of
 from snellen.core.item import Case
 from snellen.core.protocol import Protocol
+from snellen.core.registry import Name
 from snellen.core.result import LEFT_OUT, Attempt, Result
 from snellen.parsing.thinking import visible
 from snellen.scoring.verdicts import covers
@@ -32,12 +34,12 @@ class IgnoredForm(Struct, frozen=True):
 
 def ignored_form(results: Sequence[Result], protocol: Protocol) -> IgnoredForm | None:
     """Return None unless enough replies ignore the form to hold the score down."""
-    if protocol.method != "generate" or protocol.scorer.startswith("py:"):
+    if protocol.method != "generate" or Name.parse(protocol.scorer).function:
         return None
     scored = [
         (result.case, attempt)
         for result in results
-        if result.case.kind != "box"
+        if kind_of(result.case).short
         and not (protocol.rubric and covers(protocol.rubric, result.case))
         for attempt in result.attempts
         if attempt.status not in LEFT_OUT

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from snellen.core.box import ABSENT
+from snellen.answers.registry import kind_of
 from snellen.core.item import Case
 from snellen.core.protocol import Metric
 from snellen.core.result import MISSING, Attempt, Result
@@ -69,8 +69,7 @@ def is_right(result: Result, metric: Metric) -> bool | None:
 
 
 def concerns(metric: Metric, case: Case) -> bool:
-    sort = "questions" if case.kind != "box" else "absent" if ABSENT in case.gold else "present"
-    return metric.over in ("all", sort) and all(
+    return metric.over in ("all", kind_of(case).subset(case)) and all(
         set(case.item.groups.get(column, ())) & set(values)
         for column, values in metric.where.items()
     )

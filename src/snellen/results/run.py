@@ -7,12 +7,14 @@ from typing import Any
 
 import msgspec
 
+from snellen.answers.registry import kind_of
 from snellen.core.protocol import Metric, Protocol, spelled_out
 from snellen.core.result import MISSING, STATUSES, Result, RunHead
 from snellen.core.wording import number, span
 from snellen.results import figures
 from snellen.results.form import ignored_form
 from snellen.results.label_mass import label_mass
+from snellen.results.metrics import score_of
 from snellen.results.provenance import image_backends
 from snellen.scoring.spending import Spending, spending
 from snellen.stats.aggregators import is_installed
@@ -174,11 +176,12 @@ def why_no_score(run: Run) -> str:
     return f"no item counts towards {run.metric}" if run.complete else "nothing was scored"
 
 
-def _own_score(result: Result, headline: Metric) -> str:
-    """A box shows its GIoU whatever the headline, and an absent object whether it was denied."""
-    if result.case.kind != "box":
-        return headline.score
-    return "giou" if "giou" in result.shown.scores else "score"
+def _listed_score(result: Result, headline: Metric) -> float | None:
+    name = kind_of(result.case).item_score(result.shown, headline)
+    # Where lower is better, a reply without the score counts as the worst, not as 0.
+    if headline.lower_is_better and name == headline.score:
+        return score_of(result, headline)
+    return result.score(name)
 
 
 def _item(result: Result, headline: Metric) -> dict[str, Any]:
@@ -190,7 +193,7 @@ def _item(result: Result, headline: Metric) -> dict[str, Any]:
         "status": result.status,
         "reply": reply.text if reply else None,
         "answer": reading.answer if reading else None,
-        "score": result.score(_own_score(result, headline)),
+        "score": _listed_score(result, headline),
         "gold": list(result.case.gold),
         "rule": reading.rule if reading else None,
         "question": item.question,

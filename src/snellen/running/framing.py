@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from snellen.answers.registry import kind_of
 from snellen.core.call import Reply, Request
 from snellen.core.convention import Convention, Frame, Size
 from snellen.core.errors import BadImage
@@ -60,4 +61,6 @@ def framed(cases: Sequence[Case], convention: Convention, *, drawn: bool) -> lis
                 sizes[image.digest] = upright_size(image)
         return Frame(convention, sizes.get(image.digest))
 
-    return [replace(case, frame=frame(case)) if case.kind == "box" else case for case in cases]
+    return [
+        replace(case, frame=frame(case)) if kind_of(case).coordinates else case for case in cases
+    ]

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from snellen.answers.registry import KINDS, kinds_in
 from snellen.core.errors import InputError
+from snellen.core.registry import Name
 from snellen.core.result import MISSING, Attempt, Result, RunHead
 from snellen.results.run import Run
 from snellen.running.rescore import reassessed
@@ -19,12 +21,14 @@ log = logging.getLogger("snellen")
 def load_run(store: Path, name: str | None) -> Run:
     """A run that was killed, or is still going, takes in the replies recorded since."""
     head, results = read_run(store, find_run(store, name, log.warning), log.warning)
-    if head.unfinished and not head.protocol.scorer.startswith("py:"):
+    if head.unfinished and not Name.parse(head.protocol.scorer).function:
         head, results = _caught_up(store, head, results)
     return Run(head, results)
 
 
 def _caught_up(store: Path, head: RunHead, results: list[Result]) -> tuple[RunHead, list[Result]]:
+    if any(kind.name not in KINDS for kind in kinds_in(result.case for result in results)):
+        return head, results
     calls = CallLog(store, head.model, log.warning)
     try:
         assessor = Assessor(head.protocol)

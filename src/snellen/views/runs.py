@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from snellen.answers.registry import kind_of
 from snellen.core.blocks import Block, Group, Notice, Table, View
-from snellen.core.result import LEFT_OUT, STATUSES
+from snellen.core.result import LEFT_OUT, STATUSES, Result
 from snellen.core.wording import count, dollars, marked, number, shortened, span
 from snellen.results.cautions import cluster_notes, scored_of
 from snellen.results.form import form_lines, ignored_form
@@ -53,13 +54,18 @@ def items_view(run: Run) -> View:
             item["id"],
             item["status"],
             number(item["score"], 2),
-            shortened(item["answer"], 24),
-            shortened(" | ".join(item["gold"]), 24),
+            shortened(_displayed(result, [item["answer"]], result.shown.scores), 24),
+            shortened(_displayed(result, item["gold"], {}), 24),
             shortened(item.get("error") or item["reply"] or _ranking(item), 70),
         )
-        for item in run.items
+        for item, result in zip(run.items, run.results, strict=True)
     ]
     yield Table(("id", "status", "score", "answer", "gold", "reply"), rows, "..r")
+
+
+def _displayed(result: Result, answers: list[str], scores: dict[str, float]) -> str:
+    display = kind_of(result.case).display
+    return " | ".join(display(each, result.case, scores).text for each in answers if each)
 
 
 def suite_view(suite: SuiteScore) -> View:

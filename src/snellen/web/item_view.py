@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from snellen.core.box import box_from_text
+from snellen.answers.registry import kind_of
 from snellen.core.call import Likelihood
 from snellen.core.errors import BadImage
 from snellen.core.item import LETTERS, Case
@@ -51,12 +51,12 @@ def case_view(case: Case) -> Plain:
     item = case.item
     return {
         "id": item.id,
-        "kind": case.kind,
+        "coordinates": kind_of(case).coordinates,
         "question": item.question,
         "slots": item.slots,
         "options": item.options,
         "gold": case.gold,
-        "gold_boxes": [box for gold in case.gold if (box := _box(case, gold))],
+        "gold_shown": [_displayed(case, gold, {}) for gold in case.gold],
         "reference": case.reference,
         "groups": item.groups,
     }
@@ -88,8 +88,8 @@ def pictures_view(answers: Sequence[Answer], source: Source) -> list[Plain]:
 
 def outcome(result: Result, protocol: Protocol) -> str:
     """`right`, `wrong` or `partly` for an item that counts, and otherwise its status."""
-    # A box's headline is its GIoU, but its `score` says whether it is right.
-    score = result.score("score" if result.case.kind == "box" else protocol.metrics[0].score)
+    # A kind's headline may be any measure, but its `score` says whether the item is right.
+    score = result.score(protocol.metrics[0].score if kind_of(result.case).short else "score")
     if score is None:
         return result.status
     return "right" if score >= 1 else "partly" if score > 0 else "wrong"
@@ -134,7 +134,8 @@ def _attempt(attempt: Attempt, case: Case) -> Plain:
     call, reading = attempt.call, attempt.reading
     view: Plain = {"status": attempt.status, "error": attempt.error, "guessed": attempt.guessed}
     if reading:
-        view |= {"answer": reading.answer, "rule": reading.rule, "box": _box(case, reading.answer)}
+        shown = reading.answer and _displayed(case, reading.answer, attempt.scores)
+        view |= {"answer": reading.answer, "rule": reading.rule, "shown": shown}
     if call and (reply := call.reply):
         # Cut here, since a span counts code points and JavaScript counts UTF-16 units.
         start, end = reading.span if reading and reading.span else (0, 0)
@@ -153,9 +154,8 @@ def _attempt(attempt: Attempt, case: Case) -> Plain:
     return {name: value for name, value in view.items() if value}
 
 
-def _box(case: Case, text: str | None) -> tuple[float, float, float, float] | None:
-    box = box_from_text(text) if case.kind == "box" and text else None
-    return box.corners if box else None
+def _displayed(case: Case, answer: str, scores: dict[str, float]) -> Any:
+    return msgspec.to_builtins(kind_of(case).display(answer, case, scores))
 
 
 def _likelihoods(likelihoods: Sequence[Likelihood]) -> list[Plain]:

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from snellen.analysis.alignment import side_by_side
+from snellen.answers.registry import kind_of
 from snellen.core.hashing import uniform
 from snellen.core.result import Result, RunHead
 from snellen.core.wording import count
@@ -82,7 +83,7 @@ class _Thumbnails:
     def key(self, head: RunHead, result: Result, position: int) -> str:
         case = result.case
         image = self._pictures.image(case.item, head.protocol, position, case.frame)
-        side = _SIDE_WITH_BOXES if case.kind == "box" else _SIDE
+        side = _SIDE_WITH_BOXES if kind_of(case).coordinates else _SIDE
         if (key := f"{image.digest}/{side}") not in self.made:
             data = b64encode(thumbnail(image, side).data).decode()
             self.made[key] = f"data:image/webp;base64,{data}"

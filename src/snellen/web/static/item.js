@@ -10,7 +10,7 @@ function renderItem(item, { extra = () => null } = {}) {
     "article.item",
     item.imported &&
       !item.pictures.length &&
-      item.kind !== "box" &&
+      !item.coordinates &&
       h(
         "p.placeholder.slim",
         "No picture: these replies were imported without the benchmark's pictures.",
@@ -23,8 +23,7 @@ function renderItem(item, { extra = () => null } = {}) {
 function itemCase(item, runs = []) {
   const facts = [
     ...Object.entries(item.slots),
-    item.kind !== "choice" && ["Gold", item.gold.map((gold) => answerText(item, gold)).join(" · ")],
-    item.kind === "choice" && !item.options.some(Boolean) && ["Gold", item.gold.join(" · ")],
+    !goldIsMarked(item) && ["Gold", item.gold_shown.map((gold) => gold.text).join(" · ")],
     ["Reference", item.reference],
   ].filter((fact) => fact && fact[1]);
   return [
@@ -36,6 +35,7 @@ function itemCase(item, runs = []) {
       "dl.facts",
       facts.map(([name, text]) => [h("dt", name), h("dd.text", text)]),
     ),
+    item.gold_shown.map(answerDetails),
     !item.gold.length && h("p.muted", "The data has no gold answer."),
     h(
       "div.row.groups",
@@ -72,22 +72,34 @@ function runMark(position, name) {
   );
 }
 
-function answerText(item, answer) {
-  if (item.kind !== "box" || answer === "absent") return answer;
-  return `[${answer
-    .split(",")
-    .map((value) => Number(value).toFixed(3))
-    .join(", ")}]`;
+/** Whether the list of options already marks every gold answer. */
+function goldIsMarked({ options, gold }) {
+  const letters = [...LETTERS.slice(0, options.length)];
+  return options.some(Boolean) && gold.every((each) => letters.includes(each));
+}
+
+/** The table and the marked differences of a `Display` (answers/kind.py). */
+function answerDetails({ table, diff }) {
+  const tags = { same: "span", missing: "del", extra: "ins" };
+  const row = (cells, n) =>
+    h(
+      "tr",
+      cells.map((cell) => h(n ? "td.text" : "th", cell)),
+    );
+  const pieces = diff?.map(([change, text]) => h(tags[change], text));
+  return [table ? h("table", table.map(row)) : null, diff ? h("p.text", pieces) : null];
 }
 
 function itemPictures(item) {
   const runs = item.runs ?? [];
   const boxes = (shown) => [
-    ...item.gold_boxes.map((corners) => ({ corners, label: "gold", gold: true })),
+    ...item.gold_shown
+      .flatMap((gold) => gold.boxes ?? [])
+      .map((corners) => ({ corners, label: "gold", gold: true })),
     ...runs.flatMap((run, n) =>
       (shown(n) ? (run.attempts ?? []) : [])
-        .filter((attempt) => attempt.box)
-        .map((attempt) => ({ corners: attempt.box, label: `${n + 1}`, colour: seriesColour(n) })),
+        .flatMap((attempt) => attempt.shown?.boxes ?? [])
+        .map((corners) => ({ corners, label: `${n + 1}`, colour: seriesColour(n) })),
     ),
   ];
   const figures = item.pictures.map((picture) => {
@@ -105,7 +117,7 @@ function itemPictures(item) {
     ];
     return pictureFigure(picture, picture.position ? [] : boxes(shown), caption);
   });
-  if (!figures.length && item.kind === "box") {
+  if (!figures.length && item.coordinates) {
     figures.push(
       pictureFigure(
         { missing: "The run holds no picture." },
@@ -216,7 +228,8 @@ function attemptParts(item, run, attempt) {
     attempt.error && errorState(attempt.error),
     attempt.likelihoods && likelihoodBars(item, attempt),
     attempt.rule &&
-      h("p.reading.text", readingOf(item, attempt), h("span.muted", ` · ${attempt.rule}`)),
+      h("p.reading.text", readingOf(attempt), h("span.muted", ` · ${attempt.rule}`)),
+    attempt.shown && answerDetails(attempt.shown),
     attempt.verdicts?.map((verdict) =>
       h(
         "div.aside.verdict",
@@ -230,10 +243,10 @@ function attemptParts(item, run, attempt) {
   ].map((part) => part || null);
 }
 
-function readingOf(item, { answer, guessed, rule }) {
+function readingOf({ answer, shown, guessed, rule }) {
   if (!answer) return "No answer was read";
   if (rule === "whole-reply") return "Read as it stands";
-  return [guessed ? "Random pick: " : "Read as ", h("strong", answerText(item, answer))];
+  return [guessed ? "Random pick: " : "Read as ", h("strong", shown.text)];
 }
 
 function reflectionPart({ text, sort, error }) {

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from snellen.analysis.alignment import side_by_side
 from snellen.analysis.differences import differences
+from snellen.answers.registry import kind_of
 from snellen.core.errors import InputError
 from snellen.core.item import Case
 from snellen.core.protocol import traits
@@ -93,9 +94,8 @@ class Selection:
         pictured = next((each for each in self.runs if _has_picture(each, item_id)), None)
         return {
             "id": item_id,
-            "kind": case.kind,
             "question": case.item.question[:_CLIP],
-            "gold": [gold[:_CLIP] for gold in case.gold[:1]],
+            "gold": [_summary(case, gold, {}) for gold in case.gold[:1]],
             "groups": [value for values in case.item.groups.values() for value in values][:4],
             "pictured_in": pictured and pictured.run.id,
             "pictured_as": pictured and pictured.results[item_id].case.item.id,
@@ -145,10 +145,14 @@ def _has_picture(opened: Opened, item_id: str) -> bool:
 def _cell(opened: Opened, item_id: str) -> Plain | None:
     if (result := opened.results.get(item_id)) is None:
         return None
-    reading = result.shown.reading
+    answer = result.shown.reading and result.shown.reading.answer
     return {
         "status": result.status,
         "outcome": opened.outcomes[item_id],
-        "answer": reading.answer[:_CLIP] if reading and reading.answer else None,
-        "giou": result.shown.scores.get("giou_found"),
+        "answer": _summary(result.case, answer, result.shown.scores) if answer else None,
     }
+
+
+def _summary(case: Case, answer: str, scores: dict[str, float]) -> str:
+    shown = kind_of(case).display(answer, case, scores)
+    return (shown.summary or shown.text)[:_CLIP]

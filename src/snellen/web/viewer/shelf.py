@@ -5,6 +5,7 @@ import time
 from functools import cached_property
 from pathlib import Path
 
+from snellen.answers.registry import kind_of
 from snellen.core.errors import InputError
 from snellen.core.hashing import digest
 from snellen.core.protocol import traits
@@ -142,7 +143,7 @@ def described(head: RunHead, stamp: str) -> Plain:
 def _stance(result: Result, outcome: str) -> str:
     """Right answers agree whatever their wording, and no two boxes are ever the same."""
     reading = result.shown.reading
-    if outcome == "right" or result.case.kind == "box":
+    if outcome == "right" or kind_of(result.case).coordinates:
         return outcome
     return f"{outcome}: {(reading.answer or '').casefold() if reading else ''}"
 

@@ -173,7 +173,6 @@ function itemTable({ runs, rows }) {
   );
   const line = (row) => {
     const href = urlWith({ item: row.id, page: null });
-    const gold = row.kind === "box" && row.gold[0] !== "absent" ? "box" : (row.gold[0] ?? "–");
     return h(
       "tr.link",
       { onclick: (event) => event.target.closest("a") || go(href) },
@@ -187,8 +186,8 @@ function itemTable({ runs, rows }) {
           [row.question && row.id, ...row.groups].filter(Boolean).join(" · "),
         ),
       ),
-      h("td.wide.gold", h("div.lines", gold)),
-      row.cells.map((cell) => h("td.answer", answerCell(row, cell))),
+      h("td.wide.gold", h("div.lines", row.gold[0] ?? "–")),
+      row.cells.map((cell) => h("td.answer", answerCell(cell))),
     );
   };
   return h("div.card.flush", h("table.items", h("thead", head), h("tbody", rows.map(line))));
@@ -204,14 +203,9 @@ function thumbnail(row) {
   );
 }
 
-function answerCell(row, cell) {
+function answerCell(cell) {
   if (!cell) return h("span.muted", "–");
-  const boxed = row.kind === "box" && cell.answer && cell.answer !== "absent";
-  const answer = boxed
-    ? cell.giou === null
-      ? "box"
-      : `GIoU ${cell.giou.toFixed(2)}`
-    : cell.answer;
+  const { answer } = cell;
   if (!answer) return chip(cell.status === "answered" ? cell.outcome : cell.status);
   const shown = chip(cell.outcome, answer);
   shown.title = `${cell.outcome}: ${answer}`;
