@@ -7,6 +7,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+from snellen.answers.box.frames import convention_of
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.files import save
 from snellen.core.item import Case
@@ -17,7 +18,6 @@ from snellen.interchange.submissions import Content, submission
 from snellen.planning.protocol_file import to_toml
 from snellen.results.cautions import incomplete_note
 from snellen.results.run import Run
-from snellen.scoring.boxes import convention_of
 from snellen.scoring.clusters import exported_clusters
 
 _BY_SUFFIX = {
