@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 import snellen
 from snellen.core.registry import Registry
@@ -117,7 +118,16 @@ def test_calls_are_reused_by_content(tmp_path):
     assert second.head.protocol.id != first.head.protocol.id
 
 
-@pytest.mark.parametrize("content", [b"\xff", b""])
+def test_a_new_version_of_the_conversion_is_asked_again(tmp_path, monkeypatch):
+    path = quiz(tmp_path)
+    first = run(path)
+    monkeypatch.setitem(MEDIA._loaded, "deck", replace(MEDIA["deck"], version=4))
+    second = run(path)
+    assert second.calls == {"made": 2, "reused": 0}
+    assert second.head.protocol.id != first.head.protocol.id
+
+
+@pytest.mark.parametrize("content", [b"\xff", b"", b"no-such-colour"])
 def test_a_file_that_cannot_be_converted_fails_only_its_item(tmp_path, content):
     path = quiz(tmp_path)
     (tmp_path / "a.deck").write_bytes(content)

@@ -16,7 +16,7 @@ from snellen.results.run import Run
 from snellen.running.stored import load_run
 from snellen.scoring.rubric import find_rubric, judged_text
 from snellen.scoring.verdicts import is_judgeable
-from snellen.store.labels import Label, read_labels
+from snellen.store.labels import ItemLabel, read_labels
 from snellen.store.runs import list_heads
 
 log = logging.getLogger("snellen")
@@ -60,7 +60,7 @@ def same_replies(run: Run, other: Run) -> dict[str, Result]:
 def stored_labels(store: Path, run: Run) -> Labels:
     """Labels are about replies, so those given before judging or under another judge count too."""
     rubric, model = rubric_of(run), run.head.model.id
-    found: list[Label] = []
+    found: list[ItemLabel] = []
     for head in list_heads(store, log.warning):
         if head.model.id == model and (labels := read_labels(store, head.id)):
             other = load_run(store, head.id)

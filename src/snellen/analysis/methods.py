@@ -27,7 +27,7 @@ def methods(run: Run) -> str:
     about += [f"revision {data.revision[:12]}"] if data.revision else []
     sampled = protocol.limit and protocol.limit <= data.items
     sample = f", a seeded sample (seed {protocol.seed})" if sampled else ""
-    has_images = any(result.case.item.images for result in run.results)
+    has_images = any(result.case.item.all_media for result in run.results)
     sentences = [
         f"We evaluated {run.model} on {count(run.counts['items'], 'item')} of {run.benchmark}"
         f"{' (' + '; '.join(about) + ')' if about else ''}{sample}, with Snellen "

@@ -48,16 +48,38 @@ def with_media(
 
 def converted(medium: Medium, protocol: Protocol) -> Parts:
     """Return the medium as text and treated pictures. On an error, only its item's call fails."""
-    convert = MEDIA.find(medium.tag).convert
+    kind = MEDIA.find(medium.tag)
     try:
-        parts = list(convert(medium, protocol))
+        parts = [
+            each if isinstance(each, str) else _versioned(each, kind.version)
+            for each in kind.convert(medium, protocol)
+        ]
         if not parts:
             raise ValueError("it is empty")
     except Exception as error:  # Decoders raise errors of every type on damaged files.
-        message = f"{medium.name}: {str(error).removeprefix(f'{medium.name}: ') or repr(error)}"
+        message = _describe(medium, error)
 
         def fail() -> bytes:
             raise BadImage(message)
 
         return [Image(medium.name, fail, digest("unconverted", medium))]
-    return [part if isinstance(part, str) else treat_image(part, protocol) for part in parts]
+    return [each if isinstance(each, str) else treat_image(each, protocol) for each in parts]
+
+
+def _versioned(picture: Image, version: int) -> Image:
+    """Add the version to the digest, so that a new conversion never gets an old reply."""
+
+    def read() -> bytes:
+        try:
+            data = picture.read()
+        except Exception as error:
+            raise BadImage(_describe(picture, error)) from None
+        made.notes = picture.notes
+        return data
+
+    made = Image(picture.name, read, digest("converted", version, picture))
+    return made
+
+
+def _describe(medium: Medium, error: Exception) -> str:
+    return f"{medium.name}: {str(error).removeprefix(f'{medium.name}: ') or repr(error)}"

@@ -60,7 +60,7 @@ def colourless(treatments: Iterable[str]) -> list[str]:
 def needs_colour(case: Case) -> bool:
     """A guess from the wording: the question, the answer or most options speak of a colour."""
     item = case.item
-    if not item.images:
+    if not item.all_media:
         return False
     answers = item.options or case.gold
     return _speaks_of_colour(item.question) or (

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from snellen.calls.caller import Caller
 from snellen.core.hashing import digest
 from snellen.core.wording import count
-from snellen.store.claims import Claim, claim
+from snellen.store.claims import CallClaim, claim
 
 
 def is_served(caller: Caller) -> bool:
@@ -32,7 +32,7 @@ def claimed(keys: Iterable[str], callers: Sequence[Caller]) -> Iterator[bool]:
         yield sum(each.log.catch_up() for each in everyone) > 0
 
 
-def _say_waiting(other: Claim, shared: int) -> None:
+def _say_waiting(other: CallClaim, shared: int) -> None:
     logging.getLogger("snellen").warning(
         "another command (process %d on %s) is already asking for %s of this one. "
         "Waiting for it to end, so that nothing is paid for twice.",

@@ -164,7 +164,7 @@ def _no_image_needed(blind: Sequence[Run]) -> list[str]:
     return [
         item
         for item, each in _right_by_item(blind).items()
-        if each[0][0].case.item.images
+        if each[0][0].case.item.all_media
         and {right for result, right in each if _commits(result)} == {True}
     ]
 

@@ -92,7 +92,7 @@ def plan_shift(
 
 def _check(base: Plan, spe: bool) -> None:
     protocol, rubric = base.protocol, base.protocol.rubric
-    if "blind" in protocol.treatments or not any(case.item.images for case in base.cases):
+    if "blind" in protocol.treatments or not any(case.item.all_media for case in base.cases):
         raise InputError(f"{protocol.benchmark} shows no images here, so none can be restyled")
     if not any(case.gold for case in base.cases):
         raise InputError(f"{protocol.benchmark} has no gold answers, and a drop needs them")

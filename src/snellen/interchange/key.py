@@ -67,10 +67,10 @@ def _key_from_dataset(dataset: Dataset) -> ImportedSet:
 def _without_lost_images(case: Case) -> Case:
     """Drop unreadable images: they share one digest, and would form one cluster."""
     item = case.item
-    if all(image.digest != "unreadable" for image in item.images):
+    if all(image.digest != "unreadable" for image in item.all_media):
         return case
-    cluster = item.cluster or "+".join(image.name for image in item.images)
-    return replace(case, item=replace(item, images=(), cluster=cluster))
+    cluster = item.cluster or "+".join(image.name for image in item.all_media)
+    return replace(case, item=replace(item, images=(), media=(), cluster=cluster))
 
 
 def _key_from_rows(file: Path, benchmark: Benchmark, wanted: Wanted) -> ImportedSet | None:

@@ -12,7 +12,7 @@ _UNRECORDED = "unrecorded"
 
 def image_backends(results: Sequence[Result]) -> dict[str, int]:
     """Count the calls by the library that resized their images. Empty if no call names one."""
-    replies = _replies([result for result in results if result.case.item.images])
+    replies = _replies([result for result in results if result.case.item.all_media])
     found = Counter(reply.sent.get("image_backend", _UNRECORDED) for reply in replies)
     return dict(sorted(found.items())) if found.keys() - {_UNRECORDED} else {}
 

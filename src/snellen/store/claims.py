@@ -23,7 +23,7 @@ _TOUCH_SECONDS = 5.0
 _POLL_SECONDS = 0.2
 
 
-class Claim(msgspec.Struct, frozen=True, kw_only=True):
+class CallClaim(msgspec.Struct, frozen=True, kw_only=True):
     keys: frozenset[str]
     shard: str | None
     host: str
@@ -31,7 +31,7 @@ class Claim(msgspec.Struct, frozen=True, kw_only=True):
     pid_namespace: str
     """Containers may share a host name, but don't see each other's processes."""
 
-    def overlap(self, other: "Claim") -> int:
+    def overlap(self, other: "CallClaim") -> int:
         """Count the calls that both claim. Shards are meant to run side by side."""
         if self.shard and other.shard and self.shard != other.shard:
             return 0
@@ -40,10 +40,10 @@ class Claim(msgspec.Struct, frozen=True, kw_only=True):
 
 @contextmanager
 def claim(
-    store: Path, keys: frozenset[str], shard: str | None, waiting: Callable[[Claim, int], None]
+    store: Path, keys: frozenset[str], shard: str | None, waiting: Callable[[CallClaim, int], None]
 ) -> Iterator[None]:
     """Waits until no other command claims any of `keys`. `waiting` is told of each that does."""
-    own = Claim(
+    own = CallClaim(
         keys=keys,
         shard=shard,
         host=socket.gethostname(),
@@ -70,10 +70,10 @@ def claim(
         remove(path)
 
 
-def _rival(own_path: Path, own: Claim) -> tuple[Path, Claim] | None:
+def _rival(own_path: Path, own: CallClaim) -> tuple[Path, CallClaim] | None:
     for path in set(own_path.parent.glob("*.json")) - {own_path}:
         with suppress(OSError, msgspec.DecodeError):
-            other = msgspec.json.decode(path.read_bytes(), type=Claim)
+            other = msgspec.json.decode(path.read_bytes(), type=CallClaim)
             # By the file system's clock, which all of a cluster's machines share.
             age = own_path.stat().st_mtime - path.stat().st_mtime
             if age > _LAPSES_AFTER_SECONDS or _has_ended(other, own):
@@ -83,7 +83,7 @@ def _rival(own_path: Path, own: Claim) -> tuple[Path, Claim] | None:
     return None
 
 
-def _wait_for_end(path: Path, other: Claim, own: Claim) -> None:
+def _wait_for_end(path: Path, other: CallClaim, own: CallClaim) -> None:
     touched, seen = 0.0, time.monotonic()
     with suppress(OSError):
         while not _has_ended(other, own):
@@ -94,7 +94,7 @@ def _wait_for_end(path: Path, other: Claim, own: Claim) -> None:
             time.sleep(_POLL_SECONDS)
 
 
-def _has_ended(other: Claim, own: Claim) -> bool:
+def _has_ended(other: CallClaim, own: CallClaim) -> bool:
     """Whether the other claim's process has ended. False if that can't be known."""
     if os.name != "posix" or (other.host, other.pid_namespace) != (own.host, own.pid_namespace):
         return False

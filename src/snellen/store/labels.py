@@ -9,7 +9,7 @@ from msgspec import Struct
 from snellen.store.lines import Appender, decoder, read_lines
 
 
-class Label(Struct, frozen=True, kw_only=True):
+class ItemLabel(Struct, frozen=True, kw_only=True):
     item: str
     label: float | str | None
     """What the judge should have said: a number on the rubric's scale (0 to 1 where the run has
@@ -21,7 +21,7 @@ class Label(Struct, frozen=True, kw_only=True):
     """Unix time."""
 
 
-_labels = decoder(Label)
+_labels = decoder(ItemLabel)
 
 
 def add_label(
@@ -29,11 +29,11 @@ def add_label(
 ) -> None:
     """Replaces both the item's label and its flag. It is on disk when this returns."""
     appender = Appender(store / "labels" / run_id)
-    appender.append(Label(item=item_id, label=label, flagged=flagged, at=time.time()))
+    appender.append(ItemLabel(item=item_id, label=label, flagged=flagged, at=time.time()))
     appender.close()
 
 
-def read_labels(store: Path, run_id: str) -> dict[str, Label]:
+def read_labels(store: Path, run_id: str) -> dict[str, ItemLabel]:
     """Return each item's newest label, by the item's id."""
     warn = logging.getLogger("snellen").warning
     files = sorted((store / "labels" / run_id).glob("*.jsonl"))
