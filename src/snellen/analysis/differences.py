@@ -5,29 +5,25 @@ from typing import Any
 
 from snellen.analysis.alignment import same_items, same_units, unit_name
 from snellen.core.errors import InputError, unknown_name
-from snellen.core.protocol import UNNAMED_JUDGE, Metric, Prompt, Protocol, spelled_out, where_text
+from snellen.core.protocol import (
+    SETTINGS,
+    UNNAMED_JUDGE,
+    Metric,
+    Prompt,
+    Protocol,
+    spelled_out,
+    where_text,
+)
 from snellen.core.wording import count
 from snellen.results.run import Run
 
 _PARTS = {
-    "method": ("method",),
-    "prompt": ("prompt",),
-    "system": ("system",),
-    "shots": ("shots", "examples"),
-    "circular": ("circular",),
-    "treatments": ("treatments", "editor", "edit_instruction"),
-    "max-pixels": ("max_pixels",),
-    "grid": ("grid",),
-    "max-tokens": ("max_tokens",),
-    "temperature": ("temperature",),
-    "repeats": ("repeats",),
-    "parser": ("parser", "guess", "guess_seed", "boxes_read_as"),
-    "scorer": ("scorer",),
-    "judge": ("judge", "judge_repeats"),
-    "rubric": ("rubric",),
-    "metric": ("metrics",),
+    field: [name for name, setting in SETTINGS.items() if setting.compared_as == field]
+    for field in (setting.compared_as for setting in SETTINGS.values())
+    if field
 }
-FIELDS = ("items", *_PARTS)
+"""The protocol's fields, by what `--vary` calls them."""
+FIELDS = tuple(_PARTS)
 
 _BRINGS_ALONG = {
     "protocol": FIELDS,
@@ -36,14 +32,11 @@ _BRINGS_ALONG = {
     "scorer": ("parser",),
     "judge": ("rubric",),
 }
-_OTHER_NAMES = {
-    **dict.fromkeys(("data", "limit", "seed", "split", "subset", "skip-bad", "benchmark"), "items"),
-    "absent": "items",
-    "where": "items",
-    "blind": "treatments",
-    "treatment": "treatments",
-    "metrics": "metric",
-    "guess": "parser",
+_OTHER_NAMES = {"split": "items", "subset": "items", "blind": "treatments"} | {
+    other.replace("_", "-"): field
+    for field, names in _PARTS.items()
+    for name in names
+    for other in (name, SETTINGS[name].flag)
 }
 
 
@@ -70,7 +63,7 @@ def differences(a: Run, b: Run) -> dict[str, str]:
         found["items"] = text
     for field, parts in _PARTS.items():
         changed = [p for p in parts if p not in unknown and ours.get(p) != theirs.get(p)]
-        if changed:
+        if changed and field != "items":
             found[field] = "; ".join(_describe(p, a.protocol, b.protocol, field) for p in changed)
     return found
 
@@ -104,22 +97,20 @@ def _items(a: Run, b: Run) -> str | None:
     common = same_units(a, b, same_items(a, b))
     if len(ours) == len(theirs) == len(common):
         return None
+    first, second = _item_choices(a.protocol), _item_choices(b.protocol)
     causes = [
-        f"{name} {_shown(x)} against {_shown(y)}"
-        for name, x, y in (
-            ("benchmark", a.benchmark, b.benchmark),
-            ("split", a.protocol.data.split, b.protocol.data.split),
-            ("where", where_text(a.protocol) or None, where_text(b.protocol) or None),
-            ("limit", a.protocol.limit, b.protocol.limit),
-            ("seed", a.protocol.seed, b.protocol.seed),
-            ("absent", a.protocol.absent, b.protocol.absent),
-            ("skip-bad", a.protocol.skip_bad, b.protocol.skip_bad),
-        )
-        if x != y
+        f"{name.replace('_', '-')} {_shown(first[name])} against {_shown(second[name])}"
+        for name in first
+        if first[name] != second[name]
     ]
     cause = ", ".join(causes) or "the data differs"
     sizes = f"{count(len(ours), 'question')} against {len(theirs):,}"
     return f"{sizes}, {len(common):,} in common ({cause})"
+
+
+def _item_choices(protocol: Protocol) -> dict[str, Any]:
+    choices = {name: getattr(protocol, name) for name in _PARTS["items"] if name != "data"}
+    return choices | {"split": protocol.data.split, "where": where_text(protocol) or None}
 
 
 def _describe(part: str, a: Protocol, b: Protocol, field: str) -> str:
@@ -146,10 +137,11 @@ def _describe_prompts(a: Prompt, b: Prompt) -> str:
 
 def _metric_name(metric: Metric) -> str:
     over = f" over {'/'.join(metric.macro)}" if metric.macro else ""
-    return f"{metric.name}{over}"
+    how = "" if metric.is_mean else f" by {metric.aggregator_name}"
+    return f"{metric.name}{over}{how}"
 
 
 def _shown(value: Any) -> str:
     if isinstance(value, list | tuple):
-        return ", ".join(value) or "none"
+        return ", ".join(map(str, value)) or "none"
     return "none" if value is None else str(value)

@@ -2,94 +2,60 @@
 
 import os
 import re
-import typing
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, get_args, get_origin
 
-from snellen.core.call import Method
 from snellen.core.errors import InputError, unknown_name
-from snellen.core.item import LETTERS
-from snellen.core.protocol import MAX_REPEATS
+from snellen.core.protocol import SETTINGS
 from snellen.core.result import STATUSES
+from snellen.core.setting import Setting
 
 DEFAULT_STORE = Path("snellen-runs")
 
+_FLAGS = [setting for setting in SETTINGS.values() if setting.help]
+T = TypeVar("T")
 
-@dataclass(frozen=True, kw_only=True)
+
+def _with_protocol_flags(options: type[T]) -> type[T]:
+    """Make the class a dataclass, with one more field for each flag that `Protocol` declares."""
+    for setting in _FLAGS:
+        kind, unset = setting.flag_type or setting.field_type, None
+        if kind is bool or get_origin(kind) is tuple:
+            unset = kind()
+        options.__annotations__[setting.flag] = kind | None if unset is None else kind
+        setattr(options, setting.flag, field(default=unset, metadata={"help": setting.help}))
+    return dataclass(frozen=True, kw_only=True)(options)
+
+
+@_with_protocol_flags
 class Options:
     """Changes to the protocol. What is left unset comes from the benchmark."""
 
     protocol: str | None = None
     """A protocol of the benchmark (default: standard), or a protocol file."""
-    method: Method | None = None
-    """Have the model write an answer, or take the option or letter that it finds likeliest."""
-    prompt: str | None = None
-    """A built-in prompt (see `snellen list prompts`), a protocol's, or a template file."""
-    parser: str | None = None
-    """How replies are read (see `snellen list parsers`)."""
-    scorer: str | None = None
-    """How an answer is marked (see `snellen list scorers`), or py:module:function."""
-    judge: str | None = None
-    """A model that grades open answers."""
-    rubric: str | None = None
-    """What the judge is asked (see `snellen list rubrics`), or a rubric file."""
-    judge_repeats: int | None = None
-    """Have each reply judged this many times."""
-    where: tuple[str, ...] = ()
-    """COLUMN=VALUE[,VALUE]: keep only the items of these groups. May be repeated."""
-    limit: int | None = None
-    """Take a seeded, stratified sample of this many items."""
-    seed: int | None = None
-    """The seed of samples and drawn items (default: 0)."""
-    max_tokens: int | None = None
-    """The token limit of a reply."""
-    temperature: float | None = None
-    """Sample at this temperature (default: 0, greedy)."""
-    system: str | None = None
-    """A system message."""
     data: Path | None = None
     """A local copy of the benchmark's data."""
     split: str | None = None
     """The split of the data."""
-    skip_bad: bool = False
-    """Drop bad rows and broken images."""
     fetch_urls: bool = False
     """Download the images that a data file names by URL."""
-    shots: int | None = None
-    """Put this many solved examples before each item."""
-    circular: bool = False
-    """Ask each question under every rotation of its options."""
     blind: bool = False
     """Leave the images out."""
-    treatment: tuple[str, ...] = ()
-    """Restyle the images (see `snellen list treatments`). May be repeated."""
-    max_pixels: int | None = None
-    """Shrink larger images to this many pixels, for every model alike."""
-    absent: tuple[str, ...] = ()
-    """Also ask each picture for this object, which it doesn't show. May be repeated."""
     box: str | None = None
     """The box convention of models that have no ,box= of their own (default: by family)."""
-    grid: int | None = None
-    """Draw a labelled grid of this many cells a side, and ask for cells in place of a box."""
-    repeats: int | None = None
-    """Ask each item this many times."""
+
+    if TYPE_CHECKING:
+        __dataclass_fields__: ClassVar[dict[str, Any]]
+
+        def __init__(self, **flags: Any) -> None: ...
+        def __getattr__(self, flag: str) -> Any: ...
 
     def __post_init__(self) -> None:
-        _at_least(self, 1, "limit", "max_tokens", "max_pixels", "repeats", "judge_repeats")
-        _at_least(self, 0, "shots")
         _check_switches(self)
-        for name in ("repeats", "judge_repeats"):
-            if (getattr(self, name) or 0) > MAX_REPEATS:
-                raise InputError(f"{_flag(name)} must be {MAX_REPEATS} or less")
-        _at_least(self, 2, "grid")
-        if (self.grid or 0) > len(LETTERS):
-            raise InputError(f"--grid must be {len(LETTERS)} or less, not {self.grid}")
-        _at_least(self, 0, "temperature", kind=float)
-        _at_least(self, -(2**63), "seed")
-        if self.method not in (None, *typing.get_args(Method)):
-            raise unknown_name("method", str(self.method), typing.get_args(Method))
+        for setting in _FLAGS:
+            _check(setting, getattr(self, setting.flag))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,8 +86,9 @@ class Execution:
     """Show no progress."""
 
     def __post_init__(self) -> None:
-        _at_least(self, 1, "concurrency", "batch_size", "workers")
-        _at_least(self, 0, "budget", kind=float)
+        for name in ("concurrency", "batch_size", "workers"):
+            _check(Setting(flag=name, field_type=int, least=1), getattr(self, name))
+        _check(Setting(flag="budget", field_type=float, least=0), self.budget)
         _check_switches(self)
         for status in self.ask_again:
             if status not in STATUSES:
@@ -153,15 +120,24 @@ def given_flags(options: Options | Execution) -> dict[str, str]:
 
 
 def from_keywords(keywords: dict[str, Any]) -> tuple[Options, Execution]:
-    known = {field.name: kind for kind in (Options, Execution) for field in fields(kind)}
+    known = {each.name: (kind, each.type) for kind in (Options, Execution) for each in fields(kind)}
     given: dict[type, dict[str, Any]] = {Options: {}, Execution: {}}
     for name, value in keywords.items():
         if name not in known:
             raise unknown_name("option", name, known)
         if value is not None:
-            convert: Callable[[Any], Any] = _CONVERSIONS.get(name, lambda same: same)
-            given[known[name]][name] = convert(value)
+            kind, wanted = known[name]
+            given[kind][name] = _where_flags(value) if name == "where" else _as_type(value, wanted)
     return Options(**given[Options]), Execution(**given[Execution])
+
+
+def _as_type(value: Any, wanted: Any) -> Any:
+    """Convert a Python argument to what the command line would have parsed."""
+    if get_origin(wanted) is tuple:
+        return _one_or_many(value)
+    if Path in (wanted, *get_args(wanted)):
+        return Path(value)
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _one_or_many(names: Any) -> tuple[Any, ...]:
@@ -179,19 +155,6 @@ def _where_flags(given: Any) -> tuple[str, ...]:
     return tuple(flags)
 
 
-_CONVERSIONS: dict[str, Callable[[Any], Any]] = {
-    "store": Path,
-    "data": Path,
-    "prompt": os.fspath,
-    "rubric": os.fspath,
-    "treatment": _one_or_many,
-    "where": _where_flags,
-    "absent": _one_or_many,
-    "ask_again": _one_or_many,
-    "protocol": os.fspath,
-}
-
-
 def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
@@ -203,14 +166,17 @@ def _check_switches(options: Options | Execution) -> None:
             raise InputError(f"{each.name} takes True or False, not {value!r}")
 
 
-def _at_least(options: object, least: int, *names: str, kind: type = int) -> None:
-    for name in names:
-        value = getattr(options, name)
-        if value is None:
-            continue
-        flag = _flag(name)
-        fits = isinstance(value, int) or (kind is float and isinstance(value, float))
-        if not (fits and abs(value) < 2**63):
-            raise InputError(f"{flag} takes a {'whole ' * (kind is int)}number, not {value!r}")
-        if value < least:
-            raise InputError(f"{flag} must be {least} or more, not {value}")
+def _check(setting: Setting, value: Any) -> None:
+    """Refuse a value that isn't one of the flag's choices, or a number within its bounds."""
+    if value is None or setting.flag_type:
+        return
+    kind, flag = setting.field_type, _flag(setting.flag)
+    if get_origin(kind) is Literal and value not in get_args(kind):
+        raise unknown_name(setting.flag, str(value), get_args(kind))
+    whole = int in (kind, *get_args(kind))
+    if whole or float in (kind, *get_args(kind)):
+        if not (isinstance(value, int if whole else int | float) and abs(value) < 2**63):
+            wanted = "a whole number" if whole else "a number"
+            raise InputError(f"{flag} takes {wanted}, not {value!r}")
+        if error := setting.bounds_error(value):
+            raise InputError(f"{flag} {error}")

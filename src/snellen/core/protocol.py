@@ -12,9 +12,10 @@ from msgspec import Struct
 
 from snellen.core.call import Method
 from snellen.core.hashing import digest
+from snellen.core.item import LETTERS
+from snellen.core.setting import Setting, settings_of
 
 MAX_REPEATS = 1_000_000
-"""For the flag and the protocol file alike, so that every exported file can be read back."""
 
 UNNAMED_JUDGE = "the grades"
 """Opens the `judge_name` of imported grades whose file names no judge."""
@@ -121,67 +122,169 @@ class Data(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown
     """The path of the TOML mapping that declared the benchmark, if one did."""
 
 
+_NOT_COMPARED = Setting(compared_as=None)
+_PART_OF_PARSER = Setting(compared_as="parser")
+_PART_OF_TREATMENTS = Setting(compared_as="treatments")
+
+
 class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    name: str = "standard"
-    benchmark: str = ""
-    data: Data = Data()
-    where: dict[str, tuple[str, ...]] = {}
-    """Only items that have one of these values in each of these groups. It precedes `limit`."""
-    limit: int | None = None
-    seed: int = 0
-    skip_bad: bool = False
-    absent: tuple[str, ...] = ()
-    """Objects that each picture is also asked for, unless the data has them in it."""
-    until_decided: bool = False
+    """A field's `Setting` declares its flag, its bounds and what `compare` calls it."""
+
+    name: Annotated[str, _NOT_COMPARED] = "standard"
+    benchmark: Annotated[str, Setting(compared_as="items")] = ""
+    data: Annotated[Data, Setting(compared_as="items")] = Data()
+    where: Annotated[
+        dict[str, tuple[str, ...]],
+        Setting(
+            help="COLUMN=VALUE[,VALUE]: keep only the items of these groups. May be repeated.",
+            flag_type=tuple[str, ...],
+            compared_as="items",
+        ),
+    ] = {}
+    limit: Annotated[
+        int | None,
+        Setting(
+            help="Take a seeded, stratified sample of this many items.",
+            least=1,
+            compared_as="items",
+        ),
+    ] = None
+    seed: Annotated[
+        int, Setting(help="The seed of samples and drawn items (default: 0).", compared_as="items")
+    ] = 0
+    skip_bad: Annotated[
+        bool, Setting(help="Drop bad rows and broken images.", compared_as="items")
+    ] = False
+    absent: Annotated[
+        tuple[str, ...],
+        Setting(
+            help="Also ask each picture for this object, which it doesn't show. May be repeated.",
+            flag_type=tuple[str, ...],
+            compared_as="items",
+        ),
+    ] = ()
+    until_decided: Annotated[bool, _NOT_COMPARED] = False
     """The items end where a sequential test stopped, so intervals must allow for its looks."""
-    largest_cluster: float = 0.0
+    largest_cluster: Annotated[float, _NOT_COMPARED] = 0.0
     """Its weight, among all the items that such a test might have reached."""
 
-    method: Method = "generate"
-    prompt: Prompt = Prompt()
-    system: str | None = None
-    shots: int = 0
-    examples: str | None = None
+    method: Annotated[
+        Method,
+        Setting(
+            help="Have the model write an answer, or take the option or letter that it finds "
+            "likeliest."
+        ),
+    ] = "generate"
+    prompt: Annotated[
+        Prompt,
+        Setting(
+            help="A built-in prompt (see `snellen list prompts`), a protocol's, or a template "
+            "file.",
+            flag_type=str,
+        ),
+    ] = Prompt()
+    system: Annotated[str | None, Setting(help="A system message.")] = None
+    shots: Annotated[
+        int, Setting(help="Put this many solved examples before each item.", least=0)
+    ] = 0
+    examples: Annotated[str | None, Setting(compared_as="shots")] = None
     """The fingerprint of the few-shot examples."""
-    circular: bool = False
-    """Snellen rotates the options. (Where the data holds the rotations, they are units.)"""
-    treatments: tuple[str, ...] = ()
-    editor: str | None = None
+    circular: Annotated[
+        bool, Setting(help="Ask each question under every rotation of its options.")
+    ] = False
+    """False if the data already holds the rotations: they are then units."""
+    treatments: Annotated[
+        tuple[str, ...],
+        Setting(
+            help="Restyle the images (see `snellen list treatments`). May be repeated.",
+            flag="treatment",
+            flag_type=tuple[str, ...],
+            compared_as="treatments",
+            needs="images",
+        ),
+    ] = ()
+    editor: Annotated[str | None, _PART_OF_TREATMENTS] = None
     """The label and id of the image editor that restyles, in place of a filter."""
-    edit_instruction: str = ""
-    max_pixels: int | None = None
+    edit_instruction: Annotated[str, _PART_OF_TREATMENTS] = ""
+    max_pixels: Annotated[
+        int | None,
+        Setting(
+            help="Shrink larger images to this many pixels, for every model alike.",
+            least=1,
+            needs="images",
+        ),
+    ] = None
     media: tuple[str, ...] = ()
     """`tag@version` of the step that converts each of the items' media to pictures and text."""
-    grid: int | None = None
-    """A labelled grid of this many cells a side is drawn, and cells are asked for, not a box."""
-    max_tokens: int | None = None
-    temperature: float = 0.0
-    repeats: int = 1
+    grid: Annotated[
+        int | None,
+        Setting(
+            help="Draw a labelled grid of this many cells a side, and ask for cells in place of "
+            "a box.",
+            least=2,
+            most=len(LETTERS),
+        ),
+    ] = None
+    max_tokens: Annotated[
+        int | None, Setting(help="The token limit of a reply.", least=1, needs="generate")
+    ] = None
+    temperature: Annotated[
+        float,
+        Setting(help="Sample at this temperature (default: 0, greedy).", least=0, needs="generate"),
+    ] = 0.0
+    repeats: Annotated[
+        int,
+        Setting(help="Ask each item this many times.", least=1, most=MAX_REPEATS, needs="generate"),
+    ] = 1
 
-    parser: str = "shared"
+    parser: Annotated[
+        str, Setting(help="How replies are read (see `snellen list parsers`).", flag_type=str)
+    ] = "shared"
     """With `@version` once it is resolved; the scorer likewise."""
-    guess: Literal["never", "per-item", "sequence"] = "never"
+    guess: Annotated[Literal["never", "per-item", "sequence"], _PART_OF_PARSER] = "never"
     """A peer's random pick for an unreadable choice: seeded by the item's id, or drawn in the
     order of the data from one generator.
     """
-    guess_seed: int = 0
-    boxes_read_as: str | None = None
-    """A convention that overrules the one in which the model was asked for boxes."""
-    scorer: str = "match"
-    rubric: Rubric | None = None
-    judge: str | None = None
+    guess_seed: Annotated[int, _PART_OF_PARSER] = 0
+    boxes_read_as: Annotated[str | None, _PART_OF_PARSER] = None
+    """A convention that overrides the one in which the model was asked for boxes."""
+    scorer: Annotated[
+        str,
+        Setting(
+            help="How an answer is marked (see `snellen list scorers`), or py:module:function.",
+            flag_type=str,
+        ),
+    ] = "match"
+    rubric: Annotated[
+        Rubric | None,
+        Setting(
+            help="What the judge is asked (see `snellen list rubrics`), or a rubric file.",
+            flag_type=str,
+        ),
+    ] = None
+    judge: Annotated[
+        str | None, Setting(help="A model that grades open answers.", flag_type=str)
+    ] = None
     """The id of the judge's model. A rubric without one leaves its items `unscored`."""
-    judge_name: str = ""
-    judge_repeats: int = 1
-    metrics: tuple[Metric, ...] = (Metric(),)
+    judge_name: Annotated[str, _NOT_COMPARED] = ""
+    judge_repeats: Annotated[
+        int,
+        Setting(
+            help="Have each reply judged this many times.",
+            least=1,
+            most=MAX_REPEATS,
+            compared_as="judge",
+        ),
+    ] = 1
+    metrics: Annotated[tuple[Metric, ...], Setting(compared_as="metric")] = (Metric(),)
     """The first is the headline."""
 
-    unknown: tuple[str, ...] = ()
+    unknown: Annotated[tuple[str, ...], _NOT_COMPARED] = ()
     """The fields that an imported file doesn't state."""
 
     def essence(self) -> dict[str, Any]:
         """The fields that the id covers. Names and locations change no score."""
-        fields: dict[str, Any] = _departures(self)
+        fields: dict[str, Any] = _non_default_fields(self)
         fields.pop("name", None)
         fields.pop("benchmark", None)
         fields.pop("judge_name", None)
@@ -195,17 +298,20 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
         return digest(self.essence())[:12]
 
 
-def _departures(value: Any) -> Any:
+SETTINGS = settings_of(Protocol)
+
+
+def _non_default_fields(value: Any) -> Any:
     """Plain data without what equals its default. (`omit_defaults` goes by identity.)"""
     if isinstance(value, Struct):
         defaults = _defaults(type(value))
         return {
-            name: _departures(each)
+            name: _non_default_fields(each)
             for name, each in msgspec.structs.asdict(value).items()
             if each != defaults[name]
         }
     if isinstance(value, tuple):
-        return [_departures(each) for each in value]
+        return [_non_default_fields(each) for each in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 

@@ -11,8 +11,8 @@ from snellen.asking.treatments import check_treatments
 from snellen.benchmarks.benchmark import STANDARD, Benchmark
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.model import Model
-from snellen.core.options import Options
-from snellen.core.protocol import Protocol
+from snellen.core.options import Options, given_flags
+from snellen.core.protocol import SETTINGS, Protocol
 from snellen.parsing.boxes.conventions import find_convention
 from snellen.parsing.registry import find_parser
 from snellen.planning.protocol_file import read_protocol
@@ -21,17 +21,6 @@ from snellen.scoring.scorers.own_scorer import own_scorer
 from snellen.scoring.scorers.registry import Score, find_scorer
 
 log = logging.getLogger("snellen")
-
-_TAKEN_AS_GIVEN = (
-    "limit",
-    "seed",
-    "max_tokens",
-    "system",
-    "shots",
-    "max_pixels",
-    "grid",
-    "repeats",
-)
 
 
 def named_protocol(benchmark: Benchmark, name: str | None) -> Protocol:
@@ -50,19 +39,13 @@ def resolve(
 ) -> tuple[Protocol, Score | None]:
     """The protocol, with its data still to be filled in, and the user's own scorer if any."""
     protocol = named_protocol(benchmark, options.protocol)
-    changes: dict[str, Any] = {
-        name: value for name in _TAKEN_AS_GIVEN if (value := getattr(options, name)) is not None
-    }
-    if options.temperature is not None:
-        changes["temperature"] = float(options.temperature)
-    treatments = (*protocol.treatments, *options.treatment, *["blind"] * options.blind)
+    changes = _copied_flags(options)
+    treatments = (*protocol.treatments, *options.treatment, *(["blind"] if options.blind else []))
     changes["absent"] = tuple(sorted({*protocol.absent, *map(str.strip, options.absent)}))
     changes["treatments"] = tuple(dict.fromkeys(treatments))
     protocol = replace(
         _asked_as(protocol, benchmark, options),
         benchmark=benchmark.name,
-        skip_bad=protocol.skip_bad or options.skip_bad,
-        circular=protocol.circular or options.circular,
         until_decided=False,
         largest_cluster=0.0,
         **changes,
@@ -75,7 +58,8 @@ def resolve(
         sampled = protocol.temperature or protocol.repeats > 1
         if sampled and not (options.temperature or options.repeats):
             log.warning("the method %s drops the temperature and repeats", protocol.method)
-        protocol = replace(protocol, max_tokens=None, temperature=0.0, repeats=1)
+        unused = {name: each.default for name, each in SETTINGS.items() if each.needs == "generate"}
+        protocol = replace(protocol, **unused)
     if protocol.repeats > 1 and protocol.temperature == 0:
         log.warning("at temperature 0 repeats differ only where a server does; see --temperature")
     check_treatments(protocol.treatments)
@@ -84,6 +68,17 @@ def resolve(
     of_function = callable(options.scorer) or str(options.scorer).startswith("py:")
     parser = options.parser or (stated if of_function else None)
     return scored_as(judged_as(protocol, options, judge), parser, options.scorer)
+
+
+def _copied_flags(options: Options) -> dict[str, Any]:
+    """Return the given flags whose values are copied to the protocol as they are."""
+    given = given_flags(options)
+    return {
+        name: float(value) if setting.field_type is float else value
+        for name, setting in SETTINGS.items()
+        if setting.help and not setting.flag_type and setting.flag in given
+        for value in [getattr(options, setting.flag)]
+    }
 
 
 def judged_as(protocol: Protocol, options: Options, judge: Model | None) -> Protocol:

@@ -7,6 +7,7 @@ from itertools import chain
 from snellen.asking.render import slots_of
 from snellen.core.model import Model, Priced
 from snellen.core.options import Execution, Options, given_flags
+from snellen.core.protocol import SETTINGS
 from snellen.core.team import Team
 from snellen.datasets.sources.urls import is_url
 from snellen.planning.plan import Plan
@@ -69,10 +70,14 @@ def warn_of(given: Options | Execution, unused: Unused, place: str = "") -> None
             log.warning("%s has no effect%s: %s", flags[name], place, why)
 
 
+def _flags_that_need(what: str) -> list[str]:
+    return [setting.flag for setting in SETTINGS.values() if setting.needs == what]
+
+
 def _unused_by_plan(plan: Plan) -> Unused:
     protocol, kinds = plan.protocol, {str(case.kind) for case in plan.cases}
     if protocol.method != "generate":
-        for name in ("max_tokens", "temperature", "repeats"):
+        for name in _flags_that_need("generate"):
             yield name, f"the method {protocol.method} compares likelihoods, and writes no reply"
     hidden = not {"options", "labels"} & set(slots_of(protocol.prompt))
     if protocol.circular and hidden and "{label}" not in protocol.prompt.continuation:
@@ -93,7 +98,7 @@ def _unused_by_plan(plan: Plan) -> Unused:
 def _unused_on_images(plan: Plan) -> Unused:
     images = [image for case in (*plan.cases, *plan.examples) for image in case.item.all_media]
     if not images:
-        for name in ("blind", "treatment", "max_pixels"):
+        for name in ("blind", *_flags_that_need("images")):
             yield name, "the items have no images"
     elif "blind" in plan.protocol.treatments:
         yield "max_pixels", "the images are left out"

@@ -7,15 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from snellen.core.errors import InputError, unknown_name
-from snellen.core.item import LETTERS
-from snellen.core.protocol import MAX_REPEATS, Protocol
-
-_RANGES = {
-    **dict.fromkeys(("limit", "max_tokens", "max_pixels"), (1, inf)),
-    **dict.fromkeys(("shots", "temperature"), (0, inf)),
-    **dict.fromkeys(("repeats", "judge_repeats"), (1, MAX_REPEATS)),
-    "grid": (2, len(LETTERS)),
-}
+from snellen.core.protocol import SETTINGS, Protocol
 
 T = TypeVar("T")
 
@@ -29,11 +21,9 @@ def to_struct(where: object, fields: dict[str, Any], kind: type[T]) -> T:
 
 def to_protocol(where: object, fields: dict[str, Any]) -> Protocol:
     protocol = to_struct(where, fields, Protocol)
-    for name, (least, most) in _RANGES.items():
-        value = getattr(protocol, name)
-        if value is not None and not (least <= value <= most and value < inf):
-            wanted = f"{least} or more" if most == inf else f"from {least} to {most}"
-            raise InputError(f"{where}: `{name}` must be {wanted}, not {value}")
+    for name, setting in SETTINGS.items():
+        if error := setting.bounds_error(getattr(protocol, name)):
+            raise InputError(f"{where}: `{name}` {error}")
     if empty := [column for column, values in protocol.where.items() if not values]:
         raise InputError(f"{where}: `where.{empty[0]}` needs one value or more")
     ranges = [(metric.bounds[1] - metric.bounds[0], metric.scale) for metric in protocol.metrics]
