@@ -19,7 +19,7 @@ from snellen.benchmarks.wimmelbench.files import load_copy
 from snellen.core.options import Execution
 from snellen.web.annotate.app import annotator_app
 from snellen.web.annotate.drafter import Drafter
-from snellen.web.annotate.entry import Draft, Entry
+from snellen.web.annotate.entry import Annotation, Draft
 from snellen.web.annotate.proposals import placed, read_drafts
 from snellen.web.annotate.work import Work
 from tests.support.commands import spawn
@@ -85,7 +85,9 @@ def stored(folder, name="benchmark.json"):
 
 def test_an_entry_is_in_the_data_file_only_while_it_is_finished(tab, folder):
     tab.save(QUESTION | {"id": "other"})
-    assert tab.save(QUESTION | {"right": None})[1]["standing"]["lack"] == "Mark the right option."
+    assert (
+        tab.save(QUESTION | {"right": None})[1]["save_state"]["missing"] == "Mark the right option."
+    )
     assert [case.item.id for case in load_file(folder / "benchmark.json").cases] == ["other"]
     assert {entry.id for entry in Work(folder).entries} == {"other", "q"}
     tab.save(QUESTION | {"options": ["", "dog", " ", "hen"]})
@@ -99,7 +101,7 @@ AWKWARD = ["", " ", "A", "B", "(A)", "1", "nan", "A. x", "B. x", '["a"]', "<imag
 TEXT = st.sampled_from(AWKWARD) | st.text(max_size=4) | st.sampled_from(["cat", "dog", "hen"])
 SHARE = st.sampled_from([0.0, 1e-6, 0.5, 1.0])
 ENTRIES = st.builds(
-    Entry,
+    Annotation,
     id=st.sampled_from("abc"),
     image=st.just("a.png"),
     text=TEXT,
@@ -118,7 +120,9 @@ def test_whatever_is_typed_the_data_file_is_valid_and_nothing_is_lost(entries):
         work = Work(Path(name))
         for entry in entries:
             work.save(work.revision, entry.id, entry)
-        finished = {entry.id: entry for entry in work.entries if not work.standing(entry.id).lack}
+        finished = {
+            entry.id: entry for entry in work.entries if not work.save_state(entry.id).missing
+        }
         assert {entry.id for entry in Work(Path(name)).entries} == {entry.id for entry in entries}
         if finished:
             dataset = load_file(work.data_file)

@@ -9,7 +9,7 @@ from snellen.core.result import Reading
 
 
 def likeliest(likelihoods: Sequence[Likelihood], *, per_token: bool) -> Reading:
-    """Abstains on a tie, where the order of the options would decide."""
+    """Return the likeliest option. A tie gives no answer."""
     values = {
         letter: each.logprob / (each.tokens if per_token else 1)
         for letter, each in zip(LETTERS, likelihoods, strict=False)

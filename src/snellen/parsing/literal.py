@@ -1,4 +1,4 @@
-"""Parsers that take a reply at its word, to show what the shared parser's leniency is worth."""
+"""Parsers that read a reply literally, to measure the effect of the shared parser's leniency."""
 
 from snellen.core.item import LETTERS
 from snellen.core.result import Reading

@@ -10,29 +10,17 @@ from snellen.parsing import literal, shared
 from snellen.parsing.asked import Asked
 from snellen.parsing.likelihood import likeliest
 from snellen.parsing.parser import Parser, text_parser
-from snellen.parsing.whole import whole
-
-
-def _shared(reply: str, asked: Asked) -> Reading:
-    return shared.read_visible(
-        reply,
-        asked.kind,
-        asked.options,
-        cut_off=asked.cut_off,
-        digits=asked.labels == "digits",
-        question=asked.question,
-    )
 
 
 def _ranked(reply: Reply, asked: Asked, *, per_token: bool) -> Reading:
     return likeliest(reply.likelihoods, per_token=per_token)
 
 
-SHARED = text_parser(_shared, shared.VERSION, knows_tags=True)
+SHARED = text_parser(shared.read_visible, shared.VERSION, knows_tags=True)
 STRICT = text_parser(literal.strict, version=2)
 SINGLE_CHARS = text_parser(literal.single_chars, version=2)
 RAW = text_parser(literal.raw, version=2)
-WHOLE = text_parser(whole, version=2, knows_tags=True)
+WHOLE = text_parser(shared.read_whole, version=2, knows_tags=True)
 RANK_SUM = Parser(partial(_ranked, per_token=False), ranks=True)
 RANK_MEAN = Parser(partial(_ranked, per_token=True), ranks=True)
 

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 
 from snellen.core.item import LETTERS
 from snellen.core.result import Reading
+from snellen.parsing.asked import Asked
 from snellen.parsing.choices.implied import implied_choice
 from snellen.parsing.choices.labels import Labels
-from snellen.parsing.choices.options import Options
+from snellen.parsing.choices.options import Choices
 from snellen.parsing.choices.stated import stated_choice
 from snellen.parsing.prose.refusals import declines
 from snellen.parsing.prose.regex import regex
-from snellen.parsing.prose.reply import Reply, new_question, prepare
+from snellen.parsing.prose.reply import Prose, new_question, prepare
 from snellen.parsing.short.amount import read_number
 from snellen.parsing.short.text import read_text
 from snellen.parsing.short.yes_no import read_yes_no
@@ -33,43 +34,45 @@ def read(
     digits: bool = False,
     question: str = "",
 ) -> Reading:
-    """`read_visible` for a whole reply, which may hold thinking."""
-    return visible(reply).read_by(
-        lambda text: read_visible(
-            text, kind, options, cut_off=cut_off, digits=digits, question=question
-        )
-    )
-
-
-def read_visible(
-    reply: str,
-    kind: str,
-    options: Sequence[str] = (),
-    *,
-    cut_off: bool = False,
-    digits: bool = False,
-    question: str = "",
-) -> Reading:
-    """The answer that a reply's visible text commits to, or the reason why it commits to none.
+    """Cut any thinking from a reply, and read the rest. `digits`: options are labelled 1, 2, 3.
 
     >>> read("It has whiskers, so the answer is **B**.", "choice", ["dog", "cat"]).answer
     'B'
-
-    `cut_off`: the token limit ended the reply, so only a clear statement counts. `digits`: the
-    prompt labelled the options 1, 2, 3; the answer is a letter all the same. `question` helps
-    with replies that repeat its words or numbers.
     """
-    options = options[: len(LETTERS)]
+    asked = Asked(
+        kind=kind,
+        options=tuple(options),
+        question=question,
+        labels="digits" if digits else "letters",
+        cut_off=cut_off,
+    )
+    return visible(reply).read_by(lambda text: read_visible(text, asked))
+
+
+def read_whole(reply: str, asked: Asked) -> Reading:
+    """Return the whole reply, which is what a judge grades, unless it is a refusal."""
+    short = read_visible(reply, Asked(kind="text", cut_off=asked.cut_off))
+    text = reply.strip()
+    return Reading(text, "whole-reply") if text and not short.refusal else short
+
+
+def read_visible(reply: str, asked: Asked) -> Reading:
+    """Return the answer in a reply's visible text, or the reason why there is none.
+
+    In a reply that was cut off, only a clear statement counts. A choice is always a letter.
+    """
+    kind, options, question = asked.kind, asked.options[: len(LETTERS)], asked.question
+    digits, cut_off = asked.labels == "digits", asked.cut_off
     letter = kind == "choice" and not digits and _ONE_LETTER.fullmatch(reply)
-    if letter and letter[1] in LETTERS[: len(options)]:
+    if letter and letter[1] in asked.letters:
         return Reading(letter[1], "leading", letter.span(1))
     prepared = prepare(reply)
     if not prepared.marked.strip():
         return Reading(None, "empty")
 
-    def read_part(part: Reply, cut_off: bool) -> Reading:
+    def read_part(part: Prose, cut_off: bool) -> Reading:
         if kind == "choice":
-            return _read_choice(part, Labels(Options(options), digits), cut_off, question)
+            return _read_choice(part, Labels(Choices(options), digits), cut_off, question)
         if kind == "yes_no":
             return read_yes_no(part, cut_off, question)
         if kind == "number":
@@ -83,9 +86,9 @@ def read_visible(
 
 
 def _read_first_answer(
-    reply: Reply, cut_off: bool, read_part: Callable[[Reply, bool], Reading]
-) -> tuple[Reply, Reading]:
-    """A model may answer and then invent questions; or it may repeat ours, and then answer."""
+    reply: Prose, cut_off: bool, read_part: Callable[[Prose, bool], Reading]
+) -> tuple[Prose, Reading]:
+    """Stop at a question that the model invents after its answer, but not at an echo of ours."""
     end = new_question(reply.text)
     if end is not None:
         head = reply.until(end)
@@ -102,10 +105,10 @@ def _read_first_answer(
     return reply, read_part(reply, cut_off)
 
 
-def _read_choice(reply: Reply, labels: Labels, cut_off: bool, question: str) -> Reading:
+def _read_choice(reply: Prose, labels: Labels, cut_off: bool, question: str) -> Reading:
     if not labels.options:
         return Reading(None, "no_answer")
-    reply = Reply(reply.marked, labels.without_echo(reply.text))
+    reply = Prose(reply.marked, labels.without_echo(reply.text))
     stated = stated_choice(reply, labels, cut_off)
     if cut_off:
         return stated or Reading(None, "no_answer")

@@ -31,7 +31,7 @@ class Visible(Struct, frozen=True):
     start: int | None = 0
     """Where it stands in the reply's text. None if it was found in the separate reasoning."""
     thought: bool = False
-    """The reply has thinking, inline or apart."""
+    """The reply has thinking, inline or in a separate field."""
 
     def read_by(self, read: Callable[[str], Reading]) -> Reading:
         """Apply a parser, and move its span to the position in the whole reply."""

@@ -116,7 +116,7 @@ def value_of(text: str, rubric: Rubric, options: Sequence[str] = ()) -> float | 
 
 
 def _without(reply: str, text: str) -> str:
-    """Less any copy of the reply. A reply that is a bare verdict can't be told from a real one."""
+    """Remove copies of the judged reply, unless it looks like a bare verdict."""
     if len(reply.split()) <= 2:
         return text
     for copy in (json.dumps(reply, ensure_ascii=False), reply):
@@ -156,7 +156,7 @@ def _in_sentence(sentence: str, naming: str, value: str, in_prose: str) -> Itera
         if not _DOUBT.search(_CONCLUDING.split(sentence[: found.start()])[-1]):
             yield _Stated(found[1] or found[2], 2, sentence)
     elif re.match(rf"{opening}[:=]", sentence, re.I) and len(sentence.split()) <= 3:
-        yield _Stated("", 0, sentence)  # Such as "Score: N/A": nothing else may stand in for it.
+        yield _Stated("", 0, sentence)  # Such as "Score: N/A": no other number may replace it.
 
 
 def _settled(
@@ -184,7 +184,7 @@ def _patterns(rubric: Rubric) -> tuple[str, str, str, str]:
 
 
 def _lines(text: str, naming: str) -> Iterator[str]:
-    """Without markup and quotations. Each field of JSON is a line, and a name joins its value."""
+    """Split into lines without markup and quotations, with a line for each JSON field."""
     text = re.sub(r'(?:(?<=[{,])|^)\s*(?=(["\'])\w+\1 ?:)', "\n", text)
     text = re.sub(r"<(\w+)>\s*", r"\n\1: ", re.sub(r"```\w*", "", text))
     text = re.sub(r"[^\S\n]+", " ", _MARKUP.sub("", text.replace("：", ":")))

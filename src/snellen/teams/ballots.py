@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from snellen.core.call import Reply, Request
-from snellen.core.item import IMAGE_MARKER, LETTERS, Kind
+from snellen.core.item import IMAGE_MARKER, LETTERS
+from snellen.parsing.asked import Asked
 from snellen.parsing.shared import read_visible
 from snellen.parsing.short.matching import kind_of, matches
 from snellen.parsing.thinking import visible
@@ -55,7 +56,7 @@ def _open_ballots(prompt: str, replies: Sequence[Reply]) -> list[str | None]:
     return _merged(answers, "text", ())
 
 
-def _merged(answers: Sequence[str | None], kind: Kind, known: Sequence[str]) -> list[str | None]:
+def _merged(answers: Sequence[str | None], kind: str, known: Sequence[str]) -> list[str | None]:
     """Each answer in the first spelling that it matches."""
     spellings, merged = list(known), []
     for answer in answers:
@@ -67,9 +68,14 @@ def _merged(answers: Sequence[str | None], kind: Kind, known: Sequence[str]) -> 
 
 
 def _read(
-    reply: Reply, kind: Kind, options: Sequence[str] = (), *, digits: bool = False
+    reply: Reply, kind: str, options: Sequence[str] = (), *, digits: bool = False
 ) -> str | None:
     if reply.finish == "refused":
         return None
-    text = visible(reply).text
-    return read_visible(text, kind, options, cut_off=reply.finish == "length", digits=digits).answer
+    asked = Asked(
+        kind=kind,
+        options=tuple(options),
+        labels="digits" if digits else "letters",
+        cut_off=reply.finish == "length",
+    )
+    return read_visible(visible(reply).text, asked).answer

@@ -57,7 +57,7 @@ def grid_convention(cells: int) -> Convention:
 
 
 def to_box(numbers: Sequence[float], convention: Convention, size: Size | None) -> Box:
-    """As it is written: its corners may be reversed or outside. `size` is for pixels."""
+    """Convert numbers to a box, without ordering or clipping. `size` is for pixel conventions."""
     values = [number + convention.offset for number in numbers]
     a, b, c, d = values if len(values) == 4 else values * 2
     if convention.order.startswith("yx"):

@@ -1,4 +1,4 @@
-"""A reply becomes a box, word that the object is absent, or nothing."""
+"""Reads a reply as a box, as a statement that the object is absent, or as nothing."""
 
 import json
 import re
@@ -46,7 +46,7 @@ def read_box(reply: str, question: str, frame: Frame, *, cut_off: bool = False) 
 
 
 def chosen_in(text: str, convention: Convention, *, cut_off: bool) -> Written | None:
-    """After any second thought: the first box under a key, or else the last one in prose."""
+    """Choose the first keyed box, or else the last one in prose, after any correction."""
     if convention.cells:
         found = [*no_boxes(text), *_cells(text, convention.cells, cut_off)]
     else:
@@ -65,12 +65,12 @@ def chosen_in(text: str, convention: Convention, *, cut_off: bool) -> Written | 
 
 
 def is_empty(written: Written) -> bool:
-    """A point at the origin is how models that must write a point say that there is none."""
+    """Whether all numbers are 0 or -1, which is how some models say that there is no object."""
     return set(written.numbers) <= {0.0} or set(written.numbers) == {-1.0}
 
 
 def placed(written: Written, frame: Frame) -> tuple[Box, list[str]]:
-    """The box within the picture, and what had to be mended."""
+    """Return the box, ordered and clipped to the picture, and the names of the fixes applied."""
     convention = frame.convention
     if written.order:
         convention = replace(convention, order=written.order)
@@ -80,7 +80,8 @@ def placed(written: Written, frame: Frame) -> tuple[Box, list[str]]:
     (x1, x2), (y1, y2) = sorted((raw.x1, raw.x2)), sorted((raw.y1, raw.y2))
     ordered = Box(x1, y1, x2, y2)
     box = Box(*(min(1.0, max(0.0, value)) for value in ordered.corners))
-    return box, ["reordered"] * (ordered != raw) + ["clipped"] * (box != ordered)
+    fixes = {"reordered": ordered != raw, "clipped": box != ordered}
+    return box, [name for name, applied in fixes.items() if applied]
 
 
 def _cells(text: str, cells: int, cut_off: bool) -> Iterator[Written]:
@@ -108,7 +109,7 @@ def _description(reply: str, text: str, box: Span) -> str:
             value = json.loads(f'"{value}"', strict=False)
         except ValueError:
             value = value.replace("\\'", "'")
-        # JSON can spell half of a surrogate pair, which no file can hold.
+        # JSON allows lone surrogates, which UTF-8 can't encode.
         return value.encode(errors="replace").decode()
     if "{" in text:
         return ""

@@ -6,9 +6,9 @@ from itertools import pairwise
 from snellen.core.item import LETTERS
 from snellen.core.result import Reading
 from snellen.parsing.choices.labels import ECHO
-from snellen.parsing.choices.options import Mention, Options
+from snellen.parsing.choices.options import Choices, Mention
 from snellen.parsing.prose.regex import regex
-from snellen.parsing.prose.reply import Reply, Span, lead_in
+from snellen.parsing.prose.reply import Prose, Span, lead_in
 from snellen.parsing.prose.stance import CONCLUSION, SHORT, is_rejected, is_unsure
 from snellen.parsing.prose.working import describes, is_plan, is_unfinished, results, singles_out
 
@@ -37,11 +37,11 @@ _NUMBER = regex(r"(?<![\w.∠^{])\d+")
 _CAUSES = regex(r" in [^,.]{1,60} (?:will|would) (?:\w{1,9}ly )?(?:cause|lead|result)")
 
 
-def chosen_by_text(text: str, span: Span, options: Options, stated: bool = False) -> Mention | None:
+def chosen_by_text(text: str, span: Span, options: Choices, stated: bool = False) -> Mention | None:
     """The one option that a sentence asserts, by its text or value."""
     if premise := _PREMISE_CLAUSE.match(text, *span):
         span = (premise.end(), span[1])
-    mentions = _put_forward(text, span, options)
+    mentions = _asserted(text, span, options)
     if not mentions or _are_alternatives(text, mentions):
         return None
     aside = _ASIDE.search(text, mentions[0].span[1], span[1])
@@ -64,8 +64,8 @@ def chosen_by_text(text: str, span: Span, options: Options, stated: bool = False
     return mentions[0] if len({m.option for m in mentions}) == 1 else None
 
 
-def _put_forward(text: str, span: Span, options: Options) -> list[Mention]:
-    """Without options that are denied, calculated with, or named as the cause of something."""
+def _asserted(text: str, span: Span, options: Choices) -> list[Mention]:
+    """Drop options that are denied, calculated with, or named as the cause of something."""
     return [
         mention
         for mention in options.mentions(text, span)
@@ -76,7 +76,7 @@ def _put_forward(text: str, span: Span, options: Options) -> list[Mention]:
 
 
 def _has_other_number(text: str, span: Span, mentions: list[Mention]) -> bool:
-    """In "7 cubes make 4 rows", nothing says which number is the answer."""
+    """Whether another number makes the answer ambiguous, as in "7 cubes make 4 rows"."""
     starts = (number.start() for number in _NUMBER.finditer(text, *span))
     return any(all(not m.span[0] <= at < m.span[1] for m in mentions) for at in starts)
 
@@ -88,7 +88,7 @@ def _is_predicate(text: str, mention: Mention) -> bool:
 
 
 def _is_given(text: str, mentions: list[Mention], copula: int) -> bool:
-    """A value inside a formula is a step on the way, not the result."""
+    """Whether a value is an input or a step inside a formula, rather than the result."""
     return text[copula - 1] in "=≈" and mentions[-1].span[1] < copula
 
 
@@ -99,11 +99,11 @@ def _are_alternatives(text: str, mentions: list[Mention]) -> bool:
     )
 
 
-def choice_by_text(reply: Reply, spans: list[Span], options: Options) -> Reading:
+def choice_by_text(reply: Prose, spans: list[Span], options: Choices) -> Reading:
     text = reply.text
     decisive = results(text, spans, options)
     told = [span for span in spans[-30:] if not is_plan(text, span)]
-    mentions = [m for span in told for m in _put_forward(text, span, options)]
+    mentions = [m for span in told for m in _asserted(text, span, options)]
     asserted = [m for m in mentions if not is_unsure(text, m.span[0])]
     has_rivals = ECHO in text or len({m.option for m in asserted}) > 1
     for span in decisive:
@@ -147,7 +147,7 @@ def _heads(text: str, span: Span, mention: Mention) -> bool:
     return span[0] <= mention.span[0] and bool(_AFTER_COPULA.fullmatch(before))
 
 
-def _emphasised(reply: Reply, span: Span, options: Options) -> Mention | None:
+def _emphasised(reply: Prose, span: Span, options: Choices) -> Mention | None:
     stressed = _EMPHASIS.finditer(reply.marked, max(0, span[0] - 2), span[1] + 2)
     found = [m for match in stressed for m in options.mentions(reply.text, match.span())]
     found = [m for m in found if not is_rejected(reply.text, m.span)]

@@ -5,13 +5,13 @@ import re
 from snellen.core.item import LETTERS
 from snellen.core.result import Reading
 from snellen.parsing.choices.by_text import choice_by_text, chosen_by_text
-from snellen.parsing.choices.elimination import survivor
+from snellen.parsing.choices.elimination import by_elimination
 from snellen.parsing.choices.labels import ECHO, Labels
 from snellen.parsing.choices.mentions import mentioned_label
-from snellen.parsing.choices.options import Options
+from snellen.parsing.choices.options import Choices
 from snellen.parsing.prose.refusals import LACKS_PICTURE, NONE_FITS, UNDETERMINED, declines
 from snellen.parsing.prose.regex import regex
-from snellen.parsing.prose.reply import Reply, Span, sentences, trim
+from snellen.parsing.prose.reply import Prose, Span, sentences, trim
 from snellen.parsing.prose.stance import CONCLUSION, SHORT, closing_list
 from snellen.parsing.short.yes_no import canonical_yes_no, implied_yes_no
 
@@ -22,7 +22,7 @@ _BEST_GUESS = regex(
 _CLOSING_REMARK = regex(r"\W{0,4}(?:i hope|hope th|let me know|please|note\b|feel free)", re.I)
 
 
-def stand_in(said: str, options: Options) -> int | None:
+def catch_all(said: str, options: Choices) -> int | None:
     """The option "cannot be determined" or "none of these", if the words say just that."""
     for meaning in (NONE_FITS, UNDETERMINED):
         offered = [n for n, option in enumerate(options.texts) if meaning.search(option)]
@@ -31,7 +31,7 @@ def stand_in(said: str, options: Options) -> int | None:
     return None
 
 
-def implied_choice(reply: Reply, labels: Labels, question: str) -> Reading:
+def implied_choice(reply: Prose, labels: Labels, question: str) -> Reading:
     text, options = reply.text, labels.options
     spans = [s for s in sentences(text) if not _CLOSING_REMARK.match(text, *s)]
     if not spans:
@@ -43,7 +43,7 @@ def implied_choice(reply: Reply, labels: Labels, question: str) -> Reading:
         apart = text[first[1] - 1] == "." and ECHO not in text[: first[1]]
         opening = mentioned_label(reply.until(first[1]), [first], labels) if apart else None
         return opening or Reading(None, "echo")
-    if not CONCLUSION.match(text, *spans[-1]) and (reading := survivor(text, labels)):
+    if not CONCLUSION.match(text, *spans[-1]) and (reading := by_elimination(text, labels)):
         return reading
     if (start := closing_list(text, spans)) is not None:
         # Only an opening sentence that stands apart from the list can be the answer.
@@ -53,12 +53,12 @@ def implied_choice(reply: Reply, labels: Labels, question: str) -> Reading:
     return _from_sentences(reply, spans, labels, question)
 
 
-def _from_sentences(reply: Reply, spans: list[Span], labels: Labels, question: str) -> Reading:
+def _from_sentences(reply: Prose, spans: list[Span], labels: Labels, question: str) -> Reading:
     text, options = reply.text, labels.options
     if reading := mentioned_label(reply, spans, labels):
         return reading
     closing = text[spans[max(-2, -len(spans))][0] :]
-    if (option := stand_in(closing, options)) is not None and not LACKS_PICTURE.search(text):
+    if (option := catch_all(closing, options)) is not None and not LACKS_PICTURE.search(text):
         return Reading(LETTERS[option], "paraphrase", spans[-1])
     if NONE_FITS.search(closing):
         return Reading(None, "not_an_option")
@@ -76,7 +76,7 @@ def _from_sentences(reply: Reply, spans: list[Span], labels: Labels, question: s
     return choice_by_text(reply, spans, options)
 
 
-def _best_guess(text: str, last: Span, options: Options) -> Reading:
+def _best_guess(text: str, last: Span, options: Choices) -> Reading:
     """As in "I can't be sure, but it is probably a cat"."""
     guess = _BEST_GUESS.search(text, *last)
     if guess is None or options.are_values or UNDETERMINED.search(text, guess.end()):

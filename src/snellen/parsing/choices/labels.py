@@ -1,9 +1,9 @@
-"""Tells an option's label from the article "A", the pronoun "I", a point B or a value."""
+"""Distinguishes an option's label from the article "A", the pronoun "I", a point B or a value."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from snellen.parsing.choices.options import Options
+from snellen.parsing.choices.options import Choices
 from snellen.parsing.prose.regex import regex
 from snellen.parsing.prose.reply import Span, line_end, sentence_end, trim
 
@@ -39,14 +39,14 @@ _BETWEEN_OPTIONS = regex(r"\W{0,30}(?:(?:and|or|[Oo]ption)\W{0,8})?")
 _REMARK = regex(r"[ :-]{1,6}(?:is|are|does|would|can)")
 _ARTICLE = regex(r"A [a-z]")
 _GOES_ON = regex(r" (?!because|since)[a-z]")
-MOST_MARKS = 300
+MAX_MARKS = 300
 ECHO = "\ufffc"
-"""Stands where the reply repeated the options."""
+"""Replaces a list of the options that the reply only repeats."""
 
 
-class Label(NamedTuple):
+class LabelRef(NamedTuple):
     option: int
-    """May lie beyond the options on offer."""
+    """May be beyond the item's options."""
     span: Span
     clear: bool
     """Punctuation or the option's text sets it apart: "B." or "B cat", but not "B lies left"."""
@@ -55,7 +55,7 @@ class Label(NamedTuple):
 class Labels:
     """The labels of one item's options: A, B, C or 1, 2, 3."""
 
-    def __init__(self, options: Options, digits: bool) -> None:
+    def __init__(self, options: Choices, digits: bool) -> None:
         self.options = options
         self.digits = digits
 
@@ -66,10 +66,10 @@ class Labels:
             return int(symbol) - 1 if 0 < int(symbol) <= len(self.options) else None
         return ord(symbol.upper()) - ord("A")
 
-    def offers(self, label: Label) -> bool:
+    def offers(self, label: LabelRef) -> bool:
         return label.option < len(self.options)
 
-    def at(self, text: str, span: Span) -> Label | None:
+    def at(self, text: str, span: Span) -> LabelRef | None:
         """The label with which a stretch of text begins."""
         match = _AT.match(text, *span)
         if not match or (option := self.option(match["label"])) is None:
@@ -81,18 +81,18 @@ class Labels:
         if own and not match["named"] and _ARTICLE.match(text, start) and _GOES_ON.match(text, own):
             return None
         if own and not _FORMULA.match(text, end):
-            return Label(option, (start, end), clear=True)
+            return LabelRef(option, (start, end), clear=True)
         if not match["named"] and self._is_option_text(text, (start, rest[1]), option):
             return None
         if match["closed"] or match["named"] or _ENDS.match(text, end, span[1]):
-            return Label(option, (start, end), clear=True)
+            return LabelRef(option, (start, end), clear=True)
         is_word = symbol in "AI" and not _NOT_AFTER_ARTICLE.match(text, end)
         if is_word or not symbol.isupper() or _FORMULA.match(text, end):
             return None
-        return Label(option, (start, end), clear=False) if option < len(self.options) else None
+        return LabelRef(option, (start, end), clear=False) if option < len(self.options) else None
 
     def _is_option_text(self, text: str, span: Span, option: int) -> bool:
-        """As are "E. coli" and "A and B" if on offer, and "Q" among the options P, Q and R."""
+        """Whether the span is an option's text, such as "E. coli", rather than a label."""
         said = text[span[0] : span[1]].rstrip(" .)]}\"'。")
         if said.startswith(("A.", "A)", "A:")):
             return any(said.lower() == own.lower().rstrip(".") for own in self.options.texts)
@@ -102,7 +102,7 @@ class Labels:
             said.islower() and said in self.options.texts and text[span[0] + 1 : span[0] + 2] != ")"
         )
 
-    def has_company(self, text: str, label: Label) -> bool:
+    def is_one_of_several(self, text: str, label: LabelRef) -> bool:
         """Whether another label is offered with this one: "A or B", "(A) red and (C) blue"."""
         end = label.span[1]
         own = self.options.end_of(label.option, text, (end, line_end(text, end)))
@@ -114,10 +114,10 @@ class Labels:
         rest = own or end
         return bool(_ALTERNATIVE.search(text, rest, min(rest + 30, sentence_end(text, rest))))
 
-    def marked(self, text: str, span: Span) -> Iterator[Label]:
+    def marked(self, text: str, span: Span) -> Iterator[LabelRef]:
         """Labels that are written as such: "option B", "(B)", "B." They are clear if named or
         followed by their option's text."""
-        for match in list(_MARKED.finditer(text, *span))[-MOST_MARKS:]:
+        for match in list(_MARKED.finditer(text, *span))[-MAX_MARKS:]:
             form = match.lastgroup or ""
             option = self.option(match[form])
             if match[0].startswith("letter") and self._marks_picture(match[form], option):
@@ -127,10 +127,10 @@ class Labels:
                 named = form == "named" or text.startswith(("选项", "项"), match.end())
                 clear = named or self.options.end_of(option, text, rest) is not None
                 if clear or match[form].isupper():
-                    yield Label(option, match.span(form), clear)
+                    yield LabelRef(option, match.span(form), clear)
 
     def _marks_picture(self, symbol: str, option: int | None) -> bool:
-        """Among the options H, A and G, "the letter A" is the second."""
+        """Whether a letter is an option's text: among H, A and G, "the letter A" is option B."""
         return symbol in self.options.texts and self.options.texts.index(symbol) != option
 
     def without_echo(self, text: str) -> str:

@@ -4,9 +4,9 @@ import re
 
 from snellen.core.item import LETTERS
 from snellen.core.result import Reading
-from snellen.parsing.choices.labels import Label, Labels
+from snellen.parsing.choices.labels import LabelRef, Labels
 from snellen.parsing.prose.regex import regex
-from snellen.parsing.prose.reply import Reply, Span, lead_in, line_end
+from snellen.parsing.prose.reply import Prose, Span, lead_in, line_end
 from snellen.parsing.prose.stance import CONCLUSION, is_joined, is_rejected, is_unsure
 from snellen.parsing.prose.working import is_plan, is_unfinished, results
 
@@ -28,23 +28,25 @@ _BOLD = regex(r"\*\*([A-Z])\.?\*\*")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _ORDINAL = regex(rf"\b({'|'.join(_ORDINALS)}) (?:option|choice)\b")
 _LINE = regex(r"^(?:【\w{1,4}】)?(?P<start>[^\w\n]{0,12}\w)", re.M)
-_BEGINS_WALK = regex(
+_BEGINS_LIST = regex(
     r"\b(?:let's|let us|each|breakdown|(?:options|choices)(?: \w{1,9})? are)\b.{0,80}:$",
     re.I,
 )
-MOST_LINES = 200
+MAX_LINES = 200
 
 
-def mentioned_label(reply: Reply, spans: list[Span], labels: Labels) -> Reading | None:
+def mentioned_label(reply: Prose, spans: list[Span], labels: Labels) -> Reading | None:
     text = reply.text
     lines = _label_lines(text, labels)
-    walks = [m.option for m in lines] == [0] and _BEGINS_WALK.search(_line_before(text, lines[0]))
-    if walks and not CONCLUSION.match(text, *spans[-1]):
+    begins_list = [m.option for m in lines] == [0] and _BEGINS_LIST.search(
+        _line_before(text, lines[0])
+    )
+    if begins_list and not CONCLUSION.match(text, *spans[-1]):
         return Reading(None, "no_answer")
     unfinished = is_unfinished(text, spans, labels.options)
-    if label := _set_apart(text, lines, spans[-1], labels, unfinished):
+    if label := _on_own_line(text, lines, spans[-1], labels, unfinished):
         return Reading(LETTERS[label.option], "own_line", label.span)
-    # In a walk through the options, a label that heads its line is no vote for it.
+    # When the reply goes through the options, a label that starts a line is no answer.
     headings = {label.span for label in lines}
     marks = [
         mark
@@ -61,7 +63,7 @@ def mentioned_label(reply: Reply, spans: list[Span], labels: Labels) -> Reading 
         return Reading(None, "several")
     if unfinished or len(lines) > 1:
         return None
-    plans = [span for span in spans[-MOST_LINES:] if is_plan(text, span)]
+    plans = [span for span in spans[-MAX_LINES:] if is_plan(text, span)]
     label = _only([m for m in marks if m.clear and not any(a <= m.span[0] < b for a, b in plans)])
     return label and Reading(LETTERS[label.option], "mention", label.span)
 
@@ -74,23 +76,23 @@ def _offers_two(text: str, span: Span, labels: Labels) -> bool:
     return all(option is not None and option < len(labels.options) for option in options)
 
 
-def _only(found: list[Label]) -> Label | None:
+def _only(found: list[LabelRef]) -> LabelRef | None:
     return found[-1] if len({label.option for label in found}) == 1 else None
 
 
-def _label_lines(text: str, labels: Labels) -> list[Label]:
-    starts = [line.start("start") for line in _LINE.finditer(text)][-MOST_LINES:]
+def _label_lines(text: str, labels: Labels) -> list[LabelRef]:
+    starts = [line.start("start") for line in _LINE.finditer(text)][-MAX_LINES:]
     found = (labels.at(text, (start, line_end(text, start))) for start in starts)
     return [label for label in found if label and label.clear and labels.offers(label)]
 
 
-def _line_before(text: str, label: Label) -> str:
+def _line_before(text: str, label: LabelRef) -> str:
     return text[: label.span[0]].rstrip(" \n([{*-")[-120:]
 
 
-def _set_apart(
-    text: str, lines: list[Label], last: Span, labels: Labels, unfinished: bool
-) -> Label | None:
+def _on_own_line(
+    text: str, lines: list[LabelRef], last: Span, labels: Labels, unfinished: bool
+) -> LabelRef | None:
     """A line that holds a label and at most its option's text, and is no part of a list."""
     if not lines or not _is_asserted(text, label := lines[-1], labels, marked=True):
         return None
@@ -99,7 +101,7 @@ def _set_apart(
     rest = text[labels.options.end_of(label.option, text, (after, end)) or after : end]
     alone, closes = not re.search(r"\w", rest), end >= last[1]
     introduced = _line_before(text, label).endswith(":")
-    # A remark on the first option may begin a walk that the reply never finishes.
+    # A remark on the first option may begin a list that the reply never finishes.
     if unfinished and not alone and (label.option == 0 or not introduced):
         return None
     if _only(lines):
@@ -111,23 +113,25 @@ def _set_apart(
     )
 
 
-def _is_asserted(text: str, label: Label, labels: Labels, marked: bool = False) -> bool:
+def _is_asserted(text: str, label: LabelRef, labels: Labels, marked: bool = False) -> bool:
     start, end = label.span
     # "Point C." ends a sentence; "(C)" and "C. red" name an option.
     if not (marked or label.clear or text.startswith(")", end)):
         return False
     own = labels.options.end_of(label.option, text, (end, end + 200))
     denied = is_rejected(text, label.span) or is_rejected(text, (start, own or end))
-    shared = is_joined(text, start) or labels.has_company(text, label)
+    shared = is_joined(text, start) or labels.is_one_of_several(text, label)
     return not (denied or shared or is_unsure(text, start))
 
 
-def _unmarked(reply: Reply, span: Span, labels: Labels) -> list[Label]:
+def _unmarked(reply: Prose, span: Span, labels: Labels) -> list[LabelRef]:
     """Labels that only their place marks: "The missing piece is C.", "the second option"."""
     text = reply.text
     matches = [*_UNMARKED.finditer(text, *span)]
     matches += _BOLD.finditer(reply.marked, max(0, span[0] - 2), span[1] + 2)
-    found = [Label(_ORDINALS.index(m[1]), m.span(), False) for m in _ORDINAL.finditer(text, *span)]
+    found = [
+        LabelRef(_ORDINALS.index(m[1]), m.span(), False) for m in _ORDINAL.finditer(text, *span)
+    ]
     for match in matches:
         where = match.span(match.lastindex or 0)
         option = labels.option(text[slice(*where)])
@@ -137,5 +141,5 @@ def _unmarked(reply: Reply, span: Span, labels: Labels) -> list[Label]:
         if labels.options.are_values and _POINT.search(lead_in(text, match.start())):
             continue
         if option is not None and not is_subject and all(m.option == option for m in named):
-            found.append(Label(option, where, clear=False))
+            found.append(LabelRef(option, where, clear=False))
     return [m for m in found if labels.offers(m) and _is_asserted(text, m, labels, marked=True)]

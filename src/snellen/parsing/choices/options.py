@@ -25,7 +25,7 @@ _SAME = {
     "grey": "gray", "cannot": "can't", "²": "^ 2", "³": "^ 3", "centimeter": "cm", "meter": "m",
     "厘米": "cm", "米": "m", "feet": "ft", "inche": "in", "inch": "in", "½": "1 / 2",
 }  # fmt: skip
-_SILENT = frozenset({"frac", "dfrac", "tfrac", "cdot", "boxed", "the", "an", "overline"})
+_IGNORED = frozenset({"frac", "dfrac", "tfrac", "cdot", "boxed", "the", "an", "overline"})
 _JOINS = frozenset("√π+/^×:-")
 _FILLER = frozenset(
     re.findall(
@@ -76,7 +76,7 @@ def _spelling(match: re.Match[str]) -> str:
     word = match[0].lower().replace(" ", "").removeprefix("\\")
     if len(word) > 3 and word not in _SAME and not word.endswith("ss"):
         word = word.removesuffix("s")
-    return "" if word in _SILENT else _SAME.get(word, word)
+    return "" if word in _IGNORED else _SAME.get(word, word)
 
 
 def words(text: str, span: Span) -> tuple[str, ...]:
@@ -88,8 +88,8 @@ def _without_article(phrase: tuple[str, ...]) -> tuple[str, ...]:
     return phrase[1:] if article and len(phrase[1]) > 2 else phrase
 
 
-class Options:
-    """The options of one item, ready to be looked for."""
+class Choices:
+    """One item's options, tokenised for searching."""
 
     def __init__(self, options: Sequence[str]) -> None:
         self.texts = [prepare(option).text.strip() for option in options]
@@ -115,7 +115,7 @@ class Options:
         return len(self.texts)
 
     def exactly(self, text: str, span: Span) -> int | None:
-        """The option that this stretch of text is, and no more."""
+        """Return the option whose text equals the span."""
         said = text[span[0] : span[1]].strip()
         if len(said) > 200 + 4 * max(map(len, self.texts)):
             return None
@@ -125,16 +125,14 @@ class Options:
                 return same[0]
         phrase = _without_article(words(text, span))
         same = [
-            n
-            for n, form in self._forms
-            if form == phrase or _closed_up(form) == _closed_up(phrase) != ""
+            n for n, form in self._forms if form == phrase or _joined(form) == _joined(phrase) != ""
         ]
         if not same and self.are_values and (amount := _amount(said)):
             same = [n for n, option in enumerate(self.texts) if _amount(option) == amount]
         return same[0] if len({self.texts[n].lower() for n in same}) == 1 else None
 
     def end_of(self, option: int, text: str, span: Span) -> int | None:
-        """Where the option's text ends, if this stretch begins with it."""
+        """Return where the option's text ends, if the span begins with it."""
         found = tokens(text, span)
         for skip in (0, 1) if found and found[0].word == "a" else (0,):
             for n, form in self._forms:
@@ -143,7 +141,7 @@ class Options:
         return None
 
     def mentions(self, text: str, span: Span) -> list[Mention]:
-        """In order. "Dark red" is not a mention of the option "red" if it is an option itself."""
+        """Return the mentions in order. The longest match wins: "dark red" over "red"."""
         found = tokens(text, span)
         hits = sorted(self._hits(text, found), key=lambda hit: (hit[0], -hit[1]))
         mentions, reach = [], (0, 0)
@@ -189,23 +187,23 @@ class Options:
         return not glued and (dash or before.word not in _JOINS) and after.word not in _JOINS
 
     def paraphrased(self, text: str, span: Span, brief: bool = True) -> int | None:
-        """The option whose own words, those that no rival has, are clearly the most present.
+        """Return the option whose unique words are clearly the most present in the span.
 
-        Half of its words will do only in a `brief` reply: a long one meets them by chance.
+        Half of its words suffice only in a `brief` reply, since a long one has them by chance.
         """
         said = words(text, span)
-        telling = [_telling(phrase) for phrase in self.phrases]
-        counts = Counter(word for option in telling for word in option)
-        own = [{word for word in option if counts[word] == 1} for option in telling]
-        present = _telling(said)
+        stems = [_stems(phrase) for phrase in self.phrases]
+        counts = Counter(word for option in stems for word in option)
+        own = [{word for word in option if counts[word] == 1} for option in stems]
+        present = _stems(said)
         shares = [len(option & present) / len(option) if option else 0 for option in own]
         best = max(range(len(self)), key=shares.__getitem__)
-        rival = max(shares[:best] + shares[best + 1 :], default=0)
-        whole = len(telling[best] & present) / max(1, len(telling[best]))
+        runner_up = max(shares[:best] + shares[best + 1 :], default=0)
+        whole = len(stems[best] & present) / max(1, len(stems[best]))
         negated = bool(_NEGATIONS & set(said)) != bool(_NEGATIONS & set(self.phrases[best]))
-        enough = whole > 0.5 or (brief and whole == 0.5) or (present and present <= telling[best])
-        leads = shares[best] >= 0.5 and rival <= shares[best] / 2
-        lacks_number = any(word[0].isdigit() for word in telling[best] - present)
+        enough = whole > 0.5 or (brief and whole == 0.5) or (present and present <= stems[best])
+        leads = shares[best] >= 0.5 and runner_up <= shares[best] / 2
+        lacks_number = any(word[0].isdigit() for word in stems[best] - present)
         return best if leads and enough and not (negated or lacks_number) else None
 
 
@@ -220,7 +218,7 @@ def _is_part(text: str, span: Span) -> bool:
 
 
 def _other_notation(form: tuple[str, ...]) -> tuple[str, ...]:
-    """3/2 for 1.5, and the reverse. Empty if the value has only one."""
+    """Convert 1.5 to 3/2, or the reverse. Empty for other values."""
     said = re.fullmatch(
         r"(- )?([0-9]{1,9}(?:\.[0-9]{1,6}| / [1-9][0-9]{0,5}))((?: \D+)?)", " ".join(form)
     )
@@ -233,13 +231,13 @@ def _other_notation(form: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(f"{said[1] or ''}{other}{said[3]}".split())
 
 
-def _closed_up(phrase: tuple[str, ...]) -> str:
-    """So that "gold fish" is "goldfish"."""
+def _joined(phrase: tuple[str, ...]) -> str:
+    """Join the words, so that "gold fish" equals "goldfish"."""
     closed = "".join(phrase)
     return closed if closed.isalpha() else ""
 
 
-def _telling(phrase: tuple[str, ...]) -> set[str]:
+def _stems(phrase: tuple[str, ...]) -> set[str]:
     """Word stems, and pairs of characters for Chinese."""
     stems = {
         re.sub("(?:ing|ed|e|ly)$", "", word)

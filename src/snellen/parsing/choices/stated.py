@@ -7,11 +7,11 @@ from typing import NamedTuple
 from snellen.core.item import LETTERS
 from snellen.core.result import Reading
 from snellen.parsing.choices.by_text import chosen_by_text
-from snellen.parsing.choices.implied import stand_in
-from snellen.parsing.choices.labels import Label, Labels
+from snellen.parsing.choices.implied import catch_all
+from snellen.parsing.choices.labels import LabelRef, Labels
 from snellen.parsing.prose.refusals import NONE_FITS, UNDETERMINED, declines
 from snellen.parsing.prose.regex import regex
-from snellen.parsing.prose.reply import Reply, Span, lead_in, line_end, sentence_end, trim
+from snellen.parsing.prose.reply import Prose, Span, lead_in, line_end, sentence_end, trim
 from snellen.parsing.prose.stance import (
     CORRECTION,
     is_conditional,
@@ -19,7 +19,7 @@ from snellen.parsing.prose.stance import (
     is_rejected,
     is_unsure,
 )
-from snellen.parsing.prose.statements import MOST_STATEMENTS, Statement, statements
+from snellen.parsing.prose.statements import Statement, last_matches, statements
 
 BY_VALUE, BY_VERDICT, BY_LABEL = range(3)
 
@@ -41,7 +41,7 @@ _AMENDS = regex(
     r"(?:\b[Ii]t(?:'s| is| should be| must be)|[.!](?= \(?[A-Z]\W{0,3}$)) {1,3}"
     r"(?P<said>[^.!,\n]{1,60})[.!]?\s{0,9}$"
 )
-_PRAISED = regex(
+_CALLED_CORRECT = regex(
     r"(?<![A-Za-z0-9])(?P<label>[A-Z]|[0-9]{1,2})(?![A-Za-z0-9])"
     r"(?:(?:[).:] (?:(?!\b[A-Z]\b)[^\n.]){1,80}?)?[ )}\"']{1,6}(?:is|seems|would be"
     r"|appears to be) {1,3}"
@@ -72,14 +72,14 @@ _GIVES_REASON = regex(r" {1,6}(?:\(|because|since|as\b|[A-Z0-9])")
 _REASON = regex(r",? (?:because|since|as it|but|while|whereas)\b|, (?:which|as|not)\b")
 
 
-class Claim(NamedTuple):
+class Stated(NamedTuple):
     weight: int
     at: int
     reading: Reading
 
 
-def stated_choice(reply: Reply, labels: Labels, cut_off: bool) -> Reading | None:
-    """The last of the weightiest claims. A lighter one wins only as a correction."""
+def stated_choice(reply: Prose, labels: Labels, cut_off: bool) -> Reading | None:
+    """Return the last claim of the highest weight. A weaker one wins only as a correction."""
     text = reply.text
     claims = [_from_statement(text, s, labels, cut_off) for s in statements(reply)]
     claims.append(_opening(text, labels, cut_off))
@@ -96,7 +96,7 @@ def stated_choice(reply: Reply, labels: Labels, cut_off: bool) -> Reading | None
     return best.reading if best else None
 
 
-def _unconditional(text: str, claims: list[Claim]) -> list[Claim]:
+def _unconditional(text: str, claims: list[Stated]) -> list[Stated]:
     """A claim with an "if" counts only if the reply has no other, and does not decline."""
     firm = [claim for claim in claims if not is_conditional(text, claim.at)]
     if firm or not claims:
@@ -107,23 +107,23 @@ def _unconditional(text: str, claims: list[Claim]) -> list[Claim]:
     return [claims[-1]._replace(reading=Reading(None, "no_answer" if agree else "several"))]
 
 
-def _labelled(text: str, label: Label, labels: Labels, rule: str) -> Reading:
+def _labelled(text: str, label: LabelRef, labels: Labels, rule: str) -> Reading:
     if not labels.offers(label):
         return Reading(None, "not_an_option", label.span)
-    if labels.has_company(text, label) or _DANGLING.match(text, label.span[1]):
+    if labels.is_one_of_several(text, label) or _DANGLING.match(text, label.span[1]):
         return Reading(None, "several", label.span)
     return Reading(LETTERS[label.option], rule, label.span)
 
 
-def _from_statement(text: str, said: Statement, labels: Labels, cut_off: bool) -> Claim | None:
+def _from_statement(text: str, said: Statement, labels: Labels, cut_off: bool) -> Stated | None:
     start, end = said.span
     if said.rule == "boxed" and _SECOND_BOX.search(lead_in(text, start)):
-        return Claim(BY_LABEL, start, Reading(None, "several", said.span))
+        return Stated(BY_LABEL, start, Reading(None, "several", said.span))
     label = labels.at(text, said.span)
     if label and _is_run(text, said.span, label, labels):
-        return Claim(BY_LABEL, start, Reading(None, "several", said.span))
+        return Stated(BY_LABEL, start, Reading(None, "several", said.span))
     if label and (label.clear or not is_rejected(text, label.span)):
-        return Claim(BY_LABEL, start, _labelled(text, label, labels, said.rule))
+        return Stated(BY_LABEL, start, _labelled(text, label, labels, said.rule))
     stop = min(end, sentence_end(text, start)) if said.rule == "statement" else end
     if cut_off and not said.closed and stop >= end - 1:
         return None
@@ -138,37 +138,37 @@ def _from_statement(text: str, said: Statement, labels: Labels, cut_off: bool) -
         mark for mark in labels.marked(text, (start, stop)) if not is_rejected(text, mark.span)
     ]
     if option is None and len(marks) == 1:
-        return Claim(BY_LABEL, start, _labelled(text, marks[0], labels, said.rule))
+        return Stated(BY_LABEL, start, _labelled(text, marks[0], labels, said.rule))
     return _from_value(text, Statement(said.rule, span, said.closed), labels, option)
 
 
-def _is_run(text: str, span: Span, first: Label, labels: Labels) -> bool:
-    """As "(A)(C)" is, but not "A. C" where C is the text of option A."""
+def _is_run(text: str, span: Span, first: LabelRef, labels: Labels) -> bool:
+    """Whether the span lists labels, as in "(A)(C)", but not "A. C" if C is option A's text."""
     own = labels.options.end_of(first.option, text, (first.span[1], span[1]))
     differ = len(set(re.findall("[A-H]", text[slice(*span)]))) > 1
     return bool(differ and not own and _RUN_OF_LABELS.fullmatch(text, *span))
 
 
-def _from_value(text: str, said: Statement, labels: Labels, option: int | None) -> Claim | None:
+def _from_value(text: str, said: Statement, labels: Labels, option: int | None) -> Stated | None:
     start, end = span = said.span
     if option is None and _RUN_OF_LABELS.fullmatch(text, start, end) and not labels.digits:
-        return Claim(BY_LABEL, start, Reading(None, "several", span))
+        return Stated(BY_LABEL, start, Reading(None, "several", span))
     if option is None:
         mention = chosen_by_text(text, span, labels.options, stated=True)
-        option = mention.option if mention else stand_in(text[start:end], labels.options)
+        option = mention.option if mention else catch_all(text[start:end], labels.options)
     if option is None and not labels.options.are_values and not labels.options.mentions(text, span):
         option = labels.options.paraphrased(text, span)
     if option is not None:
-        return Claim(BY_VALUE, start, Reading(LETTERS[option], f"{said.rule}_text", span))
+        return Stated(BY_VALUE, start, Reading(LETTERS[option], f"{said.rule}_text", span))
     is_value = labels.options.are_values and re.search(r"^\W{0,4}\d", text[start:end])
     # A short last word that is no option is still the answer: the reasoning can't overrule it.
     is_last_word = end - start <= 30 and not text[end:].strip(" \n.。")
     if said.rule == "boxed" or is_value or is_last_word or NONE_FITS.search(text, start, end):
-        return Claim(BY_VALUE, start, Reading(None, "not_an_option", span))
+        return Stated(BY_VALUE, start, Reading(None, "not_an_option", span))
     return None
 
 
-def _opening(text: str, labels: Labels, cut_off: bool) -> Claim | None:
+def _opening(text: str, labels: Labels, cut_off: bool) -> Stated | None:
     start, end = trim(text, (0, len(text)))
     label = labels.at(text, (start, end))
     if label is None:
@@ -181,14 +181,14 @@ def _opening(text: str, labels: Labels, cut_off: bool) -> Claim | None:
         label.clear or _GIVES_REASON.match(text, after)
     ):
         return None
-    if (named or labels.has_company(text, label)) and is_rejected(text, label.span):
+    if (named or labels.is_one_of_several(text, label)) and is_rejected(text, label.span):
         return None
     if _starts_a_list(text, label, labels) or _JUDGED.match(text, own or after):
         return None
-    return Claim(BY_LABEL, start, _labelled(text, label, labels, "leading"))
+    return Stated(BY_LABEL, start, _labelled(text, label, labels, "leading"))
 
 
-def _opening_text(text: str, whole: Span, labels: Labels, cut_off: bool) -> Claim | None:
+def _opening_text(text: str, whole: Span, labels: Labels, cut_off: bool) -> Stated | None:
     """A first line that is an option's text and no more."""
     start, end = whole
     line = trim(text, (start, line_end(text, start)))
@@ -197,11 +197,11 @@ def _opening_text(text: str, whole: Span, labels: Labels, cut_off: bool) -> Clai
         return None
     following = trim(text, (line[1], end))[0]
     if labels.options.exactly(text, (following, line_end(text, following))) not in (None, option):
-        return Claim(BY_VALUE, start, Reading(None, "several", line))
-    return Claim(BY_VALUE, start, Reading(LETTERS[option], "option_text", line))
+        return Stated(BY_VALUE, start, Reading(None, "several", line))
+    return Stated(BY_VALUE, start, Reading(LETTERS[option], "option_text", line))
 
 
-def _starts_a_list(text: str, first: Label, labels: Labels) -> bool:
+def _starts_a_list(text: str, first: LabelRef, labels: Labels) -> bool:
     """Whether the reply goes through the options, or its own steps, one by one."""
     after = first.span[1]
     if first.option == 0 and _INLINE_SECOND.search(text, after + 3, line_end(text, after)):
@@ -217,17 +217,17 @@ def _starts_a_list(text: str, first: Label, labels: Labels) -> bool:
     return (first.option, option) == (0, 1) and not _EXPLAINS.search(between)
 
 
-def _verdicts(text: str, labels: Labels) -> Iterator[Claim]:
-    for pick in list(_PICKS.finditer(text))[-MOST_STATEMENTS:]:
+def _verdicts(text: str, labels: Labels) -> Iterator[Stated]:
+    for pick in last_matches(_PICKS, text):
         label = labels.at(text, (pick.end(), line_end(text, pick.end())))
         denied = re.search(r"(?:not|n't|排除) {0,2}$", lead_in(text, pick.start()))
         if label and labels.offers(label) and not denied and not is_unsure(text, pick.start()):
-            yield Claim(BY_VERDICT, label.span[0], _labelled(text, label, labels, "verdict"))
-    yield from _praised(text, labels)
+            yield Stated(BY_VERDICT, label.span[0], _labelled(text, label, labels, "verdict"))
+    yield from _called_correct(text, labels)
     yield from _amended(text, labels)
 
 
-def _amended(text: str, labels: Labels) -> Iterator[Claim]:
+def _amended(text: str, labels: Labels) -> Iterator[Stated]:
     """The last words of a reply that has second thoughts: "Looking again, it is a cat."."""
     correction = CORRECTION.search(text, max(0, len(text) - 300))
     amends = correction and _AMENDS.search(text, correction.end())
@@ -236,19 +236,19 @@ def _amended(text: str, labels: Labels) -> Iterator[Claim]:
     span = amends.span("said")
     label = labels.at(text, span)
     if label and label.clear:
-        yield Claim(BY_VERDICT, span[0], _labelled(text, label, labels, "verdict"))
+        yield Stated(BY_VERDICT, span[0], _labelled(text, label, labels, "verdict"))
     elif (option := labels.options.exactly(text, span)) is not None:
-        yield Claim(BY_VALUE, span[0], Reading(LETTERS[option], "option_text", span))
+        yield Stated(BY_VALUE, span[0], Reading(LETTERS[option], "option_text", span))
 
 
-def _praised(text: str, labels: Labels) -> Iterator[Claim]:
-    """To call a second option correct, without taking back the first, is to give several."""
+def _called_correct(text: str, labels: Labels) -> Iterator[Stated]:
+    """Find options that are called correct. Two without a correction count as several answers."""
     named: set[int] = set()
     previous = 0
-    for praise in list(_PRAISED.finditer(text))[-MOST_STATEMENTS:]:
-        option, span = labels.option(praise["label"]), praise.span("label")
+    for found in last_matches(_CALLED_CORRECT, text):
+        option, span = labels.option(found["label"]), found.span("label")
         if option is not None and option < len(labels.options) and _is_meant(text, span):
-            if CORRECTION.search(text, previous, span[0]) or _PREFERS.search(praise[0]):
+            if CORRECTION.search(text, previous, span[0]) or _PREFERS.search(found[0]):
                 named.clear()
             named.add(option)
             previous = span[0]
@@ -256,7 +256,7 @@ def _praised(text: str, labels: Labels) -> Iterator[Claim]:
             reading = (
                 Reading(LETTERS[option], "verdict", span) if alone else Reading(None, "several")
             )
-            yield Claim(BY_VERDICT, span[0], reading)
+            yield Stated(BY_VERDICT, span[0], reading)
 
 
 def _is_meant(text: str, span: Span) -> bool:

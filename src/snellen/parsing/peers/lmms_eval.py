@@ -21,7 +21,7 @@ _MMBENCH_FORMS = (
 
 
 def best_form(reply: str, asked: Asked) -> Reading:
-    """The letter in the most telling form, and the last of several. So "A cat" reads as A."""
+    """The letter in the most explicit form, and the last of several. So "A cat" reads as A."""
     text = trimmed(reply.strip(), ",.!?;:'\"").strip()
     for rule, places in _places_by_form(text, asked.letters):
         if found := [(at, letter) for at, letter in places if at >= 0]:

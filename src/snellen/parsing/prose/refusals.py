@@ -1,4 +1,4 @@
-"""Tells a reply that declines from one that merely has no answer."""
+"""Detects refusals, as opposed to replies that merely have no answer."""
 
 import re
 

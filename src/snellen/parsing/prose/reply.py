@@ -1,4 +1,4 @@
-"""Makes a reply ready for the rules. Every step keeps positions, so spans index the original."""
+"""Normalises a reply for the rules. Every step keeps positions, so spans index the original."""
 
 import re
 from collections.abc import Iterator
@@ -33,10 +33,10 @@ _SENTENCE_END = regex(
     r"|(?<=\b[A-Z])\.(?= (?:The|This|It|If|So|Wait|Therefore)\b|$)"
 )
 _CONTENT = regex(r"\w")
-LONGEST_SENTENCE = 600
+MAX_SENTENCE = 600
 
 
-class Reply(Struct, frozen=True):
+class Prose(Struct, frozen=True):
     """Two views of one reply, of the same length."""
 
     marked: str
@@ -44,13 +44,13 @@ class Reply(Struct, frozen=True):
     text: str
     """With spaces in place of that markup."""
 
-    def until(self, end: int) -> "Reply":
-        return Reply(self.marked[:end], self.text[:end])
+    def until(self, end: int) -> "Prose":
+        return Prose(self.marked[:end], self.text[:end])
 
 
-def prepare(reply: str) -> Reply:
+def prepare(reply: str) -> Prose:
     marked = blank(_SPECIAL_TOKEN, reply.translate(_NARROW))
-    return Reply(marked, blank(_MARKUP, marked))
+    return Prose(marked, blank(_MARKUP, marked))
 
 
 def blank(pattern: re.Pattern[str], text: str) -> str:
@@ -58,7 +58,7 @@ def blank(pattern: re.Pattern[str], text: str) -> str:
 
 
 def new_question(text: str) -> int | None:
-    """Where the reply goes on to ask a question itself."""
+    """Return where the reply starts a new question of its own, if it does."""
     content = _CONTENT.search(text)
     found = content and _NEW_QUESTION.search(text, content.end())
     return found.start() if found else None
@@ -71,9 +71,9 @@ def trim(text: str, span: Span) -> Span:
 
 
 def sentences(text: str) -> list[Span]:
-    """The sentences and lines that hold a word. Of a very long one, its end."""
+    """Return the sentences and lines that hold a word. A very long one is cut to its end."""
     spans = (trim(text, span) for span in _pieces(text) if _CONTENT.search(text, *span))
-    return [(max(start, end - LONGEST_SENTENCE), end) for start, end in spans]
+    return [(max(start, end - MAX_SENTENCE), end) for start, end in spans]
 
 
 def _pieces(text: str) -> Iterator[Span]:
@@ -85,13 +85,13 @@ def _pieces(text: str) -> Iterator[Span]:
 
 
 def sentence_end(text: str, start: int) -> int:
-    limit = min(len(text), start + LONGEST_SENTENCE)
+    limit = min(len(text), start + MAX_SENTENCE)
     end = _SENTENCE_END.search(text, start, limit)
     return end.start() if end else limit
 
 
 def line_end(text: str, start: int) -> int:
-    limit = min(len(text), start + LONGEST_SENTENCE)
+    limit = min(len(text), start + MAX_SENTENCE)
     end = text.find("\n", start, limit)
     return end if end >= 0 else limit
 

@@ -1,4 +1,4 @@
-"""Whether a reply asserts what it mentions, or denies, supposes or merely passes it."""
+"""Whether a reply asserts what it mentions, or denies, supposes or only names it."""
 
 import re
 
@@ -61,12 +61,12 @@ _JOINED = regex(
 
 
 def is_unsure(text: str, position: int) -> bool:
-    """Whether what stands here is only supposed: "if the answer is B"."""
+    """Whether the text here is hypothetical: "if the answer is B"."""
     return bool(_UNSURE.search(lead_in(text, position)))
 
 
 def is_conditional(text: str, position: int) -> bool:
-    """Whether what stands here is an example, or hangs on a condition: "if it flies, it is D"."""
+    """Whether the text here is an example or conditional: "if it flies, it is D"."""
     return bool(_CONDITION.search(lead_in(text, position)))
 
 
@@ -81,7 +81,7 @@ def is_joined(text: str, position: int) -> bool:
 
 
 def closing_list(text: str, spans: list[Span]) -> int | None:
-    """Where a walk through the labels begins, if the reply ends in one and concludes nothing."""
+    """Return where a list of the labels begins, if the reply ends in it without a conclusion."""
     marks = list(_LISTED.finditer(text))
     if not marks or "\n" in text[marks[-1].end() : spans[-1][1]]:
         return None

@@ -7,12 +7,12 @@ from msgspec import Struct
 
 from snellen.parsing.prose.refusals import declines
 from snellen.parsing.prose.regex import regex
-from snellen.parsing.prose.reply import LONGEST_SENTENCE, Reply, Span, lead_in, line_end, trim
+from snellen.parsing.prose.reply import MAX_SENTENCE, Prose, Span, lead_in, line_end, trim
 from snellen.parsing.prose.stance import is_conditional, is_unsure
 from snellen.parsing.thinking import ANSWER_TAGS
 
-MOST_STATEMENTS = 40
-"""Of each form. A model that is caught in a loop makes thousands."""
+MAX_STATEMENTS = 40
+"""For each form. A model that is stuck in a loop writes thousands."""
 
 _ADVERBS = r"(?:(?:most |more )?(?:likely|probably|therefore|thus|indeed|clearly|still|then) )?"
 _IS = rf"{_ADVERBS}(?:is|are|(?:would|should|must|will|seems to|appears to|has to) {_ADVERBS}be)\b"
@@ -50,25 +50,25 @@ class Statement(Struct, frozen=True):
     """Something ends it, so a token limit can't have cut it short."""
 
 
-def statements(reply: Reply) -> list[Statement]:
-    """In the reply's order."""
+def statements(reply: Prose) -> list[Statement]:
+    """Return the answer statements in the reply's order."""
     found = [*_cued(reply.text), *_boxed(reply.text), *_tagged(reply)]
     return sorted(found, key=lambda statement: statement.span[0])
 
 
-def meant_statements(reply: Reply) -> list[Statement]:
-    """Without those that a reply which declines makes only for the sake of an example."""
+def meant_statements(reply: Prose) -> list[Statement]:
+    """Return the statements, without the hypothetical ones of a refusal."""
     found = statements(reply)
     firm = [said for said in found if not is_conditional(reply.text, said.span[0])]
     return firm if len(firm) < len(found) and declines(reply.text) else found
 
 
-def _last(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
-    return list(pattern.finditer(text))[-MOST_STATEMENTS:]
+def last_matches(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
+    return list(pattern.finditer(text))[-MAX_STATEMENTS:]
 
 
 def _cued(text: str) -> Iterator[Statement]:
-    for cue in _last(_CUE, text):
+    for cue in last_matches(_CUE, text):
         gap = _GAP.match(text, cue.end())
         start = gap.end() if gap else cue.end()
         end = line_end(text, start)
@@ -79,9 +79,9 @@ def _cued(text: str) -> Iterator[Statement]:
 
 
 def _boxed(text: str) -> Iterator[Statement]:
-    for box in _last(_BOX, text):
+    for box in last_matches(_BOX, text):
         depth = 1
-        for brace in _BRACE.finditer(text, box.end(), box.end() + LONGEST_SENTENCE):
+        for brace in _BRACE.finditer(text, box.end(), box.end() + MAX_SENTENCE):
             depth += 1 if brace[0] == "{" else -1
             if not depth:
                 if text[box.end() : brace.start()].strip():
@@ -89,9 +89,9 @@ def _boxed(text: str) -> Iterator[Statement]:
                 break
 
 
-def _tagged(reply: Reply) -> Iterator[Statement]:
-    for tag in _last(_TAG, reply.text):
-        limit = min(len(reply.text), tag.end() + LONGEST_SENTENCE)
+def _tagged(reply: Prose) -> Iterator[Statement]:
+    for tag in last_matches(_TAG, reply.text):
+        limit = min(len(reply.text), tag.end() + MAX_SENTENCE)
         close = _TAG_END.search(reply.text, tag.end(), limit)
         start, end = trim(reply.text, (tag.end(), close.start() if close else limit))
         if start < end:

@@ -1,8 +1,8 @@
-"""Tells a result from the working that leads to it, which may break off at any point."""
+"""Separates a result from the reasoning before it, which may be cut off at any point."""
 
 import re
 
-from snellen.parsing.choices.options import Options
+from snellen.parsing.choices.options import Choices
 from snellen.parsing.prose.regex import regex
 from snellen.parsing.prose.reply import Span
 from snellen.parsing.prose.stance import CONCLUSION, SHORT, deciding
@@ -45,7 +45,7 @@ def breaks_off(text: str) -> bool:
     return empty_step or bool(_BREAKS_OFF.search(whole, max(0, len(whole) - 10)))
 
 
-def is_unfinished(text: str, spans: list[Span], options: Options) -> bool:
+def is_unfinished(text: str, spans: list[Span], options: Choices) -> bool:
     """Whether the reply stops in mid-sentence. Recorded replies seldom say that they were cut."""
     whole = text.rstrip()
     start, end = spans[-1]
@@ -74,7 +74,7 @@ def describes(text: str, span: Span) -> bool:
     return bool(_DESCRIBES.match(text, *span))
 
 
-def results(text: str, spans: list[Span], options: Options) -> list[Span]:
+def results(text: str, spans: list[Span], options: Choices) -> list[Span]:
     """The sentences that may hold the answer, the likeliest first."""
     found = [span for span in deciding(text, spans) if not is_plan(text, span)]
     if options.are_pictures:
@@ -92,7 +92,7 @@ def results(text: str, spans: list[Span], options: Options) -> list[Span]:
 
 
 def _is_one_of_many(text: str, span: Span, spans: list[Span]) -> bool:
-    """Whether a sentence has its like beside it: "Piece A is round. Piece B is square."."""
+    """Whether a sentence is next to a parallel one: "Piece A is round. Piece B is square."."""
     at = spans.index(span)
     stem = re.match(r"[A-Za-z ]{3,20}? (?=[A-Z]\b)", text[slice(*span)])
     beside = spans[max(0, at - 1) : at] + spans[at + 1 : at + 2]
@@ -100,12 +100,12 @@ def _is_one_of_many(text: str, span: Span, spans: list[Span]) -> bool:
     return bool(alike)
 
 
-def _is_final(text: str, span: Span, spans: list[Span], options: Options) -> bool:
+def _is_final(text: str, span: Span, spans: list[Span], options: Choices) -> bool:
     """Whether what follows only explains this sentence, so that its loss changes nothing."""
     if _DEFINES.match(text, *span):
         return False
     following = [later for later in spans if later > span][:3]
-    # "Figure A has three sides. Figure B has" is a walk through the candidates.
+    # "Figure A has three sides. Figure B has" only lists the candidates.
     opening = text[slice(*span)].split()[0]
     parallel = any(
         text.startswith(opening, start) and not text.startswith(text[start:end], span[0])

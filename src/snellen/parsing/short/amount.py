@@ -8,7 +8,7 @@ from snellen.core.result import Reading
 from snellen.parsing.prose.refusals import UNDETERMINED, declines
 from snellen.parsing.prose.regex import regex
 from snellen.parsing.prose.reply import (
-    Reply,
+    Prose,
     Span,
     lead_in,
     line_end,
@@ -38,7 +38,7 @@ _BULLET = regex(r"[0-9]{1,2}[.)] [^\n]{1,300}\n|(?<=\n)[0-9]{1,2}[.)] ")
 _BOLD = regex(r"\*\*[^*\n]{1,60}\*\*")
 
 
-def read_number(reply: Reply, cut_off: bool, question: str) -> Reading:
+def read_number(reply: Prose, cut_off: bool, question: str) -> Reading:
     text = reply.text
     for said in reversed(meant_statements(reply)):
         start, end = said.span
@@ -71,7 +71,7 @@ def _reading(number: Number, rule: str) -> Reading:
 
 
 def _candidates(text: str, span: Span) -> list[Number]:
-    """Without denied numbers and those that name things. Digits go before words."""
+    """Return numbers that are not denied or used as names. Digits are preferred to words."""
     found = []
     for number in numbers(text, span):
         before = lead_in(text, number.span[0])
@@ -104,8 +104,8 @@ def _stated(text: str, span: Span, rule: str) -> Reading | None:
     return Reading(None, "not_a_number", span) if rule == "boxed" else None
 
 
-def _correction(reply: Reply, start: int) -> Reading | None:
-    """As in "Answer: 3. Wait, it is 4."."""
+def _correction(reply: Prose, start: int) -> Reading | None:
+    """Read a final correction, as in "Answer: 3. Wait, it is 4."."""
     last = sentences(reply.text)[-1]
     if last[0] >= start and CORRECTION.search(reply.text, max(start, last[0] - 20)):
         number = _asserted(reply, last, set())
@@ -113,7 +113,7 @@ def _correction(reply: Reply, start: int) -> Reading | None:
     return None
 
 
-def _implied(reply: Reply, question: str) -> Reading:
+def _implied(reply: Prose, question: str) -> Reading:
     text = reply.text
     spans = sentences(text)
     if not spans:
@@ -142,7 +142,7 @@ def _implied(reply: Reply, question: str) -> Reading:
     return Reading(None, "no_answer")
 
 
-def _asserted(reply: Reply, span: Span, given: set[Decimal]) -> Number | None:
+def _asserted(reply: Prose, span: Span, given: set[Decimal]) -> Number | None:
     """The number that one sentence gives as a result."""
     text = reply.text
     found = _candidates(text, span)

@@ -78,7 +78,7 @@ def _same_number(given: str, wanted: str) -> bool:
 
 
 def _fold(text: str) -> list[str]:
-    """Without case, width, accents on Latin letters, punctuation and articles."""
+    """Remove case, width, accents on Latin letters, punctuation and articles."""
     text = unicodedata.normalize("NFKD", text).casefold().replace("&", " and ")
     text = re.sub(r"[\u0300-\u036f'’]|(?<=\b[a-z])\.(?=[a-z]\b)", "", text)
     pieces = [_spelling(match) for match in _PIECE.finditer(text)]

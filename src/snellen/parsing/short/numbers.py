@@ -89,7 +89,7 @@ def quantity(text: str) -> tuple[str, str] | None:
 
 
 def value(plain: str) -> Decimal:
-    """Of a plain number. A percent sign is ignored."""
+    """Return a plain number's value. A percent sign is ignored."""
     top, _, bottom = plain.removesuffix("%").partition("/")
     return Decimal(top) / Decimal(bottom) if bottom else Decimal(top)
 

@@ -3,7 +3,7 @@
 from snellen.core.result import Reading
 from snellen.parsing.prose.refusals import declines
 from snellen.parsing.prose.regex import regex
-from snellen.parsing.prose.reply import Reply, Span, line_end, sentence_end, trim
+from snellen.parsing.prose.reply import Prose, Span, line_end, sentence_end, trim
 from snellen.parsing.prose.statements import Statement, meant_statements
 
 _JSON_STRING = regex(r'"((?:[^"\\\n]|\\.){1,600})" {0,3}(?:[,}.]|$)')
@@ -27,7 +27,7 @@ _LATEX_TEXT = regex(r"\\(?:text|textbf|mathrm)\{([^{}]+)\}")
 _WRAPPERS = " \n*`"
 
 
-def read_text(reply: Reply, original: str, cut_off: bool) -> Reading:
+def read_text(reply: Prose, original: str, cut_off: bool) -> Reading:
     for said in reversed(meant_statements(reply)):
         span = _stated(reply, said)
         if cut_off and not said.closed and span[1] >= len(reply.text.rstrip()):
@@ -59,7 +59,7 @@ def read_text(reply: Reply, original: str, cut_off: bool) -> Reading:
     return _reading(original, whole, "whole")
 
 
-def _stated(reply: Reply, said: Statement) -> Span:
+def _stated(reply: Prose, said: Statement) -> Span:
     start, end = said.span
     if said.rule == "boxed":
         # The span leaves out markup, such as the command around `\text{Oslo}`.

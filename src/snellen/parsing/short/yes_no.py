@@ -5,7 +5,7 @@ import re
 from snellen.core.result import Reading
 from snellen.parsing.prose.refusals import UNDETERMINED, declines
 from snellen.parsing.prose.regex import regex
-from snellen.parsing.prose.reply import Reply, Span, sentences, trim
+from snellen.parsing.prose.reply import Prose, Span, sentences, trim
 from snellen.parsing.prose.stance import CONCLUSION, CORRECTION, SHORT
 from snellen.parsing.prose.statements import meant_statements
 
@@ -46,7 +46,7 @@ def canonical_yes_no(text: str) -> str | None:
     return match.lastgroup if match and not text[match.end() :].strip(" \n.。!！\"'*)]") else None
 
 
-def read_yes_no(reply: Reply, cut_off: bool, question: str) -> Reading:
+def read_yes_no(reply: Prose, cut_off: bool, question: str) -> Reading:
     text = reply.text
     for said in reversed(meant_statements(reply)):
         if reading := _opening(text, said.span, said.rule):
@@ -62,15 +62,15 @@ def _opening(text: str, span: Span, rule: str) -> Reading | None:
     if not match or not match.lastgroup:
         return None
     end = match.end()
-    rival = _NOT_AN_ANSWER.match(text, end, span[1])
-    if rival and match[match.lastgroup].lower() not in rival[0].lower():
+    runner_up = _NOT_AN_ANSWER.match(text, end, span[1])
+    if runner_up and match[match.lastgroup].lower() not in runner_up[0].lower():
         return None
     if match[match.lastgroup].lower() == "yes" or _SET_APART.match(text, end, span[1]):
         return Reading(match.lastgroup, rule, match.span(match.lastgroup))
     return None
 
 
-def implied_yes_no(reply: Reply, question: str) -> Reading:
+def implied_yes_no(reply: Prose, question: str) -> Reading:
     text = reply.text
     spans = sentences(text)
     if not spans:

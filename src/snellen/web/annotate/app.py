@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from snellen.core.errors import CallFailed, InputError
 from snellen.web.annotate.drafter import Drafter
-from snellen.web.annotate.entry import Entry, lack, to_case
+from snellen.web.annotate.entry import Annotation, missing, to_case
 from snellen.web.annotate.work import Conflict, Work
 from snellen.web.pictures import as_seen, thumbnail
 from snellen.web.server import LOOPBACK, json_reply, new_app, read_json
@@ -21,10 +21,10 @@ _THUMBNAIL_SIDE = 320
 class _Change(Struct, forbid_unknown_fields=True):
     revision: str
     id: str
-    entry: Entry | None
+    entry: Annotation | None
 
 
-class _Picture(Struct, forbid_unknown_fields=True):
+class _DraftRequest(Struct, forbid_unknown_fields=True):
     index: int
 
 
@@ -43,7 +43,7 @@ def annotator_app(
 
 
 class _Routes:
-    """`state` and `save` never wait between reading the files and writing, so none overlap."""
+    """`state` and `save` have no `await` between reading and writing, so they can't overlap."""
 
     def __init__(self, work: Work, drafter: Drafter | None) -> None:
         self._work, self._folder, self._drafter = work, work.folder, drafter
@@ -66,7 +66,7 @@ class _Routes:
                 "pictures": pictures,
                 "revision": work.revision,
                 "entries": entries,
-                "standings": {entry.id: work.standing(entry.id) for entry in entries},
+                "save_states": {entry.id: work.save_state(entry.id) for entry in entries},
             }
         )
 
@@ -79,8 +79,8 @@ class _Routes:
         except OSError as error:
             cause = f"Can't write {work.data_file}: {error.strerror or error}."
             raise web.HTTPInsufficientStorage(text=cause) from None
-        standing = work.standing(change.id) if change.entry else None
-        return json_reply({"revision": work.revision, "standing": standing})
+        save_state = work.save_state(change.id) if change.entry else None
+        return json_reply({"revision": work.revision, "save_state": save_state})
 
     async def picture(self, request: web.Request) -> web.Response:
         image = self._folder.image(int(request.match_info["index"]))
@@ -93,18 +93,16 @@ class _Routes:
 
     async def draft(self, request: web.Request) -> web.Response:
         assert self._drafter is not None
-        index, folder = (await read_json(request, _Picture)).index, self._folder
+        index, folder = (await read_json(request, _DraftRequest)).index, self._folder
         image, cell = folder.image(index), folder.cell(folder.paths[index])
         return await _from_model(self._drafter.propose(image, cell, self._work.entries))
 
     async def blind(self, request: web.Request) -> web.Response:
         assert self._drafter is not None
-        entry = await read_json(request, Entry)
-        if (
-            cause := "Only a question can be asked blind."
-            if entry.kind == "object"
-            else lack(entry)
-        ):
+        entry = await read_json(request, Annotation)
+        if entry.kind == "object":
+            raise InputError("Only a question can be asked blind.")
+        if cause := missing(entry):
             raise InputError(cause)
         return await _from_model(self._drafter.blind(to_case(entry)))
 

@@ -20,14 +20,14 @@ from snellen.core.item import Case
 from snellen.core.model import Model
 from snellen.core.options import Execution
 from snellen.scoring.assess import Assessor
-from snellen.web.annotate.entry import Blind, Draft, Entry
+from snellen.web.annotate.entry import Annotation, BlindCheck, Draft
 from snellen.web.annotate.proposals import placed, read_drafts
 
 _PROMPT = Path(__file__).with_name("draft.txt")
 _BLIND_PROMPTS = ("standard", "paraphrase-1", "paraphrase-2")
-_LUCK = 0.04
+_MAX_CHANCE = 0.04
 """Further prompts are tried while guessing would get through more often than this."""
-_ANOTHER_TRY = 0.8
+_RETRY_TEMPERATURE = 0.8
 """The temperature after a useless reply, which greedy decoding would only repeat."""
 
 
@@ -43,7 +43,7 @@ class Drafter:
         self._budget = None if execution.budget is None else Budget(execution.budget)
         self._caller = Caller(model, execution, self._budget)
 
-    async def propose(self, image: Image, cell: str, entries: Sequence[Entry]) -> list[Draft]:
+    async def propose(self, image: Image, cell: str, entries: Sequence[Annotation]) -> list[Draft]:
         """New questions for the picture that `entries` know as `cell`. Raises `CallFailed`."""
         here = [entry for entry in entries if entry.image == cell and entry.kind != "object"]
         taken = {entry.text for entry in here} | {entry.draft.text for entry in here if entry.draft}
@@ -58,9 +58,9 @@ class Drafter:
             positions.append((len(draft.options), drafts[-1].right))
         return drafts
 
-    async def blind(self, case: Case) -> Blind:
-        """Answered only if it is right every time: under each rotation of the options."""
-        luck = 1.0
+    async def blind(self, case: Case) -> BlindCheck:
+        """Ask without the picture. It counts as answered only if every rotation is right."""
+        chance = 1.0
         for name in _BLIND_PROMPTS:
             protocol = replace(
                 STANDARD, prompt=built_in(name), treatments=("blind",), max_tokens=self._max_tokens
@@ -71,22 +71,22 @@ class Drafter:
                 if attempt.status == "truncated":
                     raise CallFailed(f"{self.label} reached the token limit. Raise --max-tokens.")
                 if attempt.scores.get("score", 0) < 1:
-                    return Blind(self.label, answered=False)
-                luck /= len(case.item.options) or 1
-            if luck <= _LUCK:
+                    return BlindCheck(self.label, answered=False)
+                chance /= len(case.item.options) or 1
+            if chance <= _MAX_CHANCE:
                 break
-        return Blind(self.label, answered=True)
+        return BlindCheck(self.label, answered=True)
 
     async def close(self) -> None:
         await self._caller.close()
 
     async def _new_questions(self, image: Image, taken: list[str]) -> list[Draft]:
-        """Useless replies on record are passed over, so that asking again tries anew."""
+        """Ask for new questions. Useless recorded replies are skipped, so a retry makes a call."""
         listed = json.dumps(taken, ensure_ascii=False) if taken else "(there are none yet)"
         prompt = _PROMPT.read_text(encoding="utf-8").strip().replace("{taken}", listed)
         request = Request(messages=(Message("user", (image, prompt)),), max_tokens=self._max_tokens)
         for sample in count():
-            temperature = _ANOTHER_TRY if sample else 0.0
+            temperature = _RETRY_TEMPERATURE if sample else 0.0
             call, made = await self._ask(replace(request, sample=sample, temperature=temperature))
             assert call.reply is not None
             found = {draft.text: draft for draft in read_drafts(call.reply.text, self.label)}
@@ -96,9 +96,8 @@ class Drafter:
                 break
         assert call.reply is not None
         said = " ".join(call.reply.text.split())
-        cause = (
-            f'It wrote: "{said[:200]}{"…" * (len(said) > 200)}"' if said else "It wrote nothing."
-        )
+        shown = f"{said[:200]}…" if len(said) > 200 else said
+        cause = f'It wrote: "{shown}"' if said else "It wrote nothing."
         if call.reply.finish == "length":
             cause = f"The token limit cut it off (see --max-tokens). {cause}"
         raise CallFailed(
@@ -115,7 +114,7 @@ class Drafter:
             cause = call.error
         except ModelStopped as stop:
             cause = str(stop)
-        # A caller remembers its failures, as one run should. Here a person may try again.
+        # A caller remembers failures, so replace it to let the user retry.
         caller.log.close()
         self._caller = Caller(caller.model, self._execution, self._budget)
         raise CallFailed(f"{self.label}: {cause}")

@@ -1,4 +1,4 @@
-"""What a person edits, finished or not, and the row of a data file that it becomes."""
+"""An annotation, finished or not, and its conversion to and from a data file's row."""
 
 import re
 from typing import Annotated, Any, Literal
@@ -18,13 +18,20 @@ from snellen.datasets.row import BadRow, Row, Table, column_key
 Cells = dict[str, Any]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
-_OURS = (
+_OWN_COLUMNS = (
     *("id", "image", "object", "box", "description", "question", "options", "answer"),
     *("origin", "draft", "answered_blind", "blind"),
 )
-# Columns that would change what a row asks, so that the page wouldn't show it truly.
-_RIVALS = re.compile(r"index|answers|choices|images|image ?\d+|((option|choice) ?)?[ab]")
-_NO_GROUPS = {*map(column_key, _OURS), "hint", "cluster", "g index", "image path", "image url"}
+# Columns that would change what a row asks, so that the page would show it wrongly.
+_CONFLICTING = re.compile(r"index|answers|choices|images|image ?\d+|((option|choice) ?)?[ab]")
+_NO_GROUPS = {
+    *map(column_key, _OWN_COLUMNS),
+    "hint",
+    "cluster",
+    "g index",
+    "image path",
+    "image url",
+}
 
 
 class Draft(Struct, frozen=True):
@@ -36,12 +43,12 @@ class Draft(Struct, frozen=True):
     right: int
 
 
-class Blind(Struct, frozen=True):
+class BlindCheck(Struct, frozen=True):
     model: str
     answered: bool
 
 
-class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Annotation(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     id: Annotated[str, Meta(pattern=r"\A\S(.*\S)?\Z")]
     image: str
     """Relative to the data file."""
@@ -59,11 +66,11 @@ class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     origin: str = "person"
     draft: Draft | None = None
     review: Literal["waiting", "accepted", "rejected"] = "accepted"
-    blind: Blind | None = None
+    blind: BlindCheck | None = None
 
 
-def lack(entry: Entry) -> str:
-    """What a person must do before the entry can be an item. Empty if nothing."""
+def missing(entry: Annotation) -> str:
+    """Return what the user must still do before the entry is an item, or an empty text."""
     if not _clean(entry.text):
         return "Name the object." if entry.kind == "object" else "Write the question."
     names = [column_key(name) for name, value in entry.groups if _clean(value)]
@@ -71,10 +78,10 @@ def lack(entry: Entry) -> str:
         return "Give each group a name of its own."
     if taken := [name for name in names if not _can_be_group(name)]:
         return f'Rename the group "{taken[0]}": that column has another meaning.'
-    return _lack_of_object(entry) if entry.kind == "object" else _lack_of_question(entry)
+    return _missing_in_object(entry) if entry.kind == "object" else _missing_in_question(entry)
 
 
-def _lack_of_object(entry: Entry) -> str:
+def _missing_in_object(entry: Annotation) -> str:
     if IMAGE_MARKER.search(entry.text):
         return "Take the image marker out of the name."
     if entry.box and not (entry.box[0] < entry.box[2] and entry.box[1] < entry.box[3]):
@@ -82,7 +89,7 @@ def _lack_of_object(entry: Entry) -> str:
     return ""
 
 
-def _lack_of_question(entry: Entry) -> str:
+def _missing_in_question(entry: Annotation) -> str:
     options, right = _filled_options(entry)
     if entry.kind == "open" and not any(map(_clean, entry.answers)):
         return "Write the answer."
@@ -99,13 +106,13 @@ def _lack_of_question(entry: Entry) -> str:
     return ""
 
 
-def to_case(entry: Entry) -> Case:
-    """A question as a run will read it, with a stand-in for its picture."""
+def to_case(entry: Annotation) -> Case:
+    """Return the question as a run will read it, with a placeholder picture."""
     return read_question(_question_cells(entry) | {"image": Image("picture", bytes)})
 
 
 def read_question(cells: Cells, answer_is: Written | None = None) -> Case:
-    """By the reader of data files itself. Raises `BadRow`."""
+    """Convert cells to a case with the data file reader. Raises `BadRow`."""
     table = Table("", tuple(cells), (Row(cells),))
     dataset = to_dataset(table, find_columns(table), answer_is=answer_is, fetch_urls=False)
     if not dataset.cases:
@@ -113,7 +120,7 @@ def read_question(cells: Cells, answer_is: Written | None = None) -> Case:
     return dataset.cases[0]
 
 
-def to_row(entry: Entry) -> Cells:
+def to_row(entry: Annotation) -> Cells:
     row: Cells = {"id": entry.id, "image": entry.image}
     if entry.kind == "object":
         row |= {"object": _clean(entry.text), "box": list(entry.box) if entry.box else ABSENT}
@@ -133,10 +140,10 @@ def to_row(entry: Entry) -> Cells:
     return row
 
 
-def from_row(row: Cells) -> tuple[Entry, Cells] | None:
-    """With the columns that it doesn't hold. None for a row that the page can't show truly."""
-    keys = {column_key(name) for name in row.keys() - set(_OURS)}
-    if any(_RIVALS.fullmatch(key) or key in map(column_key, _OURS) for key in keys):
+def from_row(row: Cells) -> tuple[Annotation, Cells] | None:
+    """Return the annotation and the row's other columns, or None if the page can't edit it."""
+    keys = {column_key(name) for name in row.keys() - set(_OWN_COLUMNS)}
+    if any(_CONFLICTING.fullmatch(key) or key in map(column_key, _OWN_COLUMNS) for key in keys):
         return None
     fields = {
         name: row[name] for name in ("id", "image", "origin", "draft", "blind") if name in row
@@ -144,7 +151,7 @@ def from_row(row: Cells) -> tuple[Entry, Cells] | None:
     groups = {n: v for n, v in row.items() if _can_be_group(n) and isinstance(v, str) and v}
     try:
         asked = _object_fields(row) if "object" in row else _question_fields(row)
-        entry = msgspec.convert(fields | asked | {"groups": list(groups.items())}, Entry)
+        entry = msgspec.convert(fields | asked | {"groups": list(groups.items())}, Annotation)
     except (BadRow, msgspec.ValidationError, KeyError):
         return None
     held = {*to_row(entry), "answered_blind"}
@@ -171,7 +178,7 @@ def _question_fields(row: Cells) -> Cells:
     return {"kind": "choice", "text": row["question"], "options": options, "right": right}
 
 
-def _question_cells(entry: Entry) -> Cells:
+def _question_cells(entry: Annotation) -> Cells:
     question = _clean(entry.text)
     if entry.kind == "open":
         answers = list(filter(None, map(_clean, entry.answers)))
@@ -185,15 +192,15 @@ def _question_cells(entry: Entry) -> Cells:
     return {"question": question, "options": list(options), "answer": next(clear, letter)}
 
 
-def _filled_options(entry: Entry) -> tuple[tuple[str, ...], int | None]:
-    """Without the fields that were left empty, and the right one's position among them."""
+def _filled_options(entry: Annotation) -> tuple[tuple[str, ...], int | None]:
+    """Return the non-empty options, and the right one's position among them."""
     filled = {at: text for at, text in enumerate(map(_clean, entry.options)) if text}
     right = list(filled).index(entry.right) if entry.right in filled else None
     return tuple(filled.values()), right
 
 
 def _can_be_group(name: str) -> bool:
-    return column_key(name) not in _NO_GROUPS and not _RIVALS.fullmatch(column_key(name))
+    return column_key(name) not in _NO_GROUPS and not _CONFLICTING.fullmatch(column_key(name))
 
 
 def _clean(text: str) -> str:

@@ -19,7 +19,7 @@ def read_bytes(path: Path) -> bytes | None:
 
 
 def read_document(path: Path, key: str) -> tuple[Cells, list[Cells]]:
-    """All that a file holds beside its list, and the list. A missing file holds nothing."""
+    """Return a file's other fields, and the list under `key`. Both are empty without a file."""
     if not path.exists():
         return {}, []
     try:
@@ -40,12 +40,12 @@ def read_document(path: Path, key: str) -> tuple[Cells, list[Cells]]:
 def unreadable(path: Path, cause: str) -> InputError:
     return InputError(
         f"{path} is damaged or isn't the annotator's ({cause}), so it is left as it is. "
-        "Mend it, move it away, or name another file with --output."
+        "Fix it, move it away, or name another file with --output."
     )
 
 
 def to_document(head: Cells, key: str, rows: list[Cells]) -> bytes:
-    """A row a line, so that version control shows what changed."""
+    """Encode one row per line, so that version control shows what changed."""
 
     def line(value: object) -> bytes:
         return msgspec.json.format(msgspec.json.encode(value), indent=0)

@@ -39,28 +39,28 @@ class Folder:
         if not 0 <= index < len(self.paths):
             raise BadImage("there is no such picture")
         path = self.paths[index]
-        if not self._holds(path):
+        if not self._contains(path):
             raise BadImage(f"{path.name} is no longer in the folder")
-        return self._as_a_run_finds(self.cell(path))[0]
+        return self._images_of(self.cell(path))[0]
 
     def _consider(self, path: Path) -> None:
         cell, name = self.cell(path), str(path.relative_to(self.root))
         if cell in self.indices or (path.suffix and path.suffix.lower() not in _SUFFIXES):
             return
-        if not self._holds(path):
+        if not self._contains(path):
             self.left_out.append(f"{printable(name)} (a link that leaves the folder, or no file)")
         elif not (path.suffix or _is_picture(path)):
             return
-        elif printable(cell) != cell or [i.name for i in self._as_a_run_finds(cell)] != [str(path)]:
+        elif printable(cell) != cell or [i.name for i in self._images_of(cell)] != [str(path)]:
             self.left_out.append(f"{printable(name)} (a data file can't hold this name)")
         else:
             self.indices[cell] = len(self.paths)
             self.paths.append(path)
 
-    def _holds(self, path: Path) -> bool:
+    def _contains(self, path: Path) -> bool:
         return is_file(path) and path.resolve().is_relative_to(self.root)
 
-    def _as_a_run_finds(self, cell: str) -> list[Image]:
+    def _images_of(self, cell: str) -> list[Image]:
         return images_in(cell, cell, self._data_file)
 
 

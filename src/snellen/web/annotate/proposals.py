@@ -25,7 +25,7 @@ _DECODER = json.JSONDecoder(strict=False)
 
 
 def read_drafts(reply: str, model: str) -> list[Draft]:
-    """Every whole question, whatever is around it: prose, fences, thinking, a cut-off end."""
+    """Return every complete question, ignoring prose, fences, thinking and a cut-off end."""
     drafts = []
     for cells in _objects(visible(reply).text):
         if case := _case(cells):
@@ -35,7 +35,7 @@ def read_drafts(reply: str, model: str) -> list[Draft]:
 
 
 def placed(draft: Draft, others: Sequence[tuple[int, int]], seed: int) -> Draft:
-    """Shuffled, with the right option where it has been least often.
+    """Shuffle the options, and put the right one in the least used position.
 
     `others` has each other question's number of options and right position.
     """

@@ -14,25 +14,25 @@ from snellen.core.files import replace_files
 from snellen.core.hashing import digest
 from snellen.core.wording import count
 from snellen.web.annotate import files
-from snellen.web.annotate.entry import Cells, Entry, from_row, lack, to_row
+from snellen.web.annotate.entry import Annotation, Cells, from_row, missing, to_row
 from snellen.web.annotate.folder import Folder
 
 
 class Conflict(Exception):
-    """The files are no longer those that a change was made upon."""
+    """The files changed on disk after the page loaded them."""
 
 
-class Kept(Struct, frozen=True, omit_defaults=True):
-    entry: Entry
+class Stored(Struct, frozen=True, omit_defaults=True):
+    entry: Annotation
     other: Cells = {}
     """The columns that the annotator doesn't know."""
 
 
-class Standing(Struct, frozen=True):
+class SaveState(Struct, frozen=True):
     """What the page needs to know of a saved entry."""
 
     version: str
-    lack: str
+    missing: str
 
 
 class Work:
@@ -67,7 +67,7 @@ class Work:
         return shlex.join(["snellen", "run", str(self.data_file), "-m", "MODEL"])
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Annotation]:
         return [kept.entry for kept in self._kept.values()]
 
     @property
@@ -75,45 +75,45 @@ class Work:
         notices = [self._import_notice] if self._import_notice else []
         if left_out := self.folder.left_out:
             notices.append(f"Left out {count(len(left_out), 'file')}: {', '.join(left_out[:3])}.")
-        if self._foreign:
+        if self._uneditable:
             notices.append(
-                f"Kept unchanged and not shown: {count(len(self._foreign), 'row')} of "
+                f"Kept unchanged and not shown: {count(len(self._uneditable), 'row')} of "
                 f"{self.data_file.name} with a missing picture or a form that can't be edited here."
             )
         return notices
 
-    def standing(self, id_: str) -> Standing:
+    def save_state(self, id_: str) -> SaveState:
         kept = self._kept[id_]
         stored = self._rows.get(id_, kept)
-        return Standing(digest(stored), "" if id_ in self._rows else lack(kept.entry))
+        return SaveState(digest(stored), "" if id_ in self._rows else missing(kept.entry))
 
     def load(self) -> None:
-        """Takes in whatever is on disk now."""
+        """Reload the pictures and both files from disk."""
         self.folder.scan()
         revision = self._revision_on_disk()
         head, rows = files.read_document(self.data_file, "items")
         unfinished_head, listed = files.read_document(self.unfinished_file, "entries")
         try:
-            unfinished = msgspec.convert(listed, list[Kept])
+            unfinished = msgspec.convert(listed, list[Stored])
         except msgspec.ValidationError as error:
             raise files.unreadable(self.unfinished_file, str(error)) from None
         self.revision, self._heads = revision, (head, unfinished_head)
         # An entry is in both files if a save was cut short. Then its row counts.
         self._kept = {kept.entry.id: kept for kept in unfinished}
         self._rows: dict[str, Cells] = {}
-        self._foreign: list[Cells] = []
+        self._uneditable: list[Cells] = []
         for row in rows:
             read = from_row(row)
             if read and read[0].id not in self._rows and read[0].image in self.folder.indices:
-                self._kept[read[0].id], self._rows[read[0].id] = Kept(*read), row
+                self._kept[read[0].id], self._rows[read[0].id] = Stored(*read), row
             else:
-                self._foreign.append(row)
+                self._uneditable.append(row)
 
-    def save(self, revision: str, id_: str, entry: Entry | None) -> None:
-        """Puts one entry, or deletes it. Raises `Conflict`, `InputError` or `OSError`."""
+    def save(self, revision: str, id_: str, entry: Annotation | None) -> None:
+        """Save one entry, or delete it. Raises `Conflict`, `InputError` or `OSError`."""
         if entry and (entry.id != id_ or entry.image not in self.folder.indices):
             raise InputError("the entry has another id, or no picture of this folder")
-        if any(str(row.get("id")) == id_ for row in self._foreign):
+        if any(str(row.get("id")) == id_ for row in self._uneditable):
             raise InputError(f'another row has the id "{id_}"')
         if not revision == self.revision == self._revision_on_disk():
             raise Conflict(f"{self.data_file.name} was changed in another tab or another program.")
@@ -122,14 +122,14 @@ class Work:
             self._removed[id_] = before.other
         rows.pop(id_, None)
         if entry:
-            kept[id_] = Kept(entry, self._removed.get(id_, {}))
-            if entry.review == "accepted" and not lack(entry):
+            kept[id_] = Stored(entry, self._removed.get(id_, {}))
+            if entry.review == "accepted" and not missing(entry):
                 row = to_row(entry)
                 rows[id_] = row | kept[id_].other | row
         self._write(kept, rows)
 
-    def _write(self, kept: dict[str, Kept], rows: dict[str, Cells]) -> None:
-        def unfinished(kept: dict[str, Kept], rows: dict[str, Cells]) -> list[Kept]:
+    def _write(self, kept: dict[str, Stored], rows: dict[str, Cells]) -> None:
+        def unfinished(kept: dict[str, Stored], rows: dict[str, Cells]) -> list[Stored]:
             return [kept[id_] for id_ in sorted(kept.keys() - rows.keys())]
 
         contents = {}
@@ -139,7 +139,7 @@ class Work:
         if rows != self._rows:
             ordered = sorted(rows.values(), key=lambda row: (row["image"], row["id"]))
             contents[self.data_file] = files.to_document(
-                self._heads[0], "items", ordered + self._foreign
+                self._heads[0], "items", ordered + self._uneditable
             )
         # The file that gains an entry goes first, so that a crash between the two loses none.
         gains_row = len(rows) > len(self._rows)
@@ -167,7 +167,7 @@ class Work:
                 row = {"id": item_id(picture, name).strip(), "image": image, "object": name}
                 row |= {"description": boxed.description, "origin": ANNOTATIONS}
                 if read := from_row(row | {"box": boxed.bbox}):
-                    kept[read[0].id] = Kept(read[0])
+                    kept[read[0].id] = Stored(read[0])
                 else:
                     left_out.append(item_id(picture, name))
         if left_out:
@@ -175,4 +175,4 @@ class Work:
                 f"Left out {count(len(left_out), 'object')} of {ANNOTATIONS} with a missing "
                 f"picture or a box that isn't from 0 to 1: {', '.join(left_out[:3])}."
             )
-        self._write(kept, {id_: to_row(k.entry) for id_, k in kept.items() if not lack(k.entry)})
+        self._write(kept, {id_: to_row(k.entry) for id_, k in kept.items() if not missing(k.entry)})

@@ -8,23 +8,7 @@
  */
 function h(tag, ...rest) {
   const [name, ...classes] = tag.split(".");
-  return fillElement(document.createElement(name || "div"), classes, rest);
-}
-
-/** As `h`, for SVG. */
-function svg(tag, ...rest) {
-  const [name, ...classes] = tag.split(".");
-  return fillElement(document.createElementNS("http://www.w3.org/2000/svg", name), classes, rest);
-}
-
-/** Replaces an element's children, which are given as to `h`. */
-function setChildren(element, ...children) {
-  const kept = children.flat(Infinity).filter((child) => child != null && child !== false);
-  element.replaceChildren(...kept);
-  return element;
-}
-
-function fillElement(element, classes, rest) {
+  const element = document.createElement(name || "div");
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (value == null || value === false) continue;
@@ -35,6 +19,13 @@ function fillElement(element, classes, rest) {
   }
   if (classes.length) element.classList.add(...classes);
   return setChildren(element, rest);
+}
+
+/** Replaces an element's children, which are given as to `h`. */
+function setChildren(element, ...children) {
+  const kept = children.flat(Infinity).filter((child) => child != null && child !== false);
+  element.replaceChildren(...kept);
+  return element;
 }
 
 /** A status or an outcome. Each has a sign of its own, so colour is never the only cue. */
@@ -55,8 +46,10 @@ function seriesColour(n) {
   return `var(--series-${(n % 8) + 1})`;
 }
 
+const withCommas = (n) => n.toLocaleString("en");
+
 function counted(n, noun) {
-  return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+  return `${withCommas(n)} ${noun}${n === 1 ? "" : "s"}`;
 }
 
 /** Whether a key press belongs to a field or to the browser, and so is no shortcut of the page. */

@@ -21,8 +21,8 @@ from snellen.web.pictures import Pictures, as_seen, thumbnail
 from snellen.web.server import LOOPBACK, json_reply, new_app, read_json
 from snellen.web.viewer import labelling
 from snellen.web.viewer.prompts import prompt_view
+from snellen.web.viewer.run_cache import RunCache
 from snellen.web.viewer.selection import Filter, Selection
-from snellen.web.viewer.shelf import Shelf
 
 T = TypeVar("T")
 
@@ -37,14 +37,14 @@ class View(Filter, frozen=True):
     item: str = ""
 
 
-class Place(Struct, frozen=True):
+class LabelPage(Struct, frozen=True):
     label: str
     """The run that is being labelled."""
     at: int | None = None
 
 
-class Address(Struct, frozen=True):
-    """Of a picture. No path ever comes from the page."""
+class PictureId(Struct, frozen=True):
+    """Identifies a picture. The page never sends a path."""
 
     run: str
     item: str
@@ -67,15 +67,15 @@ class NewFlag(Struct, frozen=True):
 class Viewer:
     def __init__(self, store: Path) -> None:
         self._store = store
-        self._shelf = Shelf(store)
+        self._cache = RunCache(store)
         self._pictures = Pictures(store)
         self._last: Selection | None = None
 
     def runs(self, _: View) -> Plain:
-        return {"store": str(self._store.absolute()), "runs": self._shelf.listing()}
+        return {"store": str(self._store.absolute()), "runs": self._cache.listing()}
 
     def summaries(self, view: View) -> list[Plain]:
-        return [self._shelf.open(name).summary for name in view.runs.split(",")]
+        return [self._cache.open(name).summary for name in view.runs.split(",")]
 
     def items(self, view: View) -> Plain:
         picked = self._picked(view.runs)
@@ -123,11 +123,13 @@ class Viewer:
             "live": any(each.result and each.result.status == "pending" for each in answers),
         }
 
-    def sheet(self, place: Place) -> Plain:
-        return labelling.sheet(self._store, self._shelf.open(place.label), place.at, _picture_url)
+    def label_page(self, page: LabelPage) -> Plain:
+        return labelling.label_page(
+            self._store, self._cache.open(page.label), page.at, _picture_url
+        )
 
     def label(self, new: NewLabel) -> None:
-        labelling.set_label(self._store, self._shelf.open(new.run), new.item, new.label)
+        labelling.set_label(self._store, self._cache.open(new.run), new.item, new.label)
 
     def flag(self, new: NewFlag) -> None:
         having = [each for each in self._picked(new.runs).runs if new.item in each.results]
@@ -135,18 +137,18 @@ class Viewer:
             raise InputError(f'these runs have no item "{new.item}"')
         for each in having:
             own = each.results[new.item].case.item.id
-            labelling.set_flag(self._store, self._shelf.open(each.run.id), own, new.flagged)
+            labelling.set_flag(self._store, self._cache.open(each.run.id), own, new.flagged)
 
-    def image(self, address: Address) -> Image:
-        # A run's id covers its items, so a run that is going needn't be read anew for a picture.
-        opened = self._shelf.open(address.run, stale=True)
+    def image(self, address: PictureId) -> Image:
+        # A run's id covers its items, so a run in progress needn't be reloaded for a picture.
+        opened = self._cache.open(address.run, stale=True)
         case = opened.result(address.item).case
         return self._pictures.image(case.item, opened.run.protocol, address.position, case.frame)
 
     def _picked(self, names: str) -> Selection:
         if not all(names.split(",")):
             raise InputError("pick one run or more")
-        runs = list(dict.fromkeys(map(self._shelf.open, names.split(","))))
+        runs = list(dict.fromkeys(map(self._cache.open, names.split(","))))
         if self._last is None or self._last.picked != runs:
             self._last = Selection(runs)
         return self._last
@@ -163,10 +165,10 @@ class Viewer:
 
 def viewer_app(store: Path, host: str = LOOPBACK) -> web.Application:
     viewer = Viewer(store)
-    # One thread does all the work on the store, so nothing needs a lock and pictures still flow.
+    # One thread does all the work on the store, so it needs no lock and blocks no request.
     worker = ThreadPoolExecutor(1)
 
-    def answering(respond: Callable[[T], object], kind: type[T]) -> Handler:
+    def json_handler(respond: Callable[[T], object], kind: type[T]) -> Handler:
         async def handle(request: web.Request) -> web.Response:
             writes = request.method == "POST"
             asked = await read_json(request, kind) if writes else _from_url(request, kind)
@@ -175,7 +177,7 @@ def viewer_app(store: Path, host: str = LOOPBACK) -> web.Application:
         return handle
 
     async def picture(request: web.Request) -> web.Response:
-        address = _from_url(request, Address)
+        address = _from_url(request, PictureId)
         image = await asyncio.wrap_future(worker.submit(viewer.image, address))
         found = await asyncio.to_thread(
             lambda: thumbnail(image, THUMBNAIL_SIDE) if address.small else as_seen(image)
@@ -186,13 +188,13 @@ def viewer_app(store: Path, host: str = LOOPBACK) -> web.Application:
     app = new_app(Path(__file__).with_name("static") / "viewer.html", host)
     app.add_routes(
         [
-            web.get("/api/runs", answering(viewer.runs, View)),
-            web.get("/api/summaries", answering(viewer.summaries, View)),
-            web.get("/api/items", answering(viewer.items, View)),
-            web.get("/api/item", answering(viewer.item, View)),
-            web.get("/api/label", answering(viewer.sheet, Place)),
-            web.post("/api/label", answering(viewer.label, NewLabel)),
-            web.post("/api/flag", answering(viewer.flag, NewFlag)),
+            web.get("/api/runs", json_handler(viewer.runs, View)),
+            web.get("/api/summaries", json_handler(viewer.summaries, View)),
+            web.get("/api/items", json_handler(viewer.items, View)),
+            web.get("/api/item", json_handler(viewer.item, View)),
+            web.get("/api/label", json_handler(viewer.label_page, LabelPage)),
+            web.post("/api/label", json_handler(viewer.label, NewLabel)),
+            web.post("/api/flag", json_handler(viewer.flag, NewFlag)),
             web.get("/picture", picture),
         ]
     )

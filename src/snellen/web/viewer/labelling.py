@@ -12,7 +12,7 @@ from snellen.parsing.verdicts import NO_OPTION
 from snellen.scoring.rubric import judged_text
 from snellen.store.labels import add_label, read_labels
 from snellen.web.item_view import Answer, Plain, Source, case_view, pictures_view
-from snellen.web.viewer.shelf import Opened
+from snellen.web.viewer.run_cache import OpenRun
 
 
 class Choice(Struct, frozen=True):
@@ -21,8 +21,8 @@ class Choice(Struct, frozen=True):
     text: str
 
 
-def sheet(store: Path, opened: Opened, at: int | None, source: Source) -> Plain:
-    """The sample's item number `at`, from 1, or else the first that has no label."""
+def label_page(store: Path, opened: OpenRun, at: int | None, source: Source) -> Plain:
+    """Return the page for sample item `at` (from 1), or else for the first unlabelled one."""
     rubric, order = rubric_of(opened.run), label_order(opened.run)
     labels = read_labels(store, opened.run.id)
     given = [getattr(labels.get(result.case.item.id), "label", None) for result in order]
@@ -52,7 +52,7 @@ def sheet(store: Path, opened: Opened, at: int | None, source: Source) -> Plain:
     }
 
 
-def set_label(store: Path, opened: Opened, item_id: str, label: float | str | None) -> None:
+def set_label(store: Path, opened: OpenRun, item_id: str, label: float | str | None) -> None:
     rubric, case = rubric_of(opened.run), opened.result(item_id).case
     offered = [choice.value for choice in _choices(rubric, case)]
     between = (
@@ -66,12 +66,12 @@ def set_label(store: Path, opened: Opened, item_id: str, label: float | str | No
     add_label(store, opened.run.id, item_id, label, bool(known and known.flagged))
 
 
-def set_flag(store: Path, opened: Opened, item_id: str, flagged: bool) -> None:
+def set_flag(store: Path, opened: OpenRun, item_id: str, flagged: bool) -> None:
     known = read_labels(store, opened.run.id).get(item_id)
     add_label(store, opened.run.id, item_id, known.label if known else None, flagged)
 
 
-def flagged_items(store: Path, opened: Opened) -> set[str]:
+def flagged_items(store: Path, opened: OpenRun) -> set[str]:
     return {id_ for id_, label in read_labels(store, opened.run.id).items() if label.flagged}
 
 

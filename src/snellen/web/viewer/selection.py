@@ -16,9 +16,9 @@ from snellen.core.result import Status
 from snellen.results.figures import by_group
 from snellen.web.item_view import Plain
 from snellen.web.report.names import Names
-from snellen.web.viewer.shelf import Opened
+from snellen.web.viewer.run_cache import OpenRun
 
-_CLIP = 200
+_MAX_CHARS = 200
 
 
 class Filter(Struct, frozen=True):
@@ -36,7 +36,7 @@ class Filter(Struct, frozen=True):
 
 
 class Selection:
-    def __init__(self, runs: Sequence[Opened]) -> None:
+    def __init__(self, runs: Sequence[OpenRun]) -> None:
         benchmarks = sorted({each.run.benchmark for each in runs})
         if len(benchmarks) != 1:
             raise InputError(f"pick runs of one benchmark, not of {' and '.join(benchmarks)}")
@@ -52,20 +52,20 @@ class Selection:
 
     @cached_property
     def names(self) -> list[str]:
-        """Short ones. Runs of one model are told apart by what their protocols don't share."""
+        """Short run names. Runs of one model also get the protocol settings that differ."""
         short = Names([each.run for each in self.runs])
         names = []
         for run in (each.run for each in self.runs):
-            namesakes = [traits(o.run.protocol) for o in self.runs if short[o.run] == short[run]]
-            own = [t for t in traits(run.protocol) if not all(t in other for other in namesakes)]
-            if namesakes.count(traits(run.protocol)) > 1:
+            same_name = [traits(o.run.protocol) for o in self.runs if short[o.run] == short[run]]
+            own = [t for t in traits(run.protocol) if not all(t in other for other in same_name)]
+            if same_name.count(traits(run.protocol)) > 1:
                 own.append(run.id[:6])
             names.append(" · ".join([short[run].name, *own]))
         return names
 
     @cached_property
     def differences(self) -> list[str]:
-        """In protocol, from the first run."""
+        """How each run's protocol differs from the first run's."""
         first, *others = (each.run for each in self.runs)
         return [
             f"Runs 1 and {number} differ in {part}: {how}"
@@ -94,7 +94,7 @@ class Selection:
         pictured = next((each for each in self.runs if _has_picture(each, item_id)), None)
         return {
             "id": item_id,
-            "question": case.item.question[:_CLIP],
+            "question": case.item.question[:_MAX_CHARS],
             "gold": [_summary(case, gold, {}) for gold in case.gold[:1]],
             "groups": [value for values in case.item.groups.values() for value in values][:4],
             "pictured_in": pictured and pictured.run.id,
@@ -114,7 +114,7 @@ class Selection:
             own = self.cases[id_].item.groups
             return all(value in own.get(column, ()) for column, _, value in groups)
 
-        def ended_so(id_: str) -> bool:
+        def has_outcome(id_: str) -> bool:
             return enough(
                 id_ in each.results
                 and wanted.outcome in (None, each.outcomes[id_])
@@ -123,7 +123,7 @@ class Selection:
             )
 
         def disputed(id_: str) -> bool:
-            return len({each.stances[id_] for each in self.runs if id_ in each.stances}) > 1
+            return len({each.answers[id_] for each in self.runs if id_ in each.answers}) > 1
 
         def mentions(id_: str) -> bool:
             return any(text in each.texts.get(id_, "") for each in self.runs)
@@ -131,18 +131,18 @@ class Selection:
         tests: list[tuple[object, Callable[[str], bool]]] = [
             (wanted.flagged, flagged.__contains__),
             (groups, in_groups),
-            (wanted.status or wanted.outcome, ended_so),
+            (wanted.status or wanted.outcome, has_outcome),
             (wanted.disagree, disputed),
             (text, mentions),
         ]
         return [test for asked, test in tests if asked]
 
 
-def _has_picture(opened: Opened, item_id: str) -> bool:
+def _has_picture(opened: OpenRun, item_id: str) -> bool:
     return item_id in opened.results and bool(opened.results[item_id].case.item.images)
 
 
-def _cell(opened: Opened, item_id: str) -> Plain | None:
+def _cell(opened: OpenRun, item_id: str) -> Plain | None:
     if (result := opened.results.get(item_id)) is None:
         return None
     answer = result.shown.reading and result.shown.reading.answer
@@ -155,4 +155,4 @@ def _cell(opened: Opened, item_id: str) -> Plain | None:
 
 def _summary(case: Case, answer: str, scores: dict[str, float]) -> str:
     shown = kind_of(case).display(answer, case, scores)
-    return (shown.summary or shown.text)[:_CLIP]
+    return (shown.summary or shown.text)[:_MAX_CHARS]

@@ -95,8 +95,8 @@ function reveal(entry) {
   select(entry.id);
   fields()[typingIn]?.focus();
 }
-const undo = () => reveal(travel(work.past, work.future));
-const redo = () => reveal(travel(work.future, work.past));
+const undo = () => reveal(moveHistory(work.past, work.future));
+const redo = () => reveal(moveHistory(work.future, work.past));
 
 function showPicture(picture) {
   const src = `/pictures/${picture.index}`;
@@ -162,8 +162,8 @@ function render({ form = false } = {}) {
 
 function renderSaving() {
   const unsaved = unsavedIds().length;
-  const standing = work.failure ? ["failed", "Not saved"] : unsaved ? ["pending", "Saving…"] : ["right", "Saved"];
-  update("saving", view.picture && chip(...standing));
+  const saveState = work.failure ? ["failed", "Not saved"] : unsaved ? ["pending", "Saving…"] : ["right", "Saved"];
+  update("saving", view.picture && chip(...saveState));
   byId("undo").disabled = !work.past.length;
   byId("redo").disabled = !work.future.length;
   const dismiss = (notice) => () => {

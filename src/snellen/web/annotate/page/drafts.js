@@ -3,7 +3,7 @@
 
 const drafting = { pictures: new Set(), blind: new Set(), failure: null };
 
-/** What a blind verdict is about: it lapses when any of this changes. */
+/** The fields that a blind check depends on. Changing one clears the check. */
 const askedOf = ({ text, options, right, answers }) => JSON.stringify([text, options, right, answers]);
 
 function renderDrafting() {
@@ -44,7 +44,7 @@ async function draftQuestions() {
 }
 
 function canAskBlind(entry) {
-  const open = entry.kind !== "object" && entry.review !== "rejected" && !entry.blind && !lackOf(entry);
+  const open = entry.kind !== "object" && entry.review !== "rejected" && !entry.blind && !missingOf(entry);
   return Boolean(view.state.drafter) && open && !drafting.blind.has(entry.id);
 }
 

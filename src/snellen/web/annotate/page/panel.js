@@ -37,11 +37,11 @@ function entryHead(entry) {
   return [
     h("span.kind.grow", { title: entry.draft && `Drafted by ${entry.draft.model}` }, absent ? "Absent object" : KINDS[entry.kind]),
     entry.blind?.answered && chip("flagged", "needs no picture"),
-    standingChip(entry),
+    statusChip(entry),
   ];
 }
 
-function standingChip(entry) {
+function statusChip(entry) {
   if (work.failure && work.saved.get(entry.id) !== entry) return chip("failed", "not saved");
   if (entry.review === "waiting") return chip("pending", "draft");
   if (entry.review === "rejected") return chip("wrong", "rejected");
@@ -50,10 +50,10 @@ function standingChip(entry) {
 }
 
 function entryFoot(entry) {
-  const lack = lackOf(entry);
+  const missing = missingOf(entry);
   const deciding = entry.review !== "accepted";
   return [
-    lack && h("p.small.lack", lack),
+    missing && h("p.small.missing", missing),
     blindNote(entry),
     h(
       "div.row",

@@ -3,9 +3,9 @@
 
 const work = {
   entries: new Map(),
-  /** The entries as the server has them, and what it says of each. */
+  /** The entries as the server has them, and the save state of each. */
   saved: new Map(),
-  standings: new Map(),
+  saveStates: new Map(),
   revision: "",
   past: [],
   future: [],
@@ -34,15 +34,15 @@ function setOrDelete(map, key, value) {
 /** Loads what is on disk. Unsaved changes stay, unless their entry has changed there too. */
 async function loadWork() {
   const state = await api("/api/work");
-  const standings = new Map(Object.entries(state.standings));
+  const saveStates = new Map(Object.entries(state.save_states));
   const unsaved = unsavedIds();
   const kept = unsaved
-    .filter((id) => standings.get(id)?.version === work.standings.get(id)?.version)
+    .filter((id) => saveStates.get(id)?.version === work.saveStates.get(id)?.version)
     .map((id) => [id, work.entries.get(id)]);
   const saved = new Map(state.entries.map((entry) => [entry.id, entry]));
   const entries = new Map(saved);
   for (const [id, entry] of kept) setOrDelete(entries, id, entry);
-  Object.assign(work, { entries, saved, standings, revision: state.revision, past: [], future: [] });
+  Object.assign(work, { entries, saved, saveStates, revision: state.revision, past: [], future: [] });
   work.failure = null;
   if (kept.length < unsaved.length) {
     const lost = counted(unsaved.length - kept.length, "unsaved change");
@@ -60,8 +60,8 @@ function change(pairs, run = null) {
   put(pairs);
 }
 
-/** Undo is `travel(work.past, work.future)`. Gives an entry that the step concerns. */
-function travel(from, to) {
+/** Undo is `moveHistory(work.past, work.future)`. Gives an entry that the step concerns. */
+function moveHistory(from, to) {
   const step = from.pop();
   if (!step) return null;
   const now = step.pairs.map(([id]) => [id, work.entries.get(id)]);
@@ -91,7 +91,7 @@ async function saveEach() {
       const reply = await api("/api/save", { revision: work.revision, id, entry });
       work.revision = reply.revision;
       setOrDelete(work.saved, id, entry);
-      setOrDelete(work.standings, id, reply.standing);
+      setOrDelete(work.saveStates, id, reply.save_state);
     }
     work.failure = null;
   } catch (error) {
@@ -99,13 +99,13 @@ async function saveEach() {
   }
 }
 
-function lackOf(entry) {
-  return work.standings.get(entry.id)?.lack ?? "";
+function missingOf(entry) {
+  return work.saveStates.get(entry.id)?.missing ?? "";
 }
 
 /** Whether the data file has it. */
 function isItem(entry) {
-  return work.saved.get(entry.id)?.review === "accepted" && !lackOf(entry);
+  return work.saved.get(entry.id)?.review === "accepted" && !missingOf(entry);
 }
 
 addEventListener("beforeunload", (event) => unsavedIds().length && event.preventDefault());

@@ -8,16 +8,13 @@ function itemView(data) {
   const { item } = data;
   const list = urlWith({ item: null, page: data.page > 1 && data.page });
   const [back, on] = [data.previous, data.next].map((id) => id !== null && urlWith({ item: id }));
+  const moves = arrows(back, on, "item");
+  const position = data.at && `${withCommas(data.at)} of ${withCommas(data.matching)}`;
   const flag = () => toggleFlag(params().get("runs"), item.id, data.flagged);
   return {
     title: `${item.id} · ${data.benchmark}`,
     live: data.live,
-    keys: {
-      ArrowLeft: () => back && go(back),
-      ArrowRight: () => on && go(on),
-      Escape: () => go(list),
-      "!": flag,
-    },
+    keys: { ...moves.keys, Escape: () => go(list), "!": flag },
     content: [
       h(
         "div.row",
@@ -28,16 +25,7 @@ function itemView(data) {
           item.id,
         ),
         flagButton(data.flagged, flag),
-        h(
-          "div.row",
-          data.at &&
-            h(
-              "span.muted.small",
-              `${data.at.toLocaleString("en")} of ${data.matching.toLocaleString("en")}`,
-            ),
-          h("a.button", { href: back, "aria-label": "Previous item", title: "Previous (←)" }, "←"),
-          h("a.button", { href: on, "aria-label": "Next item", title: "Next (→)" }, "→"),
-        ),
+        h("div.row", position && h("span.muted.small", position), moves.links()),
       ),
       renderItem(item, { extra: (run, n) => promptPart(data.prompts[n]) }),
     ],

@@ -12,7 +12,7 @@ const STATUSES = [
 ];
 const FILTERS = ["text", "group", "status", "outcome", "scope", "disagree", "flagged"];
 
-// It outlives each drawing, so that nothing typed is lost when rows arrive.
+// It is kept across redraws, so that typed text isn't lost when rows arrive.
 const search = h("input", { type: "search", id: "search", placeholder: "Id, question or reply" });
 let searchTimer = null;
 search.addEventListener("compositionend", searchSoon);
@@ -33,24 +33,15 @@ function itemsView(data) {
   const filtered = FILTERS.some((name) => params().has(name));
   const clear = h("a", { href: urlOf({ runs: params().get("runs") }) }, "Clear filters");
   const turn = (page) => page >= 1 && page <= data.pages && urlWith({ page: page > 1 && page });
-  const [back, on] = [turn(data.page - 1), turn(data.page + 1)];
+  const moves = arrows(turn(data.page - 1), turn(data.page + 1), "page");
+  const position = `Page ${data.page} of ${withCommas(data.pages)}`;
   const pager = () =>
-    data.pages > 1 &&
-    h(
-      "div.row.pager",
-      h("span.muted.small", `Page ${data.page} of ${data.pages.toLocaleString("en")}`),
-      h("a.button", { href: back, "aria-label": "Previous page" }, "←"),
-      h("a.button", { href: on, "aria-label": "Next page" }, "→"),
-    );
-  const found = (filtered ? `${matching.toLocaleString("en")} of ` : "") + counted(total, "item");
+    data.pages > 1 && h("div.row.pager", h("span.muted.small", position), moves.links());
+  const found = (filtered ? `${withCommas(matching)} of ` : "") + counted(total, "item");
   return {
     title: runs[0].benchmark,
     live: data.live,
-    keys: {
-      "/": () => search.focus(),
-      ArrowLeft: () => back && go(back),
-      ArrowRight: () => on && go(on),
-    },
+    keys: { ...moves.keys, "/": () => search.focus() },
     content: [
       h("h1.text", runs[0].benchmark),
       h("div.picked", runs.map(pickedCard)),

@@ -4,8 +4,8 @@
 function labelView(data) {
   const { run, at, total, labelled, item } = data;
   const place = (n) => n >= 1 && n <= total + 1 && urlOf({ label: run, at: n });
-  const [back, on] = [place(at - 1), place(at + 1)];
-  const moves = { ArrowLeft: () => back && go(back), ArrowRight: () => on && go(on) };
+  const on = place(at + 1);
+  const moves = arrows(place(at - 1), on, "item");
   const title = `Label ${data.benchmark}`;
   const heading = (...more) => [
     h(
@@ -15,7 +15,8 @@ function labelView(data) {
     ),
     h("div.meter", h("span", { style: { width: `${(100 * labelled) / (total || 1)}%` } })),
   ];
-  if (!item) return { title, keys: moves, content: [total > 0 && heading(), nothingToLabel(data)] };
+  const keys = { ...moves.keys };
+  if (!item) return { title, keys, content: [total > 0 && heading(), nothingToLabel(data)] };
 
   history.replaceState(history.state, "", place(at));
   const give = async (label) => {
@@ -24,17 +25,14 @@ function labelView(data) {
       await (label === null ? load() : go(on));
   };
   const flag = () => toggleFlag(run, item.id, data.flagged);
-  const keys = { ...moves, "!": flag, Backspace: () => give(null), Delete: () => give(null) };
+  Object.assign(keys, { "!": flag, Backspace: () => give(null), Delete: () => give(null) });
   for (const choice of data.choices)
     keys[choice.key] = (event) => event.repeat || give(choice.value);
   return {
     title,
     keys,
     content: [
-      heading(
-        h("a.button", { href: back, "aria-label": "Previous item", title: "Previous (←)" }, "←"),
-        h("a.button", { href: on, "aria-label": "Next item", title: "Skip (→)" }, "→"),
-      ),
+      heading(moves.links()),
       h(
         "article.item-top",
         itemPictures(item),

@@ -118,7 +118,7 @@ function labelLink(run) {
 }
 
 function scoreText({ value, interval, digits, metric, counts, scored, complete, notes }) {
-  const of = scored < counts.items ? `${scored.toLocaleString("en")} of ` : "";
+  const of = scored < counts.items ? `${withCommas(scored)} of ` : "";
   return [
     value === null
       ? h("div.muted", "No score")
@@ -134,7 +134,7 @@ function scoreText({ value, interval, digits, metric, counts, scored, complete, 
   ];
 }
 
-/** Each leads to the items that it counts. */
+/** A chip for each status, which links to the items with that status. */
 function statusChips({ id, counts, stopped }) {
   return Object.entries(counts)
     .filter(([status, n]) => n && status !== "items")
@@ -149,7 +149,7 @@ function statusChips({ id, counts, stopped }) {
           }),
           title: status === "pending" && stopped,
         },
-        chip(status, `${n.toLocaleString("en")} ${status}`),
+        chip(status, `${withCommas(n)} ${status}`),
       ),
     );
 }

@@ -57,7 +57,7 @@ async function load({ poll = false } = {}) {
     if (data && !(poll && text === shown.text)) draw(name, () => ({ ...VIEWS[name](data), text }));
   } catch (error) {
     if (turn !== loads) return;
-    if (poll) complain(error);
+    if (poll) showError(error);
     else draw(name, () => ({ title: "Error", content: failedView(error) }));
   }
   main.removeAttribute("aria-busy");
@@ -107,7 +107,17 @@ function failedView(error) {
   );
 }
 
-function complain(error) {
+/** The previous and next links, and their keys. A URL is false where there is no such page. */
+function arrows(back, on, noun) {
+  const link = (href, label, sign) =>
+    h("a.button", { href, "aria-label": label, title: `${label} (${sign})` }, sign);
+  return {
+    keys: { ArrowLeft: () => back && go(back), ArrowRight: () => on && go(on) },
+    links: () => [link(back, `Previous ${noun}`, "←"), link(on, `Next ${noun}`, "→")],
+  };
+}
+
+function showError(error) {
   setChildren(trouble, errorState(error.message)).hidden = false;
 }
 
@@ -119,7 +129,7 @@ async function save(path, body) {
     return true;
   } catch (error) {
     main.removeAttribute("aria-busy");
-    complain(new Error(`Not saved: ${error.message}`));
+    showError(new Error(`Not saved: ${error.message}`));
     return false;
   }
 }
@@ -135,7 +145,7 @@ document.addEventListener("keydown", (event) => {
   const action = shown.keys?.[event.key.length === 1 ? event.key.toLowerCase() : event.key];
   if (!action || isTyping(event)) return;
   event.preventDefault();
-  // A key must never act on an item that its presser hasn't seen.
+  // A key must never act on an item that the user hasn't seen yet.
   if (!main.hasAttribute("aria-busy")) action(event);
 });
 

@@ -17,12 +17,12 @@ from snellen.store.reflections import Reflection, reflections_of
 from snellen.store.runs import find_run, list_heads, read_head
 from snellen.web.item_view import Plain, outcome
 
-MOST_ITEMS_HELD = 250_000
+MAX_CACHED_ITEMS = 250_000
 
 log = logging.getLogger("snellen")
 
 
-class Opened:
+class OpenRun:
     """A run, with what the viewer looks up in it."""
 
     def __init__(self, store: Path, run: Run, stamp: str) -> None:
@@ -32,11 +32,11 @@ class Opened:
         self.head = run.head
         self.results = {result.case.item.id: result for result in run.results}
 
-    def keyed(self, results: dict[str, Result]) -> "Opened":
-        """The same run with its items under other keys, to stand beside runs with other ids."""
+    def keyed(self, results: dict[str, Result]) -> "OpenRun":
+        """Return the run with its items under other keys, to align it with other runs."""
         if all(key == result.case.item.id for key, result in results.items()):
             return self
-        other = Opened(self._store, self.run, self.stamp)
+        other = OpenRun(self._store, self.run, self.stamp)
         other.results = results
         return other
 
@@ -56,17 +56,17 @@ class Opened:
         return {id_: outcome(result, self.run.protocol) for id_, result in self.results.items()}
 
     @cached_property
-    def stances(self) -> dict[str, str]:
-        """Two runs agree on an item if these are equal. An item with no reply has none."""
+    def answers(self) -> dict[str, str]:
+        """A comparable answer for each item with a reply. Runs agree if these are equal."""
         return {
-            id_: _stance(result, self.outcomes[id_])
+            id_: _answer_key(result, self.outcomes[id_])
             for id_, result in self.results.items()
             if result.status not in MISSING
         }
 
     @cached_property
     def texts(self) -> dict[str, str]:
-        """What a search looks through."""
+        """The searchable text of each item."""
         return {id_: _text(result).casefold() for id_, result in self.results.items()}
 
     @cached_property
@@ -86,38 +86,40 @@ class Opened:
         }
 
 
-class Shelf:
+class RunCache:
     def __init__(self, store: Path) -> None:
         self.store = store
-        self._opened: dict[str, Opened] = {}
-        self._rests_until: dict[str, float] = {}
+        self._opened: dict[str, OpenRun] = {}
+        self._reload_after: dict[str, float] = {}
 
     def listing(self) -> list[Plain]:
-        """From the heads alone, newest first: figures need `open`, which takes longer."""
+        """List the runs, newest first. It reads only their heads, so it has no figures."""
         heads = list_heads(self.store, lambda _: None)
         return [described(head, self._stamp(head)) for head in reversed(heads)]
 
-    def open(self, name: str, *, stale: bool = False) -> Opened:
-        """With `stale`, any copy in memory will do."""
+    def open(self, name: str, *, stale: bool = False) -> OpenRun:
+        """Return a run, reloaded if its files changed. With `stale`, any cached copy is used."""
         if stale and name in self._opened:
             return self._opened[name]
         run_id = find_run(self.store, name, log.warning)
         head = read_head(self.store, run_id)
         stamp = self._stamp(head) if head else ""
         opened = self._opened.pop(run_id, None)
-        # Catching up with a large run that is going must leave time for everything else.
-        rests = head and head.unfinished and time.monotonic() < self._rests_until.get(run_id, 0)
-        if opened is None or (opened.stamp != stamp and not rests):
+        # Reloading a large run in progress must leave time for other requests.
+        throttled = (
+            head and head.unfinished and time.monotonic() < self._reload_after.get(run_id, 0)
+        )
+        if opened is None or (opened.stamp != stamp and not throttled):
             began = time.monotonic()
-            opened = Opened(self.store, load_run(self.store, run_id), stamp)
-            self._rests_until[run_id] = began + 5 * (time.monotonic() - began)
-        while sum(len(each.results) for each in self._opened.values()) > MOST_ITEMS_HELD:
-            del self._opened[next(iter(self._opened))]  # The one that has gone unused longest.
+            opened = OpenRun(self.store, load_run(self.store, run_id), stamp)
+            self._reload_after[run_id] = began + 5 * (time.monotonic() - began)
+        while sum(len(each.results) for each in self._opened.values()) > MAX_CACHED_ITEMS:
+            del self._opened[next(iter(self._opened))]  # Least recently used.
         self._opened[run_id] = opened
         return opened
 
     def _stamp(self, head: RunHead) -> str:
-        """A run that is going changes with its model's call log, not with its own file."""
+        """Hash the state of a run's files, including the call log of a run in progress."""
         paths = [*(self.store / "runs").glob(f"{head.id}.jsonl")]
         paths += sorted((self.store / "reflections" / head.id).glob("*.jsonl"))
         if head.unfinished:
@@ -140,8 +142,8 @@ def described(head: RunHead, stamp: str) -> Plain:
     }
 
 
-def _stance(result: Result, outcome: str) -> str:
-    """Right answers agree whatever their wording, and no two boxes are ever the same."""
+def _answer_key(result: Result, outcome: str) -> str:
+    """Compare right answers and boxes by outcome alone, and others by their text too."""
     reading = result.shown.reading
     if outcome == "right" or kind_of(result.case).coordinates:
         return outcome
