@@ -21,7 +21,7 @@ def _tables(path: Path) -> dict[str, dict[str, Any]]:
 
 
 def built_in(name: str, path: Path = _GENERAL) -> Prompt:
-    """A prompt that ships with the package: a table of the TOML file at `path`."""
+    """Return the prompt in the table `name` of the TOML file at `path`."""
     if name not in _tables(path):
         raise unknown_name("prompt (or prompt file)", name, _tables(path))
     return msgspec.convert({"name": name, **_tables(path)[name]}, Prompt)
@@ -32,22 +32,22 @@ def prompt_names() -> list[str]:
 
 
 def find_prompt(name: str | Path, base: Prompt) -> Prompt:
-    """A built-in prompt, a TOML file of `Prompt`'s fields, or a text file that is the template."""
+    """Load a built-in prompt, a TOML file of `Prompt`'s fields, or a text file with a template."""
     path = Path(name)
     if name in prompt_names() or not path.is_file():
-        return _upon(built_in(str(name)), base)
+        return _extend(built_in(str(name)), base)
     if path.suffix.lower() == ".toml":
         fields = read_toml(path)
     else:
         template = read_text(path).replace("\r\n", "\n").strip("\n")
         fields = {"choice": template, "open": template}
-    prompt = _upon(to_struct(path, {"name": path.stem, **fields}, Prompt), base)
+    prompt = _extend(to_struct(path, {"name": path.stem, **fields}, Prompt), base)
     if not fields or ("{question}" not in prompt.choice and "{prompt}" not in str(fields)):
         raise InputError(f"{path}: the template has no {{question}}")
     return prompt
 
 
-def _upon(prompt: Prompt, base: Prompt) -> Prompt:
+def _extend(prompt: Prompt, base: Prompt) -> Prompt:
     """Put the base's templates where `{prompt}` stands, and then keep its other settings too."""
     fields = msgspec.to_builtins(prompt)
     for template in ("choice", "open"):

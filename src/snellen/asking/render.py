@@ -1,4 +1,4 @@
-"""An item and a prompt become a user's turn: text, with each image in its place."""
+"""Renders an item and a prompt as a user's turn: text, with each image in its place."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -12,7 +12,7 @@ BOX_FORMAT = "box_format"
 """The slot for a model's box convention. Only an item that asks for a box has it filled."""
 
 _SLOT = re.compile(r"\{([a-z_]+)\}")
-_ALWAYS = ("question", "options", "labels", "hint", BOX_FORMAT)
+_BUILT_IN_SLOTS = ("question", "options", "labels", "hint", BOX_FORMAT)
 
 
 def labels(item: Item, prompt: Prompt) -> list[str]:
@@ -45,7 +45,7 @@ def render_text(item: Item, prompt: Prompt) -> str:
 
 
 def render(item: Item, prompt: Prompt) -> tuple[str | Image, ...]:
-    """An image stands at its first marker. Other markers stay text, for the reader to follow."""
+    """Place each image at its first marker. Later markers for the same image stay as text."""
     text = render_text(item, prompt)
     if prompt.images != "placed":
         return (*item.images[: 1 if prompt.images == "only-first" else None], text)
@@ -61,8 +61,8 @@ def render(item: Item, prompt: Prompt) -> tuple[str | Image, ...]:
 
 
 def check_slots(prompt: Prompt, items: Iterable[Item], optional: Iterable[str] = ()) -> None:
-    """Refuse a slot that no item fills, which is a slip of the pen."""
-    known = {*_ALWAYS, *optional, *(slot for item in items for slot in item.slots)}
+    """Refuse a slot that no item fills, which is probably a typo."""
+    known = {*_BUILT_IN_SLOTS, *optional, *(slot for item in items for slot in item.slots)}
     for slot in slots_of(prompt):
         if slot not in known:
             raise unknown_name(f"slot of the prompt {prompt.name}:", slot, known)

@@ -1,4 +1,4 @@
-"""An item becomes requests. Only the item comes here, so its gold answer can't reach a model."""
+"""Builds requests from items. Only the gold answers of few-shot examples can reach a model."""
 
 from collections.abc import Collection, Sequence
 
@@ -35,14 +35,14 @@ def preamble(
     box: Convention | None = None,
     accepts: Collection[str] = (),
 ) -> tuple[Message, ...]:
-    """The turns before every item: the system text, and the few-shot examples with answers."""
+    """Return the turns before every item: the system text and the solved few-shot examples."""
     system = protocol.system
     if system and box:
         system = system.replace(f"{{{BOX_FORMAT}}}", box_format(box))
     turns = [Message("system", (system,))] if system else []
     for example in examples:
         turns.append(_turn(example.item, protocol, framing_of(example), accepts))
-        turns.append(Message("assistant", (_model_answer(example, protocol),)))
+        turns.append(Message("assistant", (_example_reply(example, protocol),)))
     return tuple(turns)
 
 
@@ -73,7 +73,7 @@ def requests(
 
 
 def can_ask(item: Item, protocol: Protocol) -> bool:
-    """Likelihoods need options, and ones that can be written down."""
+    """Return False if the method compares likelihoods and the item has no text options."""
     if protocol.method == "generate":
         return True
     texts = _continuations(item, protocol)
@@ -96,7 +96,7 @@ def _continuations(item: Item, protocol: Protocol) -> tuple[str, ...]:
     return tuple(each_option(template, item, protocol.prompt))
 
 
-def _model_answer(example: Case, protocol: Protocol) -> str:
+def _example_reply(example: Case, protocol: Protocol) -> str:
     if protocol.method != "generate":
         return _continuations(example.item, protocol)[LETTERS.index(example.gold[0])]
     treated = replace(example, item=treat(example.item, protocol))

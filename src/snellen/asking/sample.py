@@ -10,7 +10,7 @@ Unit = list[Case]
 
 
 def units_of(cases: Iterable[Case]) -> list[Unit]:
-    """The cases that are scored together, in the order of the data."""
+    """Group the cases that are scored together, in the order of the data."""
     units: dict[tuple[bool, str], Unit] = defaultdict(list)
     for case in cases:
         units[case.item.unit is None, case.item.unit or case.item.id].append(case)
@@ -18,7 +18,7 @@ def units_of(cases: Iterable[Case]) -> list[Unit]:
 
 
 def seeded_order(units: Sequence[Unit], seed: int) -> list[Unit]:
-    """Coarse groups are stratified first, and finer ones within them."""
+    """Shuffle the units, stratified by coarse groups first and by finer ones within them."""
     values: dict[str, set[tuple[str, ...]]] = defaultdict(set)
     for unit in units:
         for column, value in unit[0].item.groups.items():
@@ -33,7 +33,7 @@ def _interleave(units: Sequence[Unit], columns: Sequence[str], seed: int) -> lis
     strata: dict[tuple[str, ...], list[Unit]] = defaultdict(list)
     for unit in units:
         strata[unit[0].item.groups.get(columns[0], ())].append(unit)
-    # Spread each stratum evenly over [0, 1) from a random start, so that small ones get their turn.
+    # Spread each stratum evenly over [0, 1) from a random start, so small ones are sampled too.
     placed: list[tuple[float, Unit]] = []
     for members in strata.values():
         ordered = _interleave(members, columns[1:], seed)
@@ -43,7 +43,7 @@ def _interleave(units: Sequence[Unit], columns: Sequence[str], seed: int) -> lis
 
 
 def take(units: Iterable[Unit], limit: int | None) -> list[Case]:
-    """The first `limit` cases, rounded up to a whole unit."""
+    """Return the first `limit` cases, rounded up to a whole unit."""
     taken: list[Case] = []
     for unit in units:
         if limit is not None and len(taken) >= limit:

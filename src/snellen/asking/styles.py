@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from snellen.core.item import Case
+from snellen.core.registry import Name
 
 _HUES = (
     "red|orange|yellow|green|blue|purple|violet|pink|brown|cyan|magenta|teal|turquoise|beige"
@@ -53,7 +54,7 @@ def instruction_for(name: str) -> str:
 
 
 def colourless(treatments: Iterable[str]) -> list[str]:
-    names = (each.partition("@")[0] for each in treatments)
+    names = (Name.parse(each).base for each in treatments)
     return [name for name in names if name in styles() and styles()[name].colourless]
 
 

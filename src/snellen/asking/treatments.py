@@ -16,7 +16,7 @@ from snellen.core.wording import count
 from snellen.media.picture import Limits, decode, encode_png, prepare
 
 EDITED = "edited"
-"""Stands for the version of a style that an image editor made, not a filter."""
+"""The version of a style that an image editor applied, in place of a filter."""
 
 
 def check_treatments(names: Sequence[str]) -> None:
@@ -27,7 +27,7 @@ def check_treatments(names: Sequence[str]) -> None:
 
 
 def with_versions(treatments: Sequence[str]) -> tuple[str, ...]:
-    """`sketch` or `sketch@1` gives today's `sketch@N`."""
+    """Return each treatment with its current version, as in `sketch@2`."""
     found = []
     for given in treatments:
         name = Name.parse(given).base
@@ -49,12 +49,12 @@ def treatment_warnings(treatments: Sequence[str], cases: Sequence[Case]) -> tupl
     return (
         f"the colours are lost under {', '.join(lossy)}, and {len(ids):,} of "
         f"{count(len(cases), 'question')} may need them: "
-        f"{', '.join(ids[:5])}{', ...' * (len(ids) > 5)}",
+        f"{', '.join(ids[:5])}{', ...' if len(ids) > 5 else ''}",
     )
 
 
 def treat(item: Item, protocol: Protocol) -> Item:
-    """Nothing is decoded here: a derived image is made when a call needs it."""
+    """Return the item with the protocol's treatments. An image is decoded only when it is sent."""
     if "blind" in protocol.treatments:
         return replace(item, images=(), media=())
     return replace(item, images=tuple(treat_image(each, protocol) for each in item.images))
@@ -64,7 +64,7 @@ def treat_image(image: Image, protocol: Protocol) -> Image:
     if protocol.max_pixels:
         image = _cap(image, protocol.max_pixels)
     for treatment in protocol.treatments:
-        if not treatment.endswith(f"@{EDITED}"):
+        if Name.parse(treatment).version != EDITED:
             image = _filtered(image, treatment, protocol.seed)
     return image
 

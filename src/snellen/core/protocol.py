@@ -13,6 +13,7 @@ from msgspec import Struct
 from snellen.core.call import Method
 from snellen.core.hashing import digest
 from snellen.core.item import LETTERS
+from snellen.core.registry import Name
 from snellen.core.setting import Setting, settings_of
 
 MAX_REPEATS = 1_000_000
@@ -339,7 +340,7 @@ def where_text(protocol: Protocol) -> str:
 
 def traits(protocol: Protocol) -> list[str]:
     """What most often sets a protocol apart, in a few words."""
-    parser = protocol.parser.partition("@")[0]
+    parser = Name.parse(protocol.parser).base
     found = (
         protocol.name,
         "imported" if protocol.unknown else "",

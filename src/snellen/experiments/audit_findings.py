@@ -10,7 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from snellen.analysis.pairs import ALPHA, Change, change
+from snellen.answers.registry import kind_of
 from snellen.core.item import LETTERS
+from snellen.core.registry import Name
 from snellen.core.result import LEFT_OUT, Result
 from snellen.experiments.variants import Variant
 from snellen.results.metrics import is_right
@@ -116,7 +118,7 @@ def _of_model(model: str, audited: Audited) -> ModelFindings:
         if len(own) > 1:
             spans[factor] = max(own) - min(own)
     by_parser = {
-        run.protocol.parser.partition("@")[0]: run
+        Name.parse(run.protocol.parser).base: run
         for variant, run in reversed(audited)
         if variant.factor in ("base", "parser") or variant.name == "letter"
     }
@@ -244,7 +246,7 @@ def _order(a: str, b: str, ours: Audited, theirs: Audited) -> Order:
 
 
 def _baselines(results: Sequence[Result]) -> Baselines | None:
-    cases = [result.case for result in results if result.case.gold and result.case.kind != "box"]
+    cases = [each.case for each in results if each.case.gold and kind_of(each.case).short]
     if not cases:
         return None
     odds = [

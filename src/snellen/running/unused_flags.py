@@ -8,6 +8,7 @@ from snellen.asking.render import slots_of
 from snellen.core.model import Model, Priced
 from snellen.core.options import Execution, Options, given_flags
 from snellen.core.protocol import SETTINGS
+from snellen.core.registry import Name
 from snellen.core.team import Team
 from snellen.datasets.sources.urls import is_url
 from snellen.planning.plan import Plan
@@ -112,7 +113,7 @@ def _unused_in_scoring(kinds: set[str], parser: str, scorer: str) -> Unused:
     if kinds == {"box"}:
         if not parser.startswith("box:"):
             yield "parser", "boxes are read by their convention; see --parser box:NAME"
-        if not scorer.startswith("py:"):
+        if not Name.parse(scorer).function:
             yield "scorer", "boxes are scored by their overlap"
 
 

@@ -1,1 +1,1 @@
-"""Replies to scores, and scores to figures."""
+"""Reads and scores replies, by rules or by a judge."""

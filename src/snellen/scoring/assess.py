@@ -1,4 +1,4 @@
-"""A call becomes an attempt: its reply is read, given a status, and scored."""
+"""Turns a call into an attempt: reads its reply, gives it a status, and scores it."""
 
 import random
 from collections.abc import Sequence
@@ -100,7 +100,7 @@ class Assessor:
         return reading
 
     def _wants_tags(self, case: Case) -> bool:
-        """`strict` checks the tags of a demanded form, and a user's scorer may look for them."""
+        """Return whether the prompt asks for answer tags, and the parser or scorer checks them."""
         protocol, prompt = self._protocol, self._protocol.prompt
         if self._own_scorer:
             demands = f"{prompt.choice} {prompt.open} {protocol.system} {case.item.question}"
@@ -111,7 +111,7 @@ class Assessor:
         return any(opening in demands.lower() for opening, _ in ANSWER_TAGS)
 
     def _read_hidden(self, reply: Reply, asked: Asked) -> Reading:
-        """With the options hidden a letter means nothing: read an open answer, then look it up."""
+        """Read an open answer and find the option that it names, since the prompt hid them."""
         kind = guess_kind(asked.options)
         reading = self._parser.read(reply, replace(asked, kind=kind, options=()))
         if reading.answer is None:

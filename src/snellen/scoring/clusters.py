@@ -74,8 +74,8 @@ def clusters_by_unit(items: Sequence[Item], keys: Iterable[str] | None = None) -
 
 
 def clusters_in(results: Sequence[Result]) -> dict[str, str]:
-    """`clusters_by_unit` for a run. Imported items may only look alike for want of their
-    pictures, so the keys of their calls must agree too, which in an import they never do.
+    """Return `clusters_by_unit` for a run. Imported items without their pictures can look
+    identical, so duplicates must also share a call key, which imported ones never do.
     """
     return clusters_by_unit([r.case.item for r in results], (r.attempts[0].key for r in results))
 
@@ -92,7 +92,7 @@ def exported_clusters(results: Sequence[Result]) -> list[str | None]:
 
 
 def few_clusters(sample: Sample) -> str | None:
-    """A sentence, if the sample's items are worth much less than their number."""
+    """Return a warning if clustering makes the effective sample much smaller than its size."""
     sizes = Counter({term.unit: term.cluster for term in sample.terms}.values())
     items = sizes.total()
     kish_count = items**2 / max(1, sum(size**2 for size in sizes.values()))

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from snellen.core.item import Case
 
-_ALWAYS = 500
-_MOST = 10_000
+_ALWAYS_SHOWN = 500
+_MAX_VALUES = 10_000
 
 
 def has_breakdown(values: int, items: int) -> bool:
     """False for a column with so many values that it names items rather than groups them."""
-    return values <= max(_ALWAYS, min(items // 2, _MOST))
+    return values <= max(_ALWAYS_SHOWN, min(items // 2, _MAX_VALUES))
 
 
 def group_warnings(cases: Sequence[Case]) -> tuple[str, ...]:

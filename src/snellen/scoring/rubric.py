@@ -1,4 +1,4 @@
-"""What a judge is asked. It sees the reply as quoted data, and never the model's name."""
+"""Builds a judge's request. The judge sees the reply as quoted data, and never the model's name."""
 
 import json
 import re
@@ -15,8 +15,8 @@ from snellen.parsing.thinking import visible
 
 _FOLDER = Path(__file__).with_name("rubrics")
 _SLOT = re.compile(r"\{(question|options|reference|reply)\}")
-_MOST_TRIES = 1000
-_WARM = 0.7
+_MAX_TRIES = 1000
+_RETRY_TEMPERATURE = 0.7
 """The temperature from the third try on: a greedy judge would only say the same again."""
 
 
@@ -32,16 +32,18 @@ def find_rubric(name: str | Path) -> Rubric:
     is_toml = path.suffix.lower() == ".toml"
     fields = read_toml(path) if is_toml else {"template": read_text(path).strip()}
     rubric = to_struct(path, {"name": path.stem, **fields}, Rubric)
-    if fault := _fault(rubric):
+    if fault := _template_error(rubric):
         raise InputError(f"{path}: {fault}")
     return rubric
 
 
-def _fault(rubric: Rubric) -> str | None:
+def _template_error(rubric: Rubric) -> str | None:
     if "{reply}" not in rubric.template:
         return "the template has no {reply}"
     if stray := re.search(r"\{[a-z_]{2,}\}", _SLOT.sub("", rubric.template)):
-        return f"{stray[0]} is no slot. Use {{question}}, {{options}}, {{reference}} or {{reply}}."
+        return (
+            f"{stray[0]} is no slot. Use {{question}}, {{options}}, {{reference}} or {{reply}}."
+        )
     if rubric.max_tokens < 1 or not rubric.temperature >= 0:
         return "max_tokens must be 1 or more, and temperature 0 or more"
     if rubric.verdict == "option" and rubric.items != "unreadable":
@@ -71,13 +73,13 @@ def verdict_request(
     return Request(
         messages=(Message("user", (text,)),),
         max_tokens=rubric.max_tokens,
-        temperature=max(rubric.temperature, _WARM * (again > 1)),
-        sample=repeat * _MOST_TRIES + again,
+        temperature=max(rubric.temperature, _RETRY_TEMPERATURE if again > 1 else 0.0),
+        sample=repeat * _MAX_TRIES + again,
     )
 
 
 def judged_text(rubric: Rubric, attempt: Attempt) -> str:
-    """The reply less its thinking, or for `described` items the description in it."""
+    """Return the reply without its thinking, or for `described` items only its description."""
     reply = attempt.call.reply if attempt.call else None
     if reply is None or reply.finish == "refused":
         return ""

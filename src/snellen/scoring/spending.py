@@ -1,4 +1,4 @@
-"""What a run's calls took, and what was changed on the way."""
+"""Sums the tokens, cost and latency of a run's calls, and counts their notes."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -54,7 +54,7 @@ def spending(results: Sequence[Result]) -> Spending:
 
 
 def bills(calls: Iterable[Call]) -> list[Bill]:
-    """One for each reply, and one for each failed try that was billed."""
+    """Return a bill for each reply and for each failed try that was billed."""
     found = []
     for call in calls:
         if call.reply:
@@ -64,7 +64,7 @@ def bills(calls: Iterable[Call]) -> list[Bill]:
 
 
 def inner_calls(results: Sequence[Result]) -> list[InnerCall]:
-    """Those behind a team's replies, and the billed ones behind its failures. Each comes once."""
+    """Return the distinct member calls of a team's replies, and the billed ones of its failures."""
     calls = _asked(results)
     inner = {each.key: each for call in calls for each in call.inner if call.reply or each.usage}
     return list(inner.values())
@@ -76,6 +76,6 @@ def _asked(results: Sequence[Result]) -> Collection[Call]:
 
 
 def total_cost(calls: Collection[Bill | FailedTry | InnerCall]) -> float | None:
-    """Unknown if any call's is."""
+    """Sum the costs, or return None if any is unknown."""
     costs = [call.cost for call in calls if call.cost is not None]
     return sum(costs) if costs and len(costs) == len(calls) else None

@@ -1,4 +1,4 @@
-"""What a rubric, and the verdicts given under it, do to an attempt."""
+"""Applies a judge's verdicts to an attempt's status and scores."""
 
 from collections import Counter
 from statistics import fmean
@@ -27,7 +27,7 @@ def covers(rubric: Rubric, case: Case) -> bool:
 
 
 def is_judgeable(rubric: Rubric, case: Case, attempt: Attempt) -> bool:
-    """Whether a judge has had a say on this attempt, or would be asked. Silence needs none."""
+    """Return whether a judge has graded the attempt or would. An empty reply isn't judged."""
     if attempt.verdicts:
         return True
     if rubric.items == "unreadable" and attempt.status not in ("unreadable", *LEFT_OUT):
@@ -38,17 +38,17 @@ def is_judgeable(rubric: Rubric, case: Case, attempt: Attempt) -> bool:
 def with_verdicts(
     attempt: Attempt, case: Case, protocol: Protocol, verdicts: tuple[Verdict, ...]
 ) -> Attempt:
-    """`attempt` is as the rules alone score it. Where a judge is owed a say, it is `pending`."""
+    """Add verdicts to an attempt that rules have scored. It is `pending` while any is missing."""
     rubric = protocol.rubric
     if rubric is None or not (case.gold or case.reference or verdicts):
         return attempt
     decides = rubric.score == "score" and rubric.verdict != "option"
     if decides and case.gold:
-        # What the rules say stays, under the scorer's own name.
+        # Keep the rule's score under the scorer's name.
         by_rule = {Name.parse(protocol.scorer).base: attempt.scores.get("score", 0.0)}
         attempt = replace(attempt, scores=attempt.scores | by_rule)
-    passed_over = rubric.items == "unreadable" and attempt.status != "unreadable"
-    if passed_over or not (verdicts or covers(rubric, case)):
+    skipped = rubric.items == "unreadable" and attempt.status != "unreadable"
+    if skipped or not (verdicts or covers(rubric, case)):
         return attempt
     if decides:
         others = {name: score for name, score in attempt.scores.items() if name != "score"}
@@ -66,7 +66,7 @@ def with_verdicts(
 
 
 def score_for(value: float | str, rubric: Rubric, case: Case) -> float:
-    """What a verdict, or a person's label in its place, is worth under the rubric's `score`."""
+    """Convert a verdict, or a person's label, to the score that the rubric sets."""
     if isinstance(value, str):
         return float(value in case.gold)
     return value / rubric.top if rubric.score == "score" else value
@@ -85,7 +85,7 @@ def _graded(attempt: Attempt, case: Case, rubric: Rubric) -> Attempt:
 
 
 def _chosen(attempt: Attempt, case: Case) -> Attempt:
-    """Of repeated verdicts, more than half must name one option."""
+    """Take the option that more than half of the verdicts name, if there is one."""
     letter, votes = Counter(str(each.value) for each in attempt.verdicts).most_common(1)[0]
     if letter == NO_OPTION or 2 * votes <= len(attempt.verdicts):
         return attempt

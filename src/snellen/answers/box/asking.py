@@ -1,4 +1,4 @@
-"""Asking for a box in one model's convention: the words, the picture, and a model reply."""
+"""Asks for a box in a model's convention: the wording, the picture, and an example reply."""
 
 import json
 import math
@@ -29,7 +29,7 @@ _NAMES = {
 def framed_images(images: tuple[Image, ...], convention: Convention) -> tuple[Image, ...]:
     """Draw the convention's grid, or resize as it says so that no server needs to."""
     if convention.cells or convention.resize != "none":
-        return tuple(_as_counted(image, convention) for image in images)
+        return tuple(_framed(image, convention) for image in images)
     return images
 
 
@@ -41,7 +41,7 @@ def box_format(convention: Convention) -> str:
 def model_reply(
     box: Box | None, description: str, convention: Convention, size: Size | None
 ) -> str:
-    """What a model that keeps to the convention would write."""
+    """Return the reply of a model that follows the convention."""
     if box is None:
         return _fill("absent", convention)
     if cells := convention.cells:
@@ -86,7 +86,7 @@ def _covered(start: float, end: float, cells: int) -> range:
     return range(first, max(first + 1, math.ceil(end * cells - 1e-9)))
 
 
-def _as_counted(image: Image, convention: Convention) -> Image:
+def _framed(image: Image, convention: Convention) -> Image:
     def make() -> bytes:
         if convention.cells:
             data, notes = with_grid(image, convention.cells)

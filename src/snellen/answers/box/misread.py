@@ -18,8 +18,8 @@ from snellen.parsing.boxes.reading import chosen_in, is_empty, placed
 from snellen.parsing.prose.reply import prepare
 from snellen.parsing.thinking import visible
 
-_FEWEST_BOXES = 3
-_LEAST_GAIN = 0.1
+_MIN_BOXES = 3
+_MIN_GAIN = 0.1
 
 
 class Misreading(Struct, frozen=True, kw_only=True):
@@ -43,20 +43,20 @@ def misreading(results: Sequence[Result], protocol: Protocol) -> Misreading | No
     if not results or protocol.grid:
         return None
     used = convention_of(results[0].case, protocol)
-    claims = [claim for result in results if (claim := _claim(result, used))]
-    if len(claims) < _FEWEST_BOXES:
+    boxes = [found for result in results if (found := _written_and_gold(result, used))]
+    if len(boxes) < _MIN_BOXES:
         return None
 
     def fit(convention: Convention) -> float:
-        if not (convention.scale or all(size for _, size, _ in claims)):
+        if not (convention.scale or all(size for _, size, _ in boxes)):
             return 0.0
-        pairs = ((placed(each, Frame(convention, size))[0], gold) for each, size, gold in claims)
+        pairs = ((placed(each, Frame(convention, size))[0], gold) for each, size, gold in boxes)
         return fmean(g.holds(*box.centre) if used.points else iou(box, g) for box, g in pairs)
 
     others = [*map(find_convention, PLAIN), *(c for _, c in families().values() if not c.scale)]
     fits = {other.name: fit(other) for other in others if other.points == used.points}
     better, value = max(fits, key=fits.__getitem__), fit(used)
-    if fits[better] < max(2 * value, value + (3 if used.points else 1) * _LEAST_GAIN):
+    if fits[better] < max(2 * value, value + (3 if used.points else 1) * _MIN_GAIN):
         return None
     measure = "share of points inside" if used.points else "mean IoU"
     return Misreading(
@@ -64,7 +64,7 @@ def misreading(results: Sequence[Result], protocol: Protocol) -> Misreading | No
     )
 
 
-def _claim(result: Result, used: Convention) -> tuple[Written, Size | None, Box] | None:
+def _written_and_gold(result: Result, used: Convention) -> tuple[Written, Size | None, Box] | None:
     call, gold = result.shown.call, box_from_text(result.case.gold[0])
     if not (gold and call and call.reply):
         return None

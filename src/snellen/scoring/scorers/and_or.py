@@ -6,7 +6,7 @@ import unicodedata
 from snellen.core.item import Case
 
 _LETTER = r"[^\W\u3040-\u9fff]"
-"""Or digit, of a script that has spaces between its words."""
+"""A letter or digit of a script that has spaces between its words."""
 
 
 def and_or(answer: str, case: Case) -> float:
@@ -16,7 +16,7 @@ def and_or(answer: str, case: Case) -> float:
     """
     text = _folded(answer)
     ways = (way.split("<AND>") for gold in case.gold for way in gold.split("<OR>"))
-    return max(sum(_holds(text, _folded(part)) for part in parts) / len(parts) for parts in ways)
+    return max(sum(_contains(text, _folded(part)) for part in parts) / len(parts) for parts in ways)
 
 
 def _folded(text: str) -> str:
@@ -24,8 +24,8 @@ def _folded(text: str) -> str:
     return " ".join(re.sub(r"(?<=\d),(?=\d{3}\b)|[*`]", "", text).split()).rstrip(".")
 
 
-def _holds(text: str, part: str) -> bool:
-    """5 is not in 15, 5.5, 0.5, 5/4 or -5."""
+def _contains(text: str, part: str) -> bool:
+    """Match whole words and numbers only: 5 is not in 15, 5.5, 0.5, 5/4 or -5."""
     if not part:
         return False
     before = f"(?<!{_LETTER})" if re.match(f"-|{_LETTER}", part) else ""

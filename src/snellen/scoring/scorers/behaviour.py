@@ -25,12 +25,12 @@ def behaviour_of(function: Callable[..., Any]) -> str:
     A function that reads none of those is hashed by its source alone. Installed libraries count
     by name, and files or environment variables that the function reads don't count.
     """
-    walk = _Walk(getattr(innermost(function), "__module__", None) or "")
+    describer = _Describer(getattr(innermost(function), "__module__", None) or "")
     try:
         if isinstance(function, FunctionType):
-            state = walk.state_of(function)
+            state = describer.state_of(function)
             return digest(_source(function), *([state] if state else []))
-        return digest(walk.describe(function))
+        return digest(describer.describe(function))
     except RecursionError:
         return secrets.token_hex(16)  # An id that is never shared is safer than a wrong one.
 
@@ -41,11 +41,11 @@ def innermost(function: Any) -> Any:
     return function
 
 
-class _Walk:
+class _Describer:
     """Turns objects into plain data that is the same in every process."""
 
     def __init__(self, home: str) -> None:
-        self._home = home.partition(".")[0]
+        self._own_package = home.partition(".")[0]
         self._seen: dict[int, tuple[int, object]] = {}
 
     def describe(self, value: Any) -> Any:
@@ -64,7 +64,7 @@ class _Walk:
         return [type(value).__name__, self._parts(value)]
 
     def state_of(self, function: FunctionType) -> dict[str, Any]:
-        """What the function's source doesn't show."""
+        """Return the values that the function reads and that its source doesn't show."""
         code, source = function.__code__, _source(function)
         self._seen.setdefault(id(function), (len(self._seen), function))
         state = self._closure(function)
@@ -144,7 +144,7 @@ class _Walk:
         file = getattr(sys.modules.get(package), "__file__", None) or ""
         if package == "snellen" or package in sys.builtin_module_names:
             return True
-        return package != self._home and file.startswith(_library_folders())
+        return package != self._own_package and file.startswith(_library_folders())
 
 
 @cache

@@ -13,9 +13,9 @@ from snellen.scoring.scorers.registry import Score
 def own_scorer(
     function: Callable[[str, str], Any], metrics: Sequence[Metric] = ()
 ) -> tuple[str, Score]:
-    """Its name in the protocol, which covers its behaviour, and a scorer that checks its results.
+    """Return a name that includes a hash of the function, and a scorer that checks its results.
 
-    `function(answer, gold)` is asked for each accepted answer, and the best counts. A key that
+    `function(answer, gold)` is called for each accepted answer, and the best counts. A key that
     would replace one of `metrics` is renamed to `scorer.KEY`.
     """
     named = innermost(function)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from snellen.core.item import Case
 
-_MARKS = ';/[]"{}()=+\\_-><@`,?!'
+_PUNCTUATION = ';/[]"{}()=+\\_-><@`,?!'
 _NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _SPELLINGS = {"none": "0", "ten": "10", "a": "", "an": "", "the": ""}
 _SPELLINGS |= {word: str(value) for value, word in enumerate(_NUMBER_WORDS)}
@@ -40,22 +40,22 @@ def _accuracy(answer: str, gold: tuple[str, ...], normalise: Callable[[str], str
 @lru_cache(maxsize=64)
 def _as_evalai(text: str) -> str:
     text = text.lower().replace(",", "").replace("?", "").replace("'s", " 's")
-    return _respelled(re.sub(r"\.(?!\d)", "", _without_marks(text)))
+    return _respelled(re.sub(r"\.(?!\d)", "", _without_punctuation(text)))
 
 
 @lru_cache(maxsize=64)
 def _as_vlmevalkit(text: str) -> str:
-    return _respelled(re.sub(r"(?<!\d)\.(?!\d)", "", _without_marks(text.lower())))
+    return _respelled(re.sub(r"(?<!\d)\.(?!\d)", "", _without_punctuation(text.lower())))
 
 
-def _without_marks(text: str) -> str:
-    """A mark parts words, unless it touches a space somewhere or the text has a 1,000."""
+def _without_punctuation(text: str) -> str:
+    """Replace punctuation by a space; drop it if it touches a space or digits are grouped."""
     text = text.replace("\n", " ").replace("\t", " ").strip()
     grouped_digits = re.search(r"\d,\d", text)
     return text.translate(
         {
             ord(mark): "" if grouped_digits or f"{mark} " in text or f" {mark}" in text else " "
-            for mark in _MARKS
+            for mark in _PUNCTUATION
             if mark in text
         }
     )
