@@ -44,8 +44,10 @@ def test_equal_content_reuses_calls_in_every_form_and_a_changed_pixel_does_not(c
 
 def test_a_dataset_keeps_its_selection_and_its_label_names(cli):
     dataset = datasets.Dataset.from_list(rows()).class_encode_column("answer").select([3, 0])
-    run = snellen.run(dataset.remove_columns("options"), sees)
-    assert (run.value, [item["gold"] for item in run.items]) == (100, [["yellow"], ["red"]])
+    dataset = dataset.remove_columns("options")
+    for form in (dataset, dataset.to_iterable_dataset()):
+        run = snellen.run(form, sees)
+        assert (run.value, [item["gold"] for item in run.items]) == (100, [["yellow"], ["red"]])
 
 
 def test_a_dataframe_may_have_missing_values_paths_and_an_index(cli, tmp_path):
@@ -55,12 +57,28 @@ def test_a_dataframe_may_have_missing_values_paths_and_an_index(cli, tmp_path):
     )
     run = snellen.run(frame.convert_dtypes().set_index("id"), lambda _, images: "3" * len(images))
     assert [(item["id"], item["score"]) for item in run.items] == [("x", 1), ("y", 0)]
+    narrow = frame.assign(answer=np.float32([0.1, 2]))
+    assert [item["gold"] for item in snellen.run(narrow, min).items] == [["0.1"], ["2"]]
 
 
 @pytest.mark.parametrize("mode", ["CMYK", "P", "RGBA"])
 def test_any_colour_mode_is_taken(cli, mode):
     converted = [row | {"image": row["image"].convert(mode)} for row in rows()[:1]]
     assert snellen.run(converted, sees).value == 100
+
+
+def test_a_report_shows_the_pictures_also_after_the_store_has_moved(cli, tmp_path):
+    snellen.evaluate([{"colours": rows()}, "eyechart"], lambda *_: "A", limit=2, store="old")
+    (tmp_path / "old").rename("new")
+    run = next(run for run in snellen.runs(store="new") if run.benchmark == "colours")
+    snellen.report(run)
+    assert (tmp_path / "report.html").read_text().count("data:image/webp") == 2
+
+
+def test_a_run_can_be_audited_and_reflected_on(cli):
+    audit = snellen.audit(rows(), lambda *_: "A", id="v1")
+    assert audit.runs[0].value == 25
+    assert len(snellen.reflect(audit.runs[0].id, lambda *_: "Oops.", id="v1").reflections) == 3
 
 
 def test_check_names_bad_rows_and_writes_nothing(cli, tmp_path):

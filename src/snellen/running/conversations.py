@@ -16,6 +16,7 @@ from snellen.core.result import Result, RunHead
 from snellen.planning.plan import Planner
 from snellen.running.editing import with_edits
 from snellen.running.originals import by_name
+from snellen.store.pictures import find_picture
 
 
 def conversations(
@@ -23,7 +24,8 @@ def conversations(
 ) -> list[Request]:
     """For each result and repeat, the very request that was sent, as its key shows."""
     stored = [image for result, _ in attempts for image in result.case.item.all_media]
-    own_files = (by_name(each) for each in stored if isinstance(each, Image))
+    pictures = (each for each in stored if isinstance(each, Image))
+    own_files = (find_picture(store, each) or by_name(each) for each in pictures)
     found: dict[str, Any] = {each.digest: each for each in own_files if each}
     examples: list[Case] = []
     if head.protocol.shots or any(image.digest not in found for image in stored):

@@ -16,7 +16,7 @@ def forecast_view(prompts: Sequence[FirstPrompt], models: Sequence[Forecast]) ->
         shown.append((prompt.messages, prompt.continuations))
         yield f"The first prompt of {prompt.benchmark}, protocol {prompt.protocol}"
         for turn in prompt.messages:
-            parts = (p if isinstance(p, str) else f"[image: {p['image']}]" for p in turn["content"])
+            parts = map(_part_text, turn["content"])
             yield Listing("\n".join([f"[{turn['role']}]", *parts]))
         yield from (f"[ranked] {continuation}" for continuation in prompt.continuations)
         yield ""
@@ -46,6 +46,10 @@ def forecast_view(prompts: Sequence[FirstPrompt], models: Sequence[Forecast]) ->
             f"'Cost' assumes {SHORT_REPLY}-token replies; "
             "'at most' assumes that every reply reaches --max-tokens."
         )
+
+
+def _part_text(part: str | dict[str, str]) -> str:
+    return part if isinstance(part, str) else "[{}: {}]".format(*next(iter(part.items())))
 
 
 def shard_view(found: Progress) -> View:

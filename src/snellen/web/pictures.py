@@ -20,6 +20,7 @@ from snellen.core.protocol import Protocol
 from snellen.media.picture import Limits, Picture, decode, prepare
 from snellen.running.editing import with_edits
 from snellen.running.originals import by_name, same_as
+from snellen.store.pictures import find_picture
 
 _FOR_BROWSERS = Limits(max_pixels=40_000_000, max_side=16_000)
 
@@ -74,7 +75,7 @@ class Pictures:
         return images[position]
 
     def _read(self, stored: Image, item: Item, protocol: Protocol) -> bytes:
-        if found := by_name(stored):
+        if found := find_picture(self._store, stored) or by_name(stored):
             return found.read()
         items = self._items(protocol)
         if isinstance(items, str):

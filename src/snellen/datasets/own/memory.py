@@ -50,26 +50,37 @@ def read_objects(data: Any, name: str | None, make_image: MakeImage) -> Table:
 
 def _records(data: Any) -> Iterable[Any]:
     if hasattr(data, "reset_index"):
-        if not data.columns.is_unique:
-            raise InputError("the DataFrame has two columns of one name")
-        named = [name for name in data.index.names if name and name not in data.columns]
-        return list((data.reset_index(named) if named else data).to_dict("records"))
-    if (
-        hasattr(data, "with_format")
-        and getattr(data, "format", {}).get("type", "custom") != "custom"
-    ):
-        return _dataset_records(data)
-    return data  # type: ignore[no-any-return]
+        return _frame_records(data)
+    return _dataset_records(data) if hasattr(data, "with_format") else data
+
+
+def _frame_records(frame: Any) -> Iterable[dict[str, Any]]:
+    """Return the rows, with a named index as a column. `to_dict` would widen float32 values."""
+    if not frame.columns.is_unique:
+        raise InputError("the DataFrame has two columns of one name")
+    if named := [name for name in frame.index.names if name and name not in frame.columns]:
+        frame = frame.reset_index(named)
+    columns = (column.array for _, column in frame.items())
+    return (dict(zip(frame.columns, row, strict=True)) for row in zip(*columns, strict=True))
 
 
 def _dataset_records(dataset: Any) -> Iterable[dict[str, Any]]:
-    """Yield rows with class labels as their names, and without decoding any image."""
+    """Return the rows, with class labels as their names."""
     from snellen.datasets.formats.arrow import from_arrow
 
-    labels = {key: each.names for key, each in dataset.features.items() if hasattr(each, "int2str")}
-    for row in from_arrow(dataset.with_format("arrow")[:], "", Path()).rows:
-        indices = {key: -1 if row.cells[key] is None else row.cells[key] for key in labels}
-        yield row.cells | {key: labels[key][n] if n >= 0 else None for key, n in indices.items()}
+    rows, features = dataset, dataset.features or {}
+    if hasattr(dataset, "format") and dataset.format["type"] != "custom":
+        # Read from Arrow, so that no image is decoded. A stream or a transform has to be iterated.
+        rows = (row.cells for row in from_arrow(dataset.with_format("arrow")[:], "", Path()).rows)
+    return ({key: _label(cell, features.get(key)) for key, cell in row.items()} for row in rows)
+
+
+def _label(cell: Any, feature: Any) -> Any:
+    if isinstance(cell, list):
+        return [_label(each, getattr(feature, "feature", None)) for each in cell]
+    if isinstance(cell, int) and hasattr(feature, "int2str"):
+        return feature.int2str(cell) if cell >= 0 else None
+    return cell
 
 
 def _cell(value: Any, make_image: MakeImage, depth: int = 0) -> Any:
@@ -82,6 +93,8 @@ def _cell(value: Any, make_image: MakeImage, depth: int = 0) -> Any:
             return make_image(_pixel_hash(value), partial(_encode, value))
         case np.ndarray() if value.dtype == np.uint8 and value.ndim > 1:
             return inner(Pillow.fromarray(value))
+        case np.ndarray() if value.ndim > 2:
+            raise BadRow(f"a picture's array must be of uint8, not {value.dtype}")
         case bytes():
             return make_image(digest_bytes(value), lambda: value)
         case Blob():
