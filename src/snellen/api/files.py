@@ -25,7 +25,7 @@ def import_run(
     split: str | None = None,
     store: PathName = DEFAULT_STORE,
 ) -> CommandResult:
-    """Score replies that another tool recorded, as `snellen import` does. The result has the run."""
+    """Score replies that another tool recorded, as a run, as `snellen import` does."""
     from snellen.interchange import importing
 
     if not isinstance(benchmark, str | os.PathLike):

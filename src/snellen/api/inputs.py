@@ -85,7 +85,7 @@ def to_models(
         models = [(model, processor) for model in models]
     if id is None:
         return models
-    ids = list(id) if isinstance(id, list | tuple) else [id]
+    ids = as_list(id)
     if not len(models) == len(ids) == len(set(ids)):
         raise InputError("give each model its own id, as in id=['old', 'new']")
     return list(map(ModelWithId, models, ids))

@@ -121,8 +121,9 @@ def item_rows(items: Iterable[dict[str, Any]]) -> Iterable[dict[str, Any]]:
         }
 
 
-def _plain(value: Any) -> Any:
-    return json.loads(json.dumps(msgspec.to_builtins(value, enc_hook=Run.to_dict)))
+def _plain(fields: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields with only the types that JSON has."""
+    return dict(json.loads(json.dumps(msgspec.to_builtins(fields, enc_hook=Run.to_dict))))
 
 
 def _to_frame(rows: Iterable[Any]) -> "pandas.DataFrame":
@@ -130,7 +131,7 @@ def _to_frame(rows: Iterable[Any]) -> "pandas.DataFrame":
     import pandas
 
     flat = []
-    for row in _plain(list(rows)):
+    for row in _plain({"rows": list(rows)})["rows"]:
         cells: dict[str, Any] = {}
         for name, value in row.items():
             if name == "interval":

@@ -43,7 +43,7 @@ def reflect(
     store: PathName | None = None,
     **options: Any,
 ) -> CommandResult:
-    """Tell a model the answer to each item that it got wrong and ask why, as `snellen reflect` does.
+    """Give a model the answer to each wrong item and ask why it erred, as `snellen reflect` does.
 
     `model` is the run's own. The options are `judge`, `data`, `max_tokens`, and those of how calls
     are made. The result has `reflections`, `sorts` and `disputed`.

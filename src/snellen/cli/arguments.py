@@ -26,7 +26,7 @@ Models = Annotated[
 ProtocolFlags = Annotated[Options, Parameter(name="*", group=Group("Protocol", sort_key=1))]
 ExecutionFlags = Annotated[Execution, Parameter(name="*", group=Group("Calls", sort_key=2))]
 NameOrFile = str | Path
-"""It is parsed as text. `Path` has the shell complete the names of files."""
+"""Parsed as text. Including `Path` makes the shell complete file names."""
 Store = Annotated[Path, Parameter(help="The folder of recorded calls and runs.")]
 Json = Annotated[bool, Parameter(help="Print JSON.")]
 

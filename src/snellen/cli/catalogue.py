@@ -1,4 +1,4 @@
-"""The commands about benchmarks and what else can be named."""
+"""The commands that check, list and download benchmarks and models."""
 
 from pathlib import Path
 from typing import Annotated

@@ -10,7 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from snellen.cli import catalogue, files, pages, running, stored
 from snellen.cli.arguments import BAD_INPUT, INTERRUPTED
-from snellen.cli.streams import outlive_readers
+from snellen.cli.streams import ignore_closed_pipes
 from snellen.core.errors import InputError
 from snellen.core.printable import printable
 
@@ -58,25 +58,25 @@ for _order, (_name, _command) in enumerate(_COMMANDS.items()):
 app.register_install_completion_command(help="Set up completion for bash, zsh or fish.")
 
 
-class _Warnings(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         kind = "warning: " if record.levelno >= logging.WARNING else ""
         print(kind + printable(record.getMessage()), file=sys.stderr)
 
 
 def command() -> int:
-    """The process's entry. Its many small records hold no cycles, so collect garbage less often."""
-    gc.set_threshold(50_000)
-    outlive_readers()
+    """The entry point of the process. Returns the exit status."""
+    gc.set_threshold(50_000)  # The many small records have no cycles, so collect less often.
+    ignore_closed_pipes()
     status = main()
-    gc.freeze()  # Or Python would search them all once more on its way out.
+    gc.freeze()  # Skips the garbage collection at exit.
     return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    log, handler = logging.getLogger("snellen"), _Warnings()
+    log, handler = logging.getLogger("snellen"), _StderrHandler()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:

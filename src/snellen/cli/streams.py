@@ -1,7 +1,7 @@
-"""Standard output and error that outlive their readers.
+"""Keeps a command running after its output pipe is closed.
 
-A reader such as `head` may leave at any time. The command still finishes its work, and exits
-with the status that the work calls for.
+A reader such as `head` may close the pipe at any time. The command still finishes its work, and exits
+with its usual status.
 """
 
 import io
@@ -30,14 +30,14 @@ class _Descriptor(io.FileIO):
             return super().write(data)
 
 
-def outlive_readers() -> None:
-    """Results that can't be written, as on a full disk, are an error. Lost progress is none."""
+def ignore_closed_pipes() -> None:
+    """Ignore a closed pipe. Other failures to write results, such as a full disk, still raise."""
     sys.stdout = _reopened(sys.stdout, 1, BrokenPipeError)
     sys.stderr = _reopened(sys.stderr, 2, OSError)
 
 
 def _reopened(stream: TextIO | None, number: int, harmless: type[OSError]) -> TextIO:
-    if stream is None:  # Closed from the start. Else the next file opened would take its number.
+    if stream is None:  # It was closed at the start. Keep a new file from taking its number.
         _discard(number)
     elif stream.isatty():
         return stream

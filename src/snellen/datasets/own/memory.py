@@ -106,6 +106,11 @@ def _cell(value: Any, make_image: MakeImage, depth: int = 0) -> Any:
             return {str(key): inner(each) for key, each in value.items()}
         case list() | tuple() | np.ndarray():
             return [inner(each) for each in value]
+    return _scalar(value)
+
+
+def _scalar(value: Any) -> Any:
+    match value:
         case np.floating():
             return float(str(value))  # Widened directly, 0.1 would read 0.100000001490116.
         case np.generic():
