@@ -1,1 +1,1 @@
-"""What can be said of several runs: comparisons, leaderboards and audits."""
+"""Comparisons, leaderboards and other analyses of finished runs."""

@@ -25,7 +25,7 @@ _PARTS = {
 """The protocol's fields, by what `--vary` calls them."""
 FIELDS = tuple(_PARTS)
 
-_BRINGS_ALONG = {
+_ALSO_ALLOWS = {
     "protocol": FIELDS,
     "method": ("prompt", "parser", "max-tokens"),
     "circular": ("metric",),
@@ -46,15 +46,15 @@ def allowed_by(vary: Iterable[str]) -> set[str]:
         field = _OTHER_NAMES.get(name, name)
         if field not in (*FIELDS, "protocol"):
             raise unknown_name("field for --vary:", name, (*FIELDS, "protocol"))
-        allowed |= {field, *_BRINGS_ALONG.get(field, ())}
+        allowed |= {field, *_ALSO_ALLOWS.get(field, ())}
     return allowed
 
 
 def differences(a: Run, b: Run) -> dict[str, str]:
-    """Field to description. What an import doesn't state can't be shown to differ."""
+    """Describe each differing field. Fields that an import doesn't state are skipped."""
     ours, theirs = a.protocol.essence(), b.protocol.essence()
     unknown = {*a.protocol.unknown, *b.protocol.unknown}
-    if all(map(_judge_is_aside, (a.protocol, b.protocol))):
+    if all(map(_judge_is_unused, (a.protocol, b.protocol))):
         unknown |= {*_PARTS["judge"], "rubric"}
     if (judge := _recorded_judge(a.protocol)) and judge == _recorded_judge(b.protocol):
         unknown.add("judge")
@@ -68,8 +68,8 @@ def differences(a: Run, b: Run) -> dict[str, str]:
     return found
 
 
-def _judge_is_aside(protocol: Protocol) -> bool:
-    """It grades descriptions, and the figure that is compared is not their grade."""
+def _judge_is_unused(protocol: Protocol) -> bool:
+    """Whether the judge only grades descriptions, and the headline isn't that grade."""
     rubric = protocol.rubric
     described = rubric is not None and rubric.items == "described" and rubric.score == "grade"
     return described and not protocol.metrics[0].score.startswith("grade")
@@ -83,7 +83,7 @@ def _recorded_judge(protocol: Protocol) -> str | None:
 
 def refuse_unlike(a: Run, b: Run, found: dict[str, str], allowed: Set[str]) -> None:
     if unlike := [field for field in found if field not in allowed]:
-        along = {other for field in unlike for other in _BRINGS_ALONG.get(field, ())}
+        along = {other for field in unlike for other in _ALSO_ALLOWS.get(field, ())}
         flags = " ".join(f"--vary {field}" for field in unlike if field not in along)
         lines = "".join(f"\n  {field}: {found[field]}" for field in unlike)
         raise InputError(

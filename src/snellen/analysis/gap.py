@@ -1,4 +1,4 @@
-"""Where the points between two runs come from."""
+"""Splits the difference between two runs by its causes."""
 
 from collections.abc import Sequence
 
@@ -13,21 +13,21 @@ from snellen.running.rescore import reassessed
 
 
 class Gap(Struct, frozen=True, kw_only=True):
-    """a's value less b's. The four parts add up to the total."""
+    """a's value minus b's. The four parts add up to the total."""
 
     total: float
     items: float
     """From items that only one of the runs scored."""
     aggregation: float
-    """b's scores under a's metric, less under its own."""
+    """b's figure under a's metric, minus its figure under its own."""
     parsing: float
-    """b's replies as a's parser, guesses and scorer take them, less as its own do."""
+    """b's figure with a's parser, guesses and scorer, minus its figure with its own."""
     replies: float
     """What is left when both are read and added up in a's way."""
 
 
 class Guesses(Struct, frozen=True, kw_only=True):
-    """What a protocol's random picks are worth to a run."""
+    """How many points a protocol's random picks add to a run."""
 
     run: str
     model: str
@@ -77,7 +77,7 @@ def guesses(run: Run) -> Guesses | None:
 
 
 def _read_as(a: Run, b: Run, theirs: Sequence[Result]) -> Sequence[Result]:
-    """b's results as they are, where a's way of reading is the same or doesn't apply to them."""
+    """Return b's results parsed and scored as a's were, or unchanged if that can't apply."""
     rules = ("parser", "guess", "guess_seed", "boxes_read_as", "scorer")
     protocol = replace(b.protocol, **{name: getattr(a.protocol, name) for name in rules})
     same_kind = (a.protocol.method == "generate") == (b.protocol.method == "generate")

@@ -1,4 +1,4 @@
-"""What a run's boxes show beyond its scores: how they go with size, and the spread of grades."""
+"""Analysis of a run's boxes: scores by object size, and the distribution of grades."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -69,7 +69,7 @@ class Grounding(Struct, frozen=True, kw_only=True):
     mended: dict[str, int]
     """How many boxes were `reordered`, and how many `clipped`."""
     advice: str | None
-    """If another convention would fit far better."""
+    """A suggestion, if another convention would fit much better."""
     grades: dict[str, Figure]
     """Percent of the described objects: `not found`, then `0` to `3`."""
     hallucination: Figure | None
@@ -93,7 +93,7 @@ def grounding_of(run: Run) -> Grounding | None:
         asked_as=head.box.name if head.box else None,
         read_as=convention.name,
         points_only=convention.points,
-        mended=dict(Counter(mend for rule in rules for mend in rule.split("+")[1:])),
+        mended=dict(Counter(fix for rule in rules for fix in rule.split("+")[1:])),
         advice=misread.advice(run.id) if misread else None,
         grades=_grades(scored, run),
         hallucination=Figure(boxed.value, (boxed.low, boxed.high)) if boxed else None,

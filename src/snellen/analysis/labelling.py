@@ -26,7 +26,7 @@ Labels = dict[str, float | str]
 
 
 def rubric_of(run: Run) -> Rubric:
-    """It gives the labels' scale. A run without one would get the default from `--judge`."""
+    """Return the rubric that sets the labels' scale: the run's, or the default of `--judge`."""
     return run.protocol.rubric or find_rubric("agreement")
 
 
@@ -81,7 +81,7 @@ def file_labels(path: Path, run: Run) -> Labels:
     table.require(("id", "label"))
     options = {result.case.item.id: result.case.item.options for result in run.results}
     labels: Labels = {}
-    strays = []
+    unknown_ids = []
     for row in table.rows:
         try:
             id_, text = row.text("id", "").strip(), row.text("label", "").strip()
@@ -91,7 +91,7 @@ def file_labels(path: Path, run: Run) -> Labels:
         if text.lower() in ("", "nan"):
             continue
         if id_ not in options:
-            strays.append(f'"{id_[:60]}" ({row.where})')
+            unknown_ids.append(f'"{id_[:60]}" ({row.where})')
             continue
         value = _value(text, rubric, options[id_])
         if value is None:
@@ -103,8 +103,9 @@ def file_labels(path: Path, run: Run) -> Labels:
         raise InputError(
             f'{path}: it labels no item of run {run.id}, which has ids like "{example}"'
         )
-    if strays:
-        log.warning("%s of no item of the run, such as %s", count(len(strays), "label"), strays[0])
+    if unknown_ids:
+        labels_of = count(len(unknown_ids), "label")
+        log.warning("%s of no item of the run, such as %s", labels_of, unknown_ids[0])
     for warning in table.warnings:
         log.warning("%s: %s", path, warning)
     return labels

@@ -1,4 +1,4 @@
-"""Models over benchmarks, with the places that the data leave open to each."""
+"""Ranks models over benchmarks, with an interval for each rank."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import combinations
@@ -19,7 +19,7 @@ _Names = tuple[str, str]
 
 
 class Contest(Struct, frozen=True, kw_only=True):
-    """The runs on one benchmark, by entrant, and the differences between them."""
+    """The runs on one benchmark, by model name, and the differences between them."""
 
     benchmark: str
     runs: dict[str, Run]
@@ -65,7 +65,7 @@ class Row(Struct, frozen=True, kw_only=True):
 
 
 def leaderboard(contests: Sequence[Contest], no_score: Mapping[str, list[str]]) -> list[Row]:
-    """`no_score` has each row's. Where a model has no score yet, it could still take any place."""
+    """`no_score` lists, by model, benchmarks with no score yet. There it could take any rank."""
     models = list(dict.fromkeys(model for contest in contests for model in contest.runs))
     entries = {
         c.benchmark: _entries(c, [m for m in models if c.benchmark in no_score.get(m, ())])

@@ -1,4 +1,4 @@
-"""A paragraph for a paper that says how a score was made."""
+"""Writes a methods paragraph for a paper: how a run's score was made."""
 
 from collections.abc import Iterable, Iterator
 
@@ -17,7 +17,6 @@ _WRONG: tuple[Status, ...] = ("unreadable", "refused", "truncated")
 
 
 def methods(run: Run) -> str:
-    """A paragraph for a paper."""
     protocol, head = run.protocol, run.head
     data, notes = protocol.data, spending(run.results).notes
     cited = (benchmark := built_in_of(protocol)) and benchmark.citation
@@ -35,16 +34,18 @@ def methods(run: Run) -> str:
         *_how_asked(protocol, notes, has_images),
         *_how_scored(run),
     ]
-    wrong = "Counted as wrong" + ", unless guessed right" * (protocol.guess != "never")
-    for fate, statuses in ((wrong, _WRONG), ("Left out", LEFT_OUT)):
+    wrong = "Counted as wrong" + ("" if protocol.guess == "never" else ", unless guessed right")
+    for outcome, statuses in ((wrong, _WRONG), ("Left out", LEFT_OUT)):
         if found := [f"{run.counts[s]:,} {s}" for s in statuses if run.counts[s]]:
-            sentences.append(f"{fate}: {', '.join(found)}.")
+            sentences.append(f"{outcome}: {', '.join(found)}.")
     if notes:
         noted = ", ".join(f"{kind} ({count(times, 'call')})" for kind, times in notes.items())
         sentences.append(f"Noted on the way: {noted}.")
     if run.value is not None:
         digits = protocol.metrics[0].digits
         kind = "valid under optional stopping" if protocol.until_decided else "Wilson's, by cluster"
+        if not (headline := protocol.metrics[0]).is_mean:
+            kind = "Woodruff's" if headline.aggregator_name == "median" else "cluster bootstrap"
         sentences.append(
             f"The result is {run.metric} {number(run.value, digits)} "
             f"(95% interval {span(run.interval, digits)}; {kind})."
@@ -93,12 +94,12 @@ def _how_scored(run: Run) -> Iterator[str]:
     if box := next((case for case in cases if kind_of(case).coordinates), None):
         yield f"Boxes were read in the convention {convention_of(box, protocol).name}."
     if any(kind.short for kind in kinds_in(cases)):
-        guess = ", with a random pick where it found no option" * (protocol.guess != "never")
+        guess = "" if protocol.guess == "never" else ", with a random pick where it found no option"
         yield (
             f"The parser {protocol.parser} read the answers{guess}; "
             f"the scorer was {protocol.scorer}."
         )
     if protocol.rubric and protocol.judge:
         rubric = "unknown" if "rubric" in protocol.unknown else f'"{protocol.rubric.name}"'
-        times = f", {protocol.judge_repeats} times each" * (protocol.judge_repeats > 1)
+        times = f", {protocol.judge_repeats} times each" if protocol.judge_repeats > 1 else ""
         yield f"The replies were judged by {protocol.judge_name} (rubric {rubric}){times}."

@@ -1,4 +1,4 @@
-"""Two runs, item by item."""
+"""Paired comparison of two runs."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -52,7 +52,7 @@ class Change(Struct, frozen=True, kw_only=True):
 
 
 class Corrected(Change, frozen=True, kw_only=True):
-    """One of several, such as a column's groups or a team's baselines."""
+    """A difference that is corrected for multiple tests, as over a column's groups."""
 
     p_corrected: float
     """`p_worst`, corrected for their number."""
@@ -60,7 +60,7 @@ class Corrected(Change, frozen=True, kw_only=True):
 
 
 class Pair(Struct, frozen=True, kw_only=True):
-    """Run a less run b."""
+    """Run a minus run b."""
 
     a: str
     b: str
@@ -125,7 +125,7 @@ class Matched:
         return self._difference(self._ours, self._theirs, metric)
 
     def unpaired(self) -> Difference:
-        """For runs that have a score each, but no scored item in common."""
+        """Return the difference of two runs that have no scored item in common."""
         a, b = self._runs
         if a.lower_is_better != b.lower_is_better:
             raise InputError(f"{a.metric} and {b.metric} point opposite ways: compare one metric")

@@ -12,7 +12,7 @@ from snellen.scoring.spending import inner_calls, total_cost
 class MemberUse(Struct, frozen=True, kw_only=True):
     name: str
     items: int
-    """Those for which it was asked."""
+    """The number of items for which it was called."""
     answers: int
     """How often its reply was the team's."""
     calls: int
@@ -22,7 +22,7 @@ class MemberUse(Struct, frozen=True, kw_only=True):
 
 
 class Plans(Struct, frozen=True, kw_only=True):
-    """What became of the first plan for each request."""
+    """Counts the requests by the outcome of their first plan."""
 
     usable: int
     repaired: int

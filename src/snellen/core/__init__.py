@@ -1,1 +1,1 @@
-"""The vocabulary: frozen values and interfaces, with no I/O."""
+"""Frozen values and interfaces that every layer uses."""

@@ -20,7 +20,7 @@ class Entry(Struct, frozen=True):
 
 
 class Submission(Struct, frozen=True, kw_only=True):
-    """What finds a job again. It is saved before the job is submitted."""
+    """Identifies a job. It is saved before submission, so that the job can be found later."""
 
     tag: str
     """Never used twice. Up to 64 letters, digits, `-` and `_`, as are the ids."""
@@ -57,7 +57,7 @@ class Gone(CallFailed):
 
 
 class Undecided(CallFailed):
-    """A running job may be the submission's. Only its end will tell, however long that takes."""
+    """A running job may belong to the submission, which can't be known until it ends."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message, retry=True)
@@ -70,16 +70,16 @@ class Batches(typing.Protocol):
     max_bytes: int
 
     def encode(self, id: str, request: Request) -> Entry:
-        """Makes no call. Only `generate` requests can be batched."""
+        """Serialise a request, without a call. Only `generate` requests can be batched."""
 
     async def submit(self, submission: Submission, data: Sequence[bytes]) -> str:
-        """The job's id. After a failure the job may exist all the same: `find` it first.
+        """Return the job's id. After a failure the job may still exist: `find` it first.
 
         Raises `QueueFull` if a smaller job may pass. `fetch` may give that as an outcome too.
         """
 
     async def find(self, submission: Submission, known: Collection[str]) -> str | None:
-        """The submission's job, or None if there is none. `known` are other submissions' jobs.
+        """Return the submission's job, or None. `known` are other submissions' jobs.
 
         Where jobs have no tags, one is recognised by its results, so until a likely job has
         ended this raises `Undecided`.
@@ -89,7 +89,7 @@ class Batches(typing.Protocol):
         """Raises `Gone` if there is no such job."""
 
     async def fetch(self, job: str, ids: Collection[str]) -> dict[str, Reply | CallFailed]:
-        """An outcome for each id of a job that has ended. Those with `retry` may be sent again."""
+        """Return each id's outcome in an ended job. Failures with `retry` may be sent again."""
 
 
 @typing.runtime_checkable

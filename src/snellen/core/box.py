@@ -1,4 +1,4 @@
-"""The one box type, its measures, and how an answer or a gold answer holds one."""
+"""Bounding boxes, their overlap measures, and their text form."""
 
 from msgspec import Struct
 
@@ -37,7 +37,7 @@ def iou(a: Box, b: Box) -> float:
 
 
 def giou(a: Box, b: Box) -> float:
-    """IoU less the share of the box around both that neither covers, from -1 to 1."""
+    """IoU minus the uncovered share of the smallest box that encloses both, from -1 to 1."""
     _, union = _overlap_and_union(a, b)
     around = Box(min(a.x1, b.x1), min(a.y1, b.y1), max(a.x2, b.x2), max(a.y2, b.y2)).area
     return iou(a, b) - ((around - union) / around if around else 0.0)
@@ -50,7 +50,7 @@ def _overlap_and_union(a: Box, b: Box) -> tuple[float, float]:
 
 
 def box_to_text(box: Box | None) -> str:
-    """As `Case.gold` and `Reading.answer` hold it: `0.1,0.2,0.5,0.75`, or `absent` for None."""
+    """Return the form used in gold and parsed answers: `0.1,0.2,0.5,0.75`, or `absent`."""
     return ABSENT if box is None else ",".join(f"{value:.12g}" for value in box.corners)
 
 

@@ -1,4 +1,4 @@
-"""One question to a model, and what came back."""
+"""Requests to a model, its replies, and the record of each call."""
 
 from collections.abc import Iterable
 from typing import Any, Literal
@@ -33,7 +33,7 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     temperature: float = 0.0
     """0 asks for greedy decoding."""
     sample: int = 0
-    """Tells repeats of one request apart."""
+    """The repeat's number, so that each repeat has its own key."""
     options: tuple[str, ...] = ()
     """The form of answer wanted. It is outside the key, and adapters don't send it."""
     schema: dict[str, Any] | None = None
@@ -67,7 +67,7 @@ class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def total_usage(usages: Iterable[Usage | None]) -> Usage | None:
-    """Of those that are known."""
+    """Sum token usage, ignoring missing values."""
     known = [usage for usage in usages if usage]
     totals = {name: sum(getattr(each, name) for each in known) for name in Usage.__struct_fields__}
     return Usage(**totals) if known else None
@@ -96,7 +96,7 @@ class Reply(Struct, frozen=True, kw_only=True, omit_defaults=True):
     A run counts its notes by kind.
     """
     trace: dict[str, Any] = {}
-    """How a team came to this reply."""
+    """How a team produced this reply."""
 
 
 class InnerCall(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -122,7 +122,7 @@ class Step(Struct, frozen=True, kw_only=True):
 
 
 class FailedTry(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A try that brought no reply and was billed."""
+    """A billed try that returned no reply."""
 
     key: str
     at: float

@@ -19,7 +19,7 @@ class Convention(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_u
     offset: float = 0.0
     """Added to each number, where it names a bin and not a place."""
     form: str = "json"
-    """Which wording asks for it."""
+    """The name of the prompt wording that asks for this format."""
     key: str = "bbox"
     resize: Literal["none", "round-to-patches", "fit-patches"] = "none"
     """What the model does to a picture before it counts pixels."""
@@ -47,7 +47,7 @@ class Convention(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_u
 class Frame(Struct, frozen=True, omit_defaults=True):
     convention: Convention = Convention()
     size: Size | None = None
-    """Of the picture. It is stored, since a run outlives its pictures."""
+    """The picture's size, stored because the picture may be gone when the run is read."""
 
 
 def _rounded(size: Size, least: int, most: int) -> Size:

@@ -1,4 +1,4 @@
-"""The three ways in which work goes wrong: the input, one call, or a whole model."""
+"""Errors for bad input, for one failed call, and for a model that can't go on."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 class InputError(Exception):
-    """Something that the user must mend. The message says what, where and what to do."""
+    """Something that the user must fix. The message says what, where and what to do."""
 
 
 class CallFailed(Exception):
@@ -50,7 +50,7 @@ class ModelStopped(Exception):
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a name that isn't among `known`, with the nearest one if any is near."""
+    """Return the error for a name that isn't in `known`, suggesting a close match."""
     names = sorted(known)
     near = get_close_matches(name.lower(), names, n=1)
     advice = f'Did you mean "{near[0]}"?' if near else f"Choose from: {', '.join(names)}."

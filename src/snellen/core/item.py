@@ -1,4 +1,4 @@
-"""What a benchmark is made of. An item is all that a model may see; a case adds the gold."""
+"""Items, which hold all that a model may see, and cases, which add the gold answers."""
 
 import re
 from string import ascii_uppercase
@@ -55,7 +55,7 @@ class Case(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Problem(Struct, frozen=True):
-    """A fault in the data. A fatal one's row has no case; a mere warning's row stays in."""
+    """An error in the data, which drops its row, or a warning, which doesn't."""
 
     where: str
     what: str
@@ -72,8 +72,8 @@ class Dataset(Struct, frozen=True, kw_only=True):
     revision: str | None = None
     problems: tuple[Problem, ...] = ()
     unasked: tuple[tuple[str, str], ...] = ()
-    """A picture's name and an object, for those that are known to be there but have no case."""
+    """Pairs of a picture's name and an object that is in it but has no case."""
     drawn: bool = False
-    """Made from a seed: every prefix is a balanced sample, and images count by their names."""
+    """Generated from a seed: every prefix is a balanced sample, and images count by their names."""
     reading: str = ""
     """For the user's own data: one line on what each column was read as."""

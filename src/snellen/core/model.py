@@ -1,4 +1,4 @@
-"""What the engine needs of a model, whoever provides it."""
+"""The interface that every provider's model implements."""
 
 import typing
 from typing import Any
@@ -34,9 +34,9 @@ class ModelCard(Struct, frozen=True, kw_only=True):
     local: bool = False
     """Runs in this process: local models take turns, while served ones run side by side."""
     concurrency: int = 1
-    """How many requests it is best handed at once, unless the user says otherwise."""
+    """The default number of concurrent requests."""
     versions: dict[str, str] = {}
-    """Of the libraries that run it."""
+    """The versions of the libraries that run it."""
     outdated: dict[str, str] = {}
     """By method, a fault in replies that an earlier release recorded. Those have no `sent`."""
 
@@ -68,7 +68,7 @@ class Guarded(typing.Protocol):
     """A model that may need a key."""
 
     def check_access(self) -> None:
-        """Raises `InputError` if a request would find none. It makes no call."""
+        """Raise `InputError` if the key is missing. This makes no call."""
 
 
 @typing.runtime_checkable

@@ -1,4 +1,4 @@
-"""How hard a served model may be driven."""
+"""Rate limits and retries for a served model."""
 
 import typing
 
@@ -16,7 +16,7 @@ class Pace(Struct, frozen=True, kw_only=True):
 
 @typing.runtime_checkable
 class Paced(typing.Protocol):
-    """A model behind a server, whose concurrency rises and falls with what the server takes."""
+    """A model behind a server, whose concurrency adapts to the server's capacity."""
 
     @property
     def pace(self) -> Pace: ...

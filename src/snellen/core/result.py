@@ -1,4 +1,4 @@
-"""What became of each item, and the record of a whole run."""
+"""Each item's result, and the header record of a run."""
 
 from typing import Literal, get_args
 
@@ -18,7 +18,7 @@ LEFT_OUT: tuple[Status, ...] = (*MISSING, "unscored")
 
 
 class Reading(Struct, frozen=True, omit_defaults=True):
-    """What a parser made of a reply."""
+    """The answer that a parser extracted from a reply."""
 
     answer: str | None
     """A capital letter, "yes" or "no", a number, text or a box. None if it commits to none."""
@@ -28,7 +28,7 @@ class Reading(Struct, frozen=True, omit_defaults=True):
     """Where in the reply the answer stands."""
     refusal: bool = False
     description: str = ""
-    """Of an object that the reply has found."""
+    """The reply's description of an object that it located."""
 
 
 class Verdict(Struct, frozen=True):
@@ -54,13 +54,13 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def calls(self) -> list[Call]:
-        """The model's, and then its judge's."""
+        """Return the model's call, followed by the judge's calls."""
         own = [self.call] if self.call else []
         return own + [call for verdict in self.verdicts for call in verdict.calls]
 
     @property
     def error(self) -> str:
-        """Why it failed."""
+        """Return the reason for the failure, or an empty string."""
         if self.call and self.call.error:
             return self.call.error
         for call in (verdict.calls[-1] for verdict in self.verdicts if verdict.value is None):
@@ -77,7 +77,7 @@ class Result(Struct, frozen=True):
 
     @property
     def shown(self) -> Attempt:
-        """The attempt that speaks for the item: a missing one if any, or else the first."""
+        """Return the attempt to display: a missing one if any, or else the first."""
         return next((a for a in self.attempts if a.status in MISSING), self.attempts[0])
 
     @property
@@ -98,7 +98,7 @@ class RunHead(Struct, frozen=True, kw_only=True):
     started: float
     versions: dict[str, str] = {}
     box: Convention | None = None
-    """The model's, if it was asked for boxes. It tells runs apart, but is no part of a protocol."""
+    """The model's box convention, if used. It is in the run's id, but not in the protocol's."""
     fresh_since: float | None = None
     """Replies older than this don't count for the run."""
     to_ask_again: dict[str, float] = {}

@@ -24,7 +24,7 @@ TeamSteps = Generator[Sequence[Assignment], list[Reply], Reply]
 class Team(Model, typing.Protocol):
     @property
     def members(self) -> Sequence[Member]:
-        """Everyone whom it may ask."""
+        """The models that it may call."""
 
     @property
     def take_turns(self) -> bool:

@@ -1,4 +1,4 @@
-"""Figures as they are written in every table and sentence."""
+"""Formats numbers, intervals and counts for every table and sentence."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Choosing few-shot examples that give away no scored item's answer."""
+"""Chooses few-shot examples that reveal no scored item's answer."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ from snellen.core.protocol import Protocol
 
 
 class Questions:
-    """Some cases' questions, to look copies up in. Images are read only where the text agrees."""
+    """A set of questions, for finding duplicates. Images are read only if the text is equal."""
 
     def __init__(self, cases: Iterable[Case]) -> None:
         self._by_text: dict[str, list[Case]] = defaultdict(list)
@@ -26,7 +26,7 @@ class Questions:
 def choose_examples(
     pool: Sequence[Case], protocol: Protocol, scored: Iterable[Case] = ()
 ) -> list[Case]:
-    """From the far end of the seeded order, which a sample reaches last. None is in `scored`."""
+    """Return examples from the end of the seeded order, skipping those in `scored`."""
     taken = Questions(scored)
     firsts = (unit[0] for unit in reversed(seeded_order(units_of(pool), protocol.seed)))
     usable = (c for c in firsts if c.gold and can_ask(c.item, protocol) and c not in taken)
@@ -41,7 +41,7 @@ def _text(case: Case) -> str:
 
 
 def _same_question(a: Case, b: Case) -> bool:
-    """Of two cases with one text. Other options or hints make it new only if the answer is too."""
+    """For equal texts: other options or hints make a new question only with another answer."""
     alike = sorted(a.item.options) == sorted(b.item.options) and a.item.slots == b.item.slots
     return (alike or not _answers(a).isdisjoint(_answers(b))) and _pictures(a) == _pictures(b)
 

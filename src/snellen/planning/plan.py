@@ -1,4 +1,4 @@
-"""A plan is a finished protocol with its items: all of a run that no model has a part in."""
+"""A plan is a resolved protocol with its items: the part of a run that no model affects."""
 
 import logging
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     warnings: tuple[str, ...] = ()
 
     def narrowed(self, cases: Sequence[Case]) -> "Plan":
-        """The same plan for other cases, which its protocol then names."""
+        """Return the plan with other cases, and their fingerprint in its protocol."""
         data = replace(
             self.protocol.data, fingerprint=fingerprint(cases, self.drawn), items=len(cases)
         )
@@ -63,7 +63,7 @@ class Plan(Struct, frozen=True, kw_only=True):
 
 class Chosen(Struct, frozen=True):
     cases: list[Case]
-    """To score, in the order of the data."""
+    """The cases to score, in the order of the data."""
     examples: list[Case]
     warnings: tuple[str, ...]
 
@@ -258,7 +258,7 @@ class Planner:
         return with_absent(self._load(wanted, protocol.skip_bad)[0], protocol.absent)
 
     def _drawn_where(self, wanted: Wanted, protocol: Protocol) -> list[Case]:
-        """Draw on until `limit` items match, or until a far larger draw adds none."""
+        """Generate more items until `limit` of them match, or a much larger batch adds none."""
         kept: list[Case] = []
         size = max(_FIRST_DRAW, protocol.limit or 0)
         while len(kept) < (protocol.limit or 0):
@@ -291,7 +291,7 @@ class Planner:
 
 
 def fingerprint(cases: Sequence[Case], drawn: bool = False) -> str:
-    """Drawn images count by name, since libraries of another version may shade pixels apart."""
+    """Hash the cases. Generated images count by name: their pixels vary by library version."""
     return digest(
         [
             digest(

@@ -1,4 +1,4 @@
-"""Faults in the data: all of them for `check`, and the ones that must stop a run."""
+"""Finds problems in the data: all of them for `check`, and those that must stop a run."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +10,7 @@ from snellen.core.errors import BadImage, InputError
 from snellen.core.image import Image
 from snellen.core.item import Case, Dataset, Problem
 from snellen.core.protocol import Protocol
+from snellen.core.wording import count
 from snellen.datasets.sources.remote import fetch_images
 from snellen.media.picture import verify
 from snellen.planning.validation import validated
@@ -19,7 +20,7 @@ _MOST_LISTED = 20
 
 
 def broken_images(cases: Sequence[Case]) -> dict[str, Problem]:
-    """By item id. This decodes every image, which a plain run doesn't."""
+    """Return each broken image's problem by item id. This decodes every image."""
     fetch_images(cases)
 
     def fault(case: Case) -> Problem | None:
@@ -58,7 +59,7 @@ def vetted(dataset: Dataset, *, skip_bad: bool) -> tuple[Dataset, list[str]]:
     dataset = validated(dataset)
     fatal = [problem for problem in dataset.problems if problem.fatal]
     if fatal and not skip_bad:
-        advice = "Mend them, or pass --skip-bad to leave them out."
+        advice = "Fix these rows, or pass --skip-bad to leave them out."
         raise InputError(f"{_listed(fatal, 'fault', 'in the data')}\n{advice}")
     if skip_bad:
         broken = broken_images(dataset.cases)
@@ -75,8 +76,8 @@ def vetted(dataset: Dataset, *, skip_bad: bool) -> tuple[Dataset, list[str]]:
     return dataset, warnings
 
 
-def _listed(problems: Sequence[Problem], noun: str, fate: str, most: int = _MOST_LISTED) -> str:
-    lines = [f"{len(problems)} {noun}{'s' * (len(problems) > 1)} {fate}:"]
+def _listed(problems: Sequence[Problem], noun: str, outcome: str, most: int = _MOST_LISTED) -> str:
+    lines = [f"{count(len(problems), noun)} {outcome}:"]
     lines += [f"  {problem}" for problem in problems[:most]]
     if len(problems) > most:
         lines.append(f"  ... and {len(problems) - most} more, which `snellen check` lists")

@@ -1,4 +1,4 @@
-"""What must be said beside a run's figure: missing items, duplicates and few clusters."""
+"""Notes to show beside a run's figure: missing items, duplicates and few clusters."""
 
 from collections.abc import Iterator
 

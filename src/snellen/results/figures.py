@@ -27,7 +27,7 @@ class GroupFigure(Struct, frozen=True):
     complete: bool
     answered: int
     few_answered: bool
-    """The model answered half the items or fewer, so the figure says little about its sight."""
+    """The model answered half the items or fewer, so the figure says little about its vision."""
     refused: bool
     """It declined over half of them."""
 
@@ -42,7 +42,7 @@ def figure(results: Sequence[Result], metric: Metric, protocol: Protocol) -> Est
 
 
 def noise(results: Sequence[Result], protocol: Protocol) -> Noise | None:
-    """With repeats: how much of the items' mean score is due to sampling, and how much to them."""
+    """Split the standard error of a run with repeats into sampling noise and item noise."""
     headline = protocol.metrics[0]
     if not headline.is_mean or all(len(result.attempts) < 2 for result in results):
         return None
@@ -52,7 +52,7 @@ def noise(results: Sequence[Result], protocol: Protocol) -> Noise | None:
 
 
 def all_metrics(results: Sequence[Result], protocol: Protocol) -> list[Metric]:
-    """The protocol's metrics, and a plain mean of each named score that they leave unread."""
+    """Return the protocol's metrics, and a plain mean for each score that none of them uses."""
     read = {metric.score for metric in protocol.metrics}
     # Any other kind declares the metrics of its own scores.
     short = [result for result in results if kind_of(result.case).short]
@@ -68,7 +68,7 @@ def all_metrics(results: Sequence[Result], protocol: Protocol) -> list[Metric]:
 
 
 def count_scored(results: Sequence[Result]) -> int:
-    """Count the items that enter the figures. One that is left out takes its unit with it."""
+    """Count the items that enter the figures. Leaving one out leaves out its whole unit."""
     left_out = {unit_of(result.case.item) for result in results if result.status in LEFT_OUT}
     if not left_out:
         return len(results)
@@ -93,7 +93,7 @@ def bounds(results: Sequence[Result], metric: Metric) -> tuple[float, float] | N
 
 
 def by_group(results: Sequence[Result]) -> dict[str, dict[str, list[Result]]]:
-    """Column to value to results. A column that names items, not groups them, is left out."""
+    """Group results by column and value. A column with about one value an item is left out."""
     columns: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
         for column, values in result.case.item.groups.items():
@@ -123,7 +123,7 @@ def group_figure(results: Sequence[Result], protocol: Protocol) -> GroupFigure:
 
 
 def _awaits_a_judge(results: Sequence[Result], metric: Metric) -> bool:
-    """The items that need no judge must not pass for the whole."""
+    """Whether some items still need a judge. The others alone would give a biased figure."""
     return any(
         r.case.gold and concerns(metric, r.case) and r.score(metric.score) is None
         for r in results

@@ -1,4 +1,4 @@
-"""Finds replies that lost their point by ignoring the form of answer that the prompt asked for."""
+"""Finds replies that scored 0 by ignoring the form of answer that the prompt asked for."""
 
 import re
 import textwrap

@@ -1,4 +1,4 @@
-"""Results and a metric become a sample: the terms from which every figure and test is made."""
+"""Converts results to a metric's sample, from which every figure and test is computed."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -76,7 +76,7 @@ def concerns(metric: Metric, case: Case) -> bool:
 
 
 def attempt_scores(result: Result, metric: Metric) -> list[float]:
-    """Of the attempts that count."""
+    """Return the scores of the attempts that the metric counts."""
     scores = [_score(attempt, metric) for attempt in _counted(result, metric)]
     if metric.between:
         return [float(metric.between[0] <= score < metric.between[1]) for score in scores]
@@ -84,7 +84,7 @@ def attempt_scores(result: Result, metric: Metric) -> list[float]:
 
 
 def score_of(result: Result, metric: Metric) -> float | None:
-    """What the item brings to the metric, or None if it is left out."""
+    """Return the item's score under the metric, or None if it is left out."""
     if not concerns(metric, result.case) or result.score(metric.score) is None:
         return None
     scores = attempt_scores(result, metric)
@@ -114,7 +114,9 @@ def _statistics(
         assert missing is not None
         return (aggregator.extremes(result.case)[missing],) if aggregator.extremes else ()
     return tuple(
-        aggregator.statistics(result.case, each.reading and each.reading.answer, each.scores)
+        aggregator.statistics(
+            result.case, each.reading.answer if each.reading else None, each.scores
+        )
         for each in _counted(result, metric)
     )
 

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from snellen.stats.student import Z
 
-_SOME_CURVE = 5.99  # Chi-squared at 5% for the two parameters that a curve adds to a flat line.
-_REACH = 2  # Thresholds are sought this many times beyond the sizes tried.
+_CHI_SQUARED = 5.99  # At 5%, for the two parameters that a curve adds to a flat line.
+_SEARCH_FACTOR = 2  # Thresholds are sought this many times beyond the sizes tried.
 _WIDTHS = (0.03, 0.6)
 
 
@@ -35,13 +35,13 @@ class Fit(Struct, frozen=True):
     curve: Curve | None = None
     """None unless accuracy depends on size."""
     interval: tuple[float, float] | None = None
-    """95%, of the curve's threshold. None if the data don't fix one."""
+    """95%, of the curve's threshold. None if the data don't determine it."""
     reason: str | None = None
-    """Why they don't."""
+    """Why there is no interval."""
 
 
 def fit(levels: Sequence[Level], chances: Sequence[float]) -> Fit:
-    """`chances` has the rate of lucky guesses, or candidates for it if it isn't known.
+    """`chances` has the accuracy of random guessing, or candidates for it if it isn't known.
 
     The likelihood can have several peaks, so it is searched on a grid.
     """
@@ -55,16 +55,16 @@ def fit(levels: Sequence[Level], chances: Sequence[float]) -> Fit:
         rates = rates.clip(1e-9, 1 - 1e-9)
         return np.asarray(-2 * (np.log(rates) @ right + np.log1p(-rates) @ (items - right)))
 
-    thresholds = np.geomspace(sizes.min() / _REACH, sizes.max() * _REACH, 241)
+    thresholds = np.geomspace(sizes.min() / _SEARCH_FACTOR, sizes.max() * _SEARCH_FACTOR, 241)
     widths, bests = np.geomspace(*_WIDTHS, 10), np.linspace(max(chances), 1, 76)
     rises = 1 / (1 + (thresholds[:, None, None] / sizes) ** (1 / widths[:, None]))
     # Its axes: chance, threshold, width, best.
     grid = np.array([deviance(c + rises[:, :, None] * (bests - c)[:, None]) for c in chances])
     least, mean = grid.min(), right.sum() / items.sum()
 
-    if deviance(np.full(len(levels), min(mean, max(chances)))) - least < _SOME_CURVE:
+    if deviance(np.full(len(levels), min(mean, max(chances)))) - least < _CHI_SQUARED:
         return Fit(reason="the model is no better than chance at any size")
-    if deviance(np.full(len(levels), mean)) - least < _SOME_CURVE:
+    if deviance(np.full(len(levels), mean)) - least < _CHI_SQUARED:
         return Fit(reason="accuracy shows no clear drop within the sizes tried")
     at = np.unravel_index(grid.argmin(), grid.shape)
     curve = Curve(

@@ -50,9 +50,9 @@ def kappa(pairs: Sequence[Pair], ends: tuple[float, float] | None = None) -> Kap
     if len(sums) < 2:
         return Kappa(value, -1.0, 1.0)
     variance = sum(each**2 for each in sums) + sum(e**2 / _PRIOR for e in errors[len(pairs) :])
-    reach = critical_t(len(sums) - 1) * sqrt(variance)
+    margin = critical_t(len(sums) - 1) * sqrt(variance)
     # A sample with few disagreements also understates their spread, so that side is on a log scale.
-    low, high = 1 - ratio * exp(min(20.0, reach / ratio)), 1 - ratio + reach
+    low, high = 1 - ratio * exp(min(20.0, margin / ratio)), 1 - ratio + margin
     return Kappa(value, min(value, max(-1.0, low)), max(value, min(1.0, high)))
 
 

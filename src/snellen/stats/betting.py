@@ -1,7 +1,7 @@
-"""Evidence against a mean, as the wealth of gamblers who bet against it cluster by cluster.
+"""Confidence sequences for a bounded mean, from a mixture of betting martingales.
 
-If the mean is true every bet is fair, so their average wealth ever reaches 1/α with a chance of at
-most α (Ville's inequality), however often anyone looks.
+If the tested mean is true, the mixture's value (its wealth) ever reaches 1/α with a chance of at
+most α (Ville's inequality), however often it is checked.
 """
 
 from collections import Counter
@@ -11,9 +11,9 @@ from math import log
 from snellen.stats.bisection import edge
 
 STAKES = tuple(0.9 * 0.5 ** (step / 2) for step in range(16))
-"""The part of their wealth that each gambler risks in every round."""
+"""The fraction of its wealth that each martingale bets on every cluster."""
 PRIOR = tuple(stake * (1 - stake) for stake in STAKES)
-"""Their starting wealth. On this geometric grid it is a triangular prior, of mean one third."""
+"""The mixture's weights. On this geometric grid it is a triangular prior, of mean one third."""
 
 
 class Bets:
@@ -22,13 +22,13 @@ class Bets:
     def __init__(self, rounds: Iterable[tuple[float, float]], heaviest: float) -> None:
         import numpy as np
 
-        # Stakes are constant, so order is immaterial and like rounds are played at once.
+        # Stakes are constant, so order doesn't matter and equal rounds are computed once.
         counts = Counter(rounds)
         self._counts = np.array(list(counts.values()), dtype=float)
         self._totals, self._weights = np.array(list(counts)).T / heaviest
 
     def log_wealth(self, mean: float) -> float:
-        """Half of the gamblers bet that scores lie above `mean`, and half below."""
+        """Return the log of the evidence against `mean`, in both directions."""
         import numpy as np
 
         # Odds are set so that the heaviest cluster at its worst loses just the stake.
@@ -39,9 +39,9 @@ class Bets:
         return float(np.logaddexp.reduce(logs)) - log(2 * sum(PRIOR))
 
     def interval(self, value: float, alpha: float) -> tuple[float, float]:
-        """The means around the observed `value` against which no fortune of 1/α was made."""
+        """Return the range of means around the observed `value` that aren't rejected at α."""
 
-        def stands(mean: float) -> bool:
+        def not_rejected(mean: float) -> bool:
             return self.log_wealth(mean) < -log(alpha)
 
-        return edge(stands, value, 0.0), edge(stands, value, 1.0)
+        return edge(not_rejected, value, 0.0), edge(not_rejected, value, 1.0)

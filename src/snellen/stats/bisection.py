@@ -1,10 +1,10 @@
-"""Where a test changes its verdict, which is where an interval ends."""
+"""Bisection, to find the end of an interval by inverting a test."""
 
 from collections.abc import Callable
 
 
 def edge(holds: Callable[[float], bool], inside: float, outside: float) -> float:
-    """The point between `inside` and `outside` at which `holds` stops being true."""
+    """Return the point between `inside` and `outside` at which `holds` stops being true."""
     for _ in range(40):
         middle = (inside + outside) / 2
         if holds(middle):

@@ -133,6 +133,6 @@ def _effective_clusters(sample: Sample) -> float:
 
 
 def _margin(resampled: Floats, clusters: float) -> float:
-    """Return half the width of a 95% interval, widened by Student's t for few clusters."""
+    """Return half the width of a 95% interval, widened for few clusters, as a jackknife is."""
     df = max(1.0, clusters - 1)
-    return critical_t(df) * float(resampled.std()) * sqrt((df + 1) / df)
+    return critical_t(df) * float(resampled.std()) * (df + 1) / df

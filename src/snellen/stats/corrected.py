@@ -49,7 +49,7 @@ def corrected(
     figure = linearise(replace(sample, terms=tuple(predicted)))
     assert figure is not None
 
-    # A labelled item errs twice, in the prediction and in the bias. Adding the two within its
+    # A labelled item adds error to both the prediction and the bias. Adding the two within its
     # cluster allows for the labelled items being among the judged ones.
     share = sum(w for w, term in zip(whole.weights, terms, strict=True) if term.unit in judged)
     stretch, width = share / sum(weights), sample.bounds[1] - sample.bounds[0]
@@ -59,11 +59,11 @@ def corrected(
     step = stretch * fmean(weights, weights)
     variance = sum(each**2 for each in by_cluster(figure.clusters, errors))
     variance = variance * clusters / (clusters - 2) + _UNSEEN * step**2
-    reach = critical_t(clusters - 2) * sqrt(variance)
+    margin = critical_t(clusters - 2) * sqrt(variance)
     return Estimate(
         value=sample.scaled(figure.value),
-        low=sample.scaled(max(0.0, figure.value - reach)),
-        high=sample.scaled(min(1.0, figure.value + reach)),
+        low=sample.scaled(max(0.0, figure.value - margin)),
+        high=sample.scaled(min(1.0, figure.value + margin)),
         units=len({term.unit for term in terms}),
         clusters=len(set(figure.clusters)),
     )

@@ -39,11 +39,11 @@ def estimate(sample: Sample) -> Estimate | None:
 
 
 def wilson(rate: float, size: float) -> tuple[float, float]:
-    pull = Z * Z / size
-    centre = (rate + pull / 2) / (1 + pull)
-    reach = sqrt(pull * rate * (1 - rate) + pull * pull / 4) / (1 + pull)
+    shrinkage = Z * Z / size
+    centre = (rate + shrinkage / 2) / (1 + shrinkage)
+    margin = sqrt(shrinkage * rate * (1 - rate) + shrinkage * shrinkage / 4) / (1 + shrinkage)
     # Rounding must push neither end past the rate or out of 0..1.
-    return max(0.0, min(rate, centre - reach)), min(1.0, max(rate, centre + reach))
+    return max(0.0, min(rate, centre - margin)), min(1.0, max(rate, centre + margin))
 
 
 def mean_of(estimates: Iterable[Estimate]) -> Estimate:

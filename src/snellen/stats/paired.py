@@ -18,7 +18,7 @@ from snellen.stats.variance import NEGLIGIBLE, Linearised, effective_size, linea
 
 Z_POWER = NormalDist().inv_cdf(0.8)
 CONTINUITY = 0.1
-"""In items. Without it McNemar's test calls equal models different up to 5.4% of the time."""
+"""In items. Without it McNemar's test has a false-positive rate of up to 5.4%."""
 
 
 class Difference(Struct, frozen=True):
@@ -53,7 +53,7 @@ class Difference(Struct, frozen=True):
 
 
 def shared(a: Sample, b: Sample) -> tuple[Sample, Sample]:
-    """Both samples cut down to the terms that both have, in a's order and a's clusters."""
+    """Return both samples with only their common terms, in a's order and a's clusters."""
     if (a.scale, a.bounds) != (b.scale, b.bounds):
         raise InputError("the two scores are on different scales. Compare runs of one metric.")
     waiting: dict[tuple[str, str], list[Term]] = defaultdict(list)
@@ -87,15 +87,15 @@ def difference(a: Sample, b: Sample) -> Difference | None:
         corrected=list(map(sub, first.corrected, second.corrected)),
     )
     terms = zip(a.terms, b.terms, gap.weights, strict=True)
-    discord = sum(weight * abs(_lead(a, x, y)) for x, y, weight in terms)
-    discord = min(1.0, max(discord, abs(gap.value)))
-    size = effective_size(gap, discord - gap.value**2)
+    discordance = sum(weight * abs(_lead(a, x, y)) for x, y, weight in terms)
+    discordance = min(1.0, max(discordance, abs(gap.value)))
+    size = effective_size(gap, discordance - gap.value**2)
 
     def z(truth: float) -> float:
         excess = abs(gap.value - truth) - CONTINUITY / size
         if excess <= 0:
             return 0.0
-        return excess * sqrt(size / _variance_if(truth, gap.value, discord))
+        return excess * sqrt(size / _variance_if(truth, gap.value, discordance))
 
     return Difference(
         value=a.span * gap.value,
@@ -104,7 +104,7 @@ def difference(a: Sample, b: Sample) -> Difference | None:
         p_value=_p_value(z(0.0)),
         units=len({term.unit for term in a.terms}),
         clusters=len(set(gap.clusters)),
-        detectable=a.span * _detectable(discord, size),
+        detectable=a.span * _detectable(discordance, size),
     )
 
 
@@ -150,26 +150,26 @@ def mean_difference(differences: Iterable[Difference]) -> Difference:
 
 
 def _lead(sample: Sample, x: Term, y: Term) -> float:
-    """How much better x did than y, from -1 to 1. A term of no weight counts as middling."""
+    """How much better x did than y, from -1 to 1. A term of weight 0 counts as 0.5."""
     if x.weight == y.weight:
         return sample.fraction(x.score) - sample.fraction(y.score) if x.weight else 0.0
     ours, theirs = (term.weight * (sample.fraction(term.score) - 0.5) for term in (x, y))
     return (ours - theirs) / max(x.weight, y.weight)
 
 
-def _variance_if(truth: float, gap: float, discord: float) -> float:
+def _variance_if(truth: float, gap: float, discordance: float) -> float:
     """One item's variance, at the likeliest rate of losses given the true difference."""
-    lost = (discord - gap) / 2
-    linear = truth * (2 - gap) - discord
+    lost = (discordance - gap) / 2
+    linear = truth * (2 - gap) - discordance
     loss_rate = (sqrt(max(0.0, linear**2 + 8 * lost * truth * (1 - truth))) - linear) / 4
     return max(NEGLIGIBLE, 2 * loss_rate + truth * (1 - truth))
 
 
-def _detectable(discord: float, size: float) -> float:
+def _detectable(discordance: float, size: float) -> float:
     """Connor's sample-size formula, solved for the difference."""
 
     def missed(gap: float) -> bool:
-        rate = max(discord, gap)  # Models that far apart must disagree at least that often.
+        rate = max(discordance, gap)  # Models that far apart must disagree at least that often.
         return gap * sqrt(size) < Z * sqrt(rate) + Z_POWER * sqrt(rate - gap * gap)
 
     return edge(missed, 0.0, 1.0)

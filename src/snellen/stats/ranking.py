@@ -1,4 +1,4 @@
-"""Which places in a ranking the data leave open to each model."""
+"""Rank intervals, and Holm's correction for multiple tests."""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,7 +13,7 @@ class Rank(Struct, frozen=True):
     best: int
     worst: int
     ties: tuple[str, ...]
-    """The models that it can't be told from."""
+    """The models that don't differ from it significantly."""
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -18,12 +18,12 @@ from snellen.stats.variance import Linearised, by_cluster, linearise
 
 
 def next_look(clusters: int) -> int:
-    """How many clusters to have at the next look. Looks thin out, so their total cost is linear."""
+    """Return the cluster count of the next look. Steps grow, so the total cost is linear."""
     return clusters + max(8, clusters // 32)
 
 
 def anytime_p_value(a: Sample, b: Sample, *, heaviest: float = 0.0) -> float:
-    """One look: stop when this falls below α. It is `anytime_difference`'s, at less cost."""
+    """Return the p-value of `anytime_difference`, without the cost of its interval."""
     bets = _bets_on_gap(a, b, heaviest)
     return 1.0 if bets is None else _p_value(bets)
 

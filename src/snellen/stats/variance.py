@@ -1,4 +1,4 @@
-"""How many independent items a weighted, stratified, clustered sample is worth."""
+"""The effective size of a weighted, stratified, clustered sample."""
 
 from collections import defaultdict
 from math import exp, fsum, sqrt
@@ -14,7 +14,7 @@ UNSEEN_DECAY = 8
 
 
 class Linearised(Struct, frozen=True):
-    """A figure's error as a sum of one small error for each term. The lists run in step."""
+    """A figure's error as a sum of one small error for each term. The lists are parallel."""
 
     value: float
     clusters: list[str]
@@ -65,16 +65,16 @@ def linearise(sample: Sample) -> Linearised | None:
 def effective_size(figure: Linearised, item_variance: float) -> float:
     """The number of independent items, each of `item_variance`, that would be as precise."""
     weights = by_cluster(figure.clusters, figure.weights)
-    fewest = 1 / _squares(weights)
-    if item_variance < NEGLIGIBLE or fewest < 1 + NEGLIGIBLE:
-        # Nothing shows how alike a cluster's items are, so take them to be wholly alike.
-        return fewest
-    wholly_alike = item_variance / fewest
-    unseen = unseen_variance(item_variance, fewest)
+    kish_count = 1 / _squares(weights)
+    if item_variance < NEGLIGIBLE or kish_count < 1 + NEGLIGIBLE:
+        # The correlation within clusters can't be estimated, so assume that it is 1.
+        return kish_count
+    fully_correlated = item_variance / kish_count
+    unseen = unseen_variance(item_variance, kish_count)
     cautious = _studentised(by_cluster(figure.clusters, figure.corrected)) + unseen
     terms = 1 / _squares(figure.weights)
     variance = max(
-        min(cautious, wholly_alike),
+        min(cautious, fully_correlated),
         _squares(by_cluster(figure.clusters, figure.errors)),
         _squares(figure.errors),
         # Fractional scores that never vary still leave room for a rare one that would.
