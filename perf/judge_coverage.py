@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass
 from statistics import fmean
 
-from snellen.stats.agreement import Pair, kappa
+from snellen.stats.agreement import RatingPair, kappa
 from snellen.stats.corrected import corrected
 from snellen.stats.interval import estimate
 from snellen.stats.sample import Sample, Term
@@ -32,7 +32,7 @@ class World:
         observed = self.right * self.harsh + (1 - self.right) * self.lenient
         return 1 - observed / (self.right * (1 - passed) + (1 - self.right) * passed)
 
-    def draw(self, dice: random.Random) -> list[Pair]:
+    def draw(self, dice: random.Random) -> list[RatingPair]:
         """The judge's and the true score. Most items of a cluster share both."""
 
         def one() -> tuple[float, float]:
@@ -41,7 +41,7 @@ class World:
 
         usual = [one() for _ in range(self.items // self.cluster)]
         return [
-            Pair(str(at), *(shared if dice.random() < 0.8 else one()))
+            RatingPair(str(at), *(shared if dice.random() < 0.8 else one()))
             for at, shared in enumerate(usual)
             for _ in range(self.cluster)
         ]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from statsmodels.stats.inter_rater import cohens_kappa
 
 from perf.judge_coverage import WORLDS, simulate
-from snellen.stats.agreement import Pair, kappa
+from snellen.stats.agreement import RatingPair, kappa
 from snellen.stats.corrected import corrected
 from snellen.stats.interval import estimate
 from snellen.stats.sample import Sample, Term
@@ -23,33 +23,33 @@ def grades(count):
 def test_kappa_and_its_large_sample_interval_are_statsmodels(ends, weights):
     cells = Counter(ratings := grades(3000))
     theirs = cohens_kappa([[cells[a, b] for b in range(4)] for a in range(4)], wt=weights)
-    ours = kappa([Pair(str(n), a, b) for n, (a, b) in enumerate(ratings)], ends)
+    ours = kappa([RatingPair(str(n), a, b) for n, (a, b) in enumerate(ratings)], ends)
     assert ours.value == pytest.approx(theirs.kappa)
     assert (ours.low, ours.high) == pytest.approx((theirs.kappa_low, theirs.kappa_upp), abs=0.002)
 
 
 def test_copies_within_a_cluster_add_no_precision_to_kappa():
-    pairs = [Pair(str(n), a, b) for n, (a, b) in enumerate(grades(200))]
+    pairs = [RatingPair(str(n), a, b) for n, (a, b) in enumerate(grades(200))]
     once, copied = kappa(pairs), kappa(pairs * 5)
     assert (copied.low, copied.high) == pytest.approx((once.low, once.high), abs=0.01)
 
 
 def test_full_agreement_on_few_items_is_no_certainty_and_one_rating_has_no_kappa():
-    found = kappa([Pair(str(n), n % 2, n % 2) for n in range(20)], (0, 1))
+    found = kappa([RatingPair(str(n), n % 2, n % 2) for n in range(20)], (0, 1))
     assert (found.value, found.high) == (1, 1)
     assert found.low < 0.75
-    assert kappa([Pair(str(n), 1, 1) for n in range(20)], (0, 1)) is None
+    assert kappa([RatingPair(str(n), 1, 1) for n in range(20)], (0, 1)) is None
 
 
 RATING = st.sampled_from([0.0, 0.3, 1.0])
 
 
-@given(st.lists(st.builds(Pair, st.sampled_from("abcde"), RATING, RATING)), st.booleans())
+@given(st.lists(st.builds(RatingPair, st.sampled_from("abcde"), RATING, RATING)), st.booleans())
 def test_kappa_lies_within_its_interval_and_is_symmetric(pairs, ordered):
     ends = (0.0, 1.0) if ordered else None
     if found := kappa(pairs, ends):
         assert -1 - 1e-9 <= found.low <= found.value + 1e-9 <= found.high + 2e-9 <= 1 + 1e-8
-        swapped = kappa([Pair(pair.cluster, pair.b, pair.a) for pair in pairs], ends)
+        swapped = kappa([RatingPair(pair.cluster, pair.b, pair.a) for pair in pairs], ends)
         assert swapped.value == pytest.approx(found.value)
 
 

@@ -31,7 +31,7 @@ class Figure(Struct, frozen=True):
     interval: tuple[float, float]
 
 
-class Point(Struct, frozen=True, kw_only=True):
+class ObjectScore(Struct, frozen=True, kw_only=True):
     """An object that is in its picture. One that wasn't found has no GIoU and no grade here."""
 
     id: str
@@ -76,7 +76,7 @@ class Grounding(Struct, frozen=True, kw_only=True):
     """Percent of the absent objects that got a box."""
     bins: list[SizeBin]
     lines: list[Line]
-    points: list[Point]
+    points: list[ObjectScore]
 
 
 def grounding_of(run: Run) -> Grounding | None:
@@ -108,10 +108,10 @@ def _figure(results: Sequence[Result], metric: Metric, run: Run) -> Figure | Non
     return Figure(found.value, (found.low, found.high)) if found else None
 
 
-def _point(result: Result) -> Point:
+def _point(result: Result) -> ObjectScore:
     gold = box_from_text(result.case.gold[0])
     assert gold is not None
-    return Point(
+    return ObjectScore(
         id=result.case.item.id,
         size=100 * gold.area,
         giou=score_of(result, replace(GIOU, score="giou_found")),
@@ -140,7 +140,7 @@ def _grades(results: Sequence[Result], run: Run) -> dict[str, Figure]:
     }
 
 
-def _bins(results: Sequence[Result], points: Sequence[Point], run: Run) -> list[SizeBin]:
+def _bins(results: Sequence[Result], points: Sequence[ObjectScore], run: Run) -> list[SizeBin]:
     bins = []
     for low, high in pairwise(SIZE_EDGES):
         members = [r for r, point in zip(results, points, strict=True) if low < point.size <= high]
@@ -154,7 +154,7 @@ def _bins(results: Sequence[Result], points: Sequence[Point], run: Run) -> list[
     return bins
 
 
-def _lines(points: Sequence[Point]) -> list[Line]:
+def _lines(points: Sequence[ObjectScore]) -> list[Line]:
     """Sizes span orders of magnitude, so their logarithm is tried too."""
     columns: dict[str, list[float | None]] = {
         "size": [point.size for point in points],

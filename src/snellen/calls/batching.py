@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from snellen.calls.caller import Caller
 from snellen.calls.queue_room import QueueRoom
-from snellen.core.batch import Batched, Entry, Gone, QueueFull, Submission, Undecided
+from snellen.core.batch import Batched, BatchEntry, Gone, QueueFull, Submission, Undecided
 from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed, InputError, ModelStopped
 from snellen.core.model import Priced
@@ -130,9 +130,9 @@ class Batcher:
             raise ModelStopped(f"the batch could not be submitted: {failure}")
         await asyncio.sleep(min(failure.retry_after or 1.0, _LONGEST_PAUSE))
 
-    def _chunks(self) -> Iterator[tuple[dict[str, Entry], float]]:
+    def _chunks(self) -> Iterator[tuple[dict[str, BatchEntry], float]]:
         """What is still to send, within the provider's limits and the budget."""
-        entries: dict[str, Entry] = {}
+        entries: dict[str, BatchEntry] = {}
         size, tokens, most, account = 0, 0, 0.0, self._caller.account
         submitted = _submitted(self._journal)
         for key in [key for key in self._needed if key not in submitted]:

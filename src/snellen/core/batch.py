@@ -10,7 +10,7 @@ from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed
 
 
-class Entry(Struct, frozen=True):
+class BatchEntry(Struct, frozen=True):
     """One request in a job. Results lack `sent` and `notes`: keep them for the reply."""
 
     data: bytes
@@ -69,7 +69,7 @@ class Batches(typing.Protocol):
     max_requests: int
     max_bytes: int
 
-    def encode(self, id: str, request: Request) -> Entry:
+    def encode(self, id: str, request: Request) -> BatchEntry:
         """Serialise a request, without a call. Only `generate` requests can be batched."""
 
     async def submit(self, submission: Submission, data: Sequence[bytes]) -> str:

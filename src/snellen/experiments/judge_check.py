@@ -23,7 +23,7 @@ from snellen.running.models import to_judge
 from snellen.running.unused_flags import warn_of_unused_in_judging
 from snellen.scoring.clusters import clusters_in, unit_of
 from snellen.scoring.verdicts import score_for
-from snellen.stats.agreement import Pair, Rating, kappa
+from snellen.stats.agreement import Rating, RatingPair, kappa
 from snellen.stats.corrected import FEWEST_CLUSTERS, corrected
 
 log = logging.getLogger("snellen")
@@ -139,7 +139,7 @@ def _agreement(
         if len(given) < max(2, repeats):
             missing += 1
         else:
-            pairs += [Pair(clusters[unit_of(item)], a, b) for a, b in combinations(given, 2)]
+            pairs += [RatingPair(clusters[unit_of(item)], a, b) for a, b in combinations(given, 2)]
     numeric = rubric.verdict != "option"
     found = kappa(pairs, (0.0, rubric.top) if numeric else None)
     cells = Counter((_step(pair.a, rubric), _step(pair.b, rubric)) for pair in pairs)

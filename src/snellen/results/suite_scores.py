@@ -12,7 +12,7 @@ from snellen.stats.interval import Estimate, mean_of
 NO_PERCENTAGE = "no percentage where higher is better"
 
 
-class Cell(Struct, frozen=True, kw_only=True):
+class SuiteCell(Struct, frozen=True, kw_only=True):
     value: float | None = None
     interval: tuple[float, float] | None = None
     metric: str | None = None
@@ -37,7 +37,7 @@ class Average(Struct, frozen=True, kw_only=True):
 class SuiteScore(Struct, frozen=True, kw_only=True):
     name: str
     model: str
-    columns: dict[str, Cell]
+    columns: dict[str, SuiteCell]
     averages: dict[str, Average]
     complete: bool
 
@@ -46,23 +46,23 @@ def score_suite(
     suite: Suite, model: str, runs: Mapping[str, Run], not_run: Mapping[str, str]
 ) -> SuiteScore:
     """`runs` and `not_run`, the reasons, are by member."""
-    cells: dict[str, Cell] = {}
+    cells: dict[str, SuiteCell] = {}
     estimates: dict[Column, Estimate] = {}
     for column in suite.columns:
         run = runs.get(column.benchmark)
         metric = column.metric or (percent_metric(run) if run else None)
         found = run.estimate(metric) if run and metric else None
         if run is None:
-            cells[column.title] = Cell(missing=not_run[column.benchmark])
+            cells[column.title] = SuiteCell(missing=not_run[column.benchmark])
         elif any(m.name == metric and m.lower_is_better for m in run.protocol.metrics):
-            cells[column.title] = Cell(run=run.id, missing=f"a lower {metric} is better")
+            cells[column.title] = SuiteCell(run=run.id, missing=f"a lower {metric} is better")
         elif found is None:
             why = why_no_score(run) if metric else f"it has {NO_PERCENTAGE}"
-            cells[column.title] = Cell(run=run.id, missing=why)
+            cells[column.title] = SuiteCell(run=run.id, missing=why)
         else:
             estimates[column] = found
             interval = (found.low, found.high)
-            cells[column.title] = Cell(
+            cells[column.title] = SuiteCell(
                 value=found.value,
                 interval=interval,
                 metric=metric,
@@ -94,7 +94,9 @@ def _notes(column: Column, run: Run) -> Iterator[str]:
 
 
 def _average(
-    columns: tuple[Column, ...], estimates: Mapping[Column, Estimate], cells: Mapping[str, Cell]
+    columns: tuple[Column, ...],
+    estimates: Mapping[Column, Estimate],
+    cells: Mapping[str, SuiteCell],
 ) -> Average:
     present = [estimates[column] for column in columns if column in estimates]
     mean = mean_of(present) if present else None

@@ -18,7 +18,7 @@ _PRIOR = 0.5
 sample with no disagreement would get an interval of no width. They leave the value alone."""
 
 
-class Pair(Struct, frozen=True):
+class RatingPair(Struct, frozen=True):
     cluster: str
     a: Rating
     b: Rating
@@ -31,7 +31,7 @@ class Kappa(Struct, frozen=True):
     high: float
 
 
-def kappa(pairs: Sequence[Pair], ends: tuple[float, float] | None = None) -> Kappa | None:
+def kappa(pairs: Sequence[RatingPair], ends: tuple[float, float] | None = None) -> Kappa | None:
     """With the `ends` of an ordered scale, disagreements weigh by their squared distance.
 
     None if both raters only ever give one and the same rating, so that chance explains it all.
@@ -43,7 +43,9 @@ def kappa(pairs: Sequence[Pair], ends: tuple[float, float] | None = None) -> Kap
     value = round(1 - found[0], 12)
     seen = Counter(rating for pair in pairs for rating in (pair.a, pair.b))
     corners = product(ends or [rating for rating, _ in seen.most_common(2)], repeat=2)
-    smoothed = _disagreement([*pairs, *(Pair("", a, b, _PRIOR) for a, b in corners)], distance)
+    smoothed = _disagreement(
+        [*pairs, *(RatingPair("", a, b, _PRIOR) for a, b in corners)], distance
+    )
     assert smoothed is not None
     ratio, errors = smoothed
     sums = by_cluster([pair.cluster for pair in pairs], errors[: len(pairs)])
@@ -56,7 +58,9 @@ def kappa(pairs: Sequence[Pair], ends: tuple[float, float] | None = None) -> Kap
     return Kappa(value, min(value, max(-1.0, low)), max(value, min(1.0, high)))
 
 
-def _disagreement(pairs: Sequence[Pair], distance: Distance) -> tuple[float, list[float]] | None:
+def _disagreement(
+    pairs: Sequence[RatingPair], distance: Distance
+) -> tuple[float, list[float]] | None:
     """Observed over expected disagreement, and each pair's part in that ratio's error."""
     total = sum(pair.weight for pair in pairs)
     firsts: dict[Rating, float] = dict.fromkeys((pair.a for pair in pairs), 0.0)

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from snellen.core.batch import Entry, Expired, Gone, JobState, Submission, Undecided
+from snellen.core.batch import BatchEntry, Expired, Gone, JobState, Submission, Undecided
 from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed
 from snellen.models.hosted.batches import lines
@@ -21,7 +21,7 @@ class AnthropicBatches:
     def __init__(self, model: HostedModel) -> None:
         self._model, self._api = model, model.endpoint
 
-    def encode(self, id: str, request: Request) -> Entry:
+    def encode(self, id: str, request: Request) -> BatchEntry:
         return lines.entry(self._model, request, lambda body: {"custom_id": id, "params": body})
 
     async def submit(self, submission: Submission, data: Sequence[bytes]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import msgspec
 from yarl import URL
 
-from snellen.core.batch import Entry, Expired, JobState, Submission
+from snellen.core.batch import BatchEntry, Expired, JobState, Submission
 from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed
 from snellen.models.hosted.batches import lines
@@ -24,7 +24,7 @@ class GeminiBatches:
         self._model, self._api = model, model.endpoint
         self._version, self._resource = version, resource
 
-    def encode(self, id: str, request: Request) -> Entry:
+    def encode(self, id: str, request: Request) -> BatchEntry:
         return lines.entry(self._model, request, lambda body: {"key": id, "request": body})
 
     async def submit(self, submission: Submission, data: Sequence[bytes]) -> str:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import msgspec
 from yarl import URL
 
-from snellen.core.batch import Entry, Gone, QueueFull
+from snellen.core.batch import BatchEntry, Gone, QueueFull
 from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed, InputError, ModelStopped
 from snellen.models.hosted.endpoint import decode, expected_form
@@ -22,11 +22,11 @@ _QUEUE_FULL = re.compile(r"enqueued.tokens?|token_limit_exceeded", re.IGNORECASE
 _QUEUE_LIMIT = re.compile(r"(\d[\d,]{0,15}) enqueued tokens", re.IGNORECASE)
 
 
-def entry(model: HostedModel, request: Request, wrap: Callable[[Json], Json]) -> Entry:
+def entry(model: HostedModel, request: Request, wrap: Callable[[Json], Json]) -> BatchEntry:
     if request.method != "generate":
         raise InputError(f"--batch can't take the method {request.method}: use --method generate")
     body, sent, notes = model.compose(request)
-    return Entry(msgspec.json.encode(wrap(body)) + b"\n", sent, notes)
+    return BatchEntry(msgspec.json.encode(wrap(body)) + b"\n", sent, notes)
 
 
 async def download(model: HostedModel, url: URL) -> Iterator[Json]:

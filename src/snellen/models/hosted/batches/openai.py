@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from snellen.core.batch import Entry, Expired, Gone, JobState, Submission
+from snellen.core.batch import BatchEntry, Expired, Gone, JobState, Submission
 from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed
 from snellen.models.hosted.batches import lines
@@ -19,7 +19,7 @@ class OpenAIBatches:
     def __init__(self, model: HostedModel, route: str = "/v1/chat/completions") -> None:
         self._model, self._api, self._route = model, model.endpoint, route
 
-    def encode(self, id: str, request: Request) -> Entry:
+    def encode(self, id: str, request: Request) -> BatchEntry:
         head = {"custom_id": id, "method": "POST", "url": self._route}
         return lines.entry(self._model, request, lambda body: {**head, "body": body})
 
