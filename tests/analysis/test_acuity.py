@@ -10,8 +10,8 @@ import pytest
 
 import snellen
 from snellen.analysis.acuity import acuity_of
-from snellen.benchmarks.eyechart import draw
-from snellen.benchmarks.eyechart.finding import hunt
+from snellen.benchmarks.builtin.eyechart import draw
+from snellen.benchmarks.builtin.eyechart.finding import plan_search
 from snellen.views.acuity import SECTION
 from snellen.views.terminal import show
 
@@ -70,7 +70,7 @@ def test_a_model_that_ignores_the_picture_has_no_acuity(tmp_path, options):
 
 def test_a_search_is_measured_on_the_boxes_of_present_objects(tmp_path):
     hunts = {
-        crc32(PIL.Image.open(BytesIO(case.item.images[0].read())).tobytes()): hunt(0, n)
+        crc32(PIL.Image.open(BytesIO(case.item.images[0].read())).tobytes()): plan_search(0, n)
         for n, case in enumerate(draw(0, 35, form="search").cases)
     }
 

@@ -4,9 +4,9 @@ import shutil
 import pytest
 from aiohttp import web
 
-from snellen.benchmarks import benchlmm
-from snellen.benchmarks.benchlmm import STYLES, load
 from snellen.benchmarks.benchmark import Wanted
+from snellen.benchmarks.builtin import benchlmm
+from snellen.benchmarks.builtin.benchlmm import STYLES, load
 from snellen.planning.plan import fingerprint
 from tests.support.commands import colour_quiz, write_rows
 from tests.support.hub_copies import SECRET, png

@@ -5,8 +5,7 @@ import pytest
 
 import snellen
 from snellen.benchmarks.benchmark import Wanted
-from snellen.benchmarks.catalogue import benchmark_names
-from snellen.benchmarks.mm_vet import MM_VET
+from snellen.benchmarks.catalogue import benchmark_names, find_benchmark
 from snellen.benchmarks.suites import PROVISION
 from snellen.core.item import Case, Item
 from snellen.planning.plan import fingerprint
@@ -53,7 +52,9 @@ def test_the_authors_json_gives_the_hubs_items(copies, tmp_path):
         }
     (tmp_path / "mm-vet.json").write_text(json.dumps(document))
     places = (copies / "mm-vet", tmp_path, tmp_path / "mm-vet.json")
-    loaded = [MM_VET.load(Wanted(split="test", data=place)).cases for place in places]
+    loaded = [
+        find_benchmark("mm-vet").load(Wanted(split="test", data=place)).cases for place in places
+    ]
     assert len(set(map(fingerprint, loaded))) == 1
     assert loaded[1][1].item.groups == {"capability": ("math", "ocr"), "combination": ("math+ocr",)}
 

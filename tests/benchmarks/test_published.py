@@ -23,6 +23,11 @@ def load(name, data, **wanted):
     return benchmark.load(Wanted(**{"split": benchmark.splits[0], "data": data, **wanted}))
 
 
+def results(name, path):
+    benchmark = find_benchmark(name)
+    return benchmark.read_results(read_rows(path), Wanted(split=benchmark.splits[0]))
+
+
 def tsv(folder, rows):
     write_csv(rows, folder / "set.tsv", "\t")
     return folder / "set.tsv"
@@ -40,7 +45,9 @@ def test_datasets_loads_the_same_items_by_the_hubs_name(name, copies, tmp_path, 
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
     monkeypatch.chdir(tmp_path)
     benchmark = find_benchmark(name)
-    shutil.move(write_copy(name, tmp_path / "new", card=True), benchmark.load.hub.ids[-1])
+    shutil.move(
+        write_copy(name, tmp_path / "new", card=True), benchmark.load.mapping.source.ids[-1]
+    )
     dataset = benchmark.fetch()
     assert dataset.problems == ()
     assert dataset.revision
@@ -55,7 +62,7 @@ def test_every_split_loads_and_hidden_answers_give_no_gold(name, copies):
         dataset = load(name, copies / name, split=split)
         assert dataset.problems == ()
         assert {bool(case.gold) for case in dataset.cases} == {
-            split not in benchmark.load.unanswered
+            benchmark.load.mapping.splits[split].answers
         }
 
 
@@ -204,14 +211,14 @@ def test_a_row_of_vlmevalkits_results_pairs_up_with_a_run(name, position, row, c
     def pairing(case):
         return case.item.id, case.item.groups, case.item.unit, case.item.cluster, case.gold
 
-    imported = find_benchmark(name).cases_of(read_rows(tsv(tmp_path, [row])))
+    imported = results(name, tsv(tmp_path, [row]))
     assert imported.problems == ()
     assert pairing(imported.cases[0]) == pairing(load(name, copies / name).cases[position])
 
 
 def test_a_result_row_needs_no_image_and_regains_an_option_that_pandas_lost(tmp_path):
     row = LETTERED | {"index": 1, "question": "<image 1>?", "image_path": "gone.jpg", "answer": "C"}
-    dataset = find_benchmark("mmt-bench").cases_of(read_rows(tsv(tmp_path, [row])))
+    dataset = results("mmt-bench", tsv(tmp_path, [row]))
     assert (dataset.cases[0].item.images, dataset.cases[0].item.options) == (
         (),
         ("blue", "red", ""),
@@ -221,7 +228,7 @@ def test_a_result_row_needs_no_image_and_regains_an_option_that_pandas_lost(tmp_
 
 def test_a_question_of_pope_counts_once_in_each_of_its_categories(tmp_path):
     row = {"index": 3, "question": "A cat?", "answer": "No", "category": "random,popular"}
-    cases = find_benchmark("pope").cases_of(read_rows(tsv(tmp_path, [row]))).cases
+    cases = results("pope", tsv(tmp_path, [row])).cases
     assert [case.item.groups["category"] for case in cases] == [("random",), ("popular",)]
 
 

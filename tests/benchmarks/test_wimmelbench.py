@@ -4,7 +4,7 @@ import shutil
 import pytest
 from aiohttp import web
 
-from snellen.benchmarks.wimmelbench import files as wimmelbench
+from snellen.benchmarks.builtin.wimmelbench import files as wimmelbench
 from snellen.core.hashing import digest
 from tests.support.boxes import finder, red_box
 from tests.support.loopback import Loopback

@@ -28,7 +28,7 @@ def test_gold_replies_joined_to_the_data_get_full_marks_and_survive_an_export(sh
 def test_a_log_of_the_data_s_rows_gives_the_ids_of_a_run_without_the_data(shell, name):
     data = write_copy(name, shell.folder / "copies")
     cases = Planner(find_benchmark(name)).plan(Options(data=data)).cases
-    hub, split = find_benchmark(name).load.hub, find_benchmark(name).splits[0]
+    hub, split = find_benchmark(name).load.mapping.source, find_benchmark(name).splits[0]
     parts = ROWS[name]()
     wanted = [(config, split) for config in hub.configs or ["default"]]
     chosen = [parts[key] for key in wanted if key in parts] or [next(iter(parts.values()))]

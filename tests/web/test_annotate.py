@@ -15,7 +15,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from snellen.benchmarks.wimmelbench.files import load_copy
+from snellen.benchmarks.builtin.wimmelbench.files import load_copy
 from snellen.core.options import Execution
 from snellen.web.annotate.app import annotator_app
 from snellen.web.annotate.drafter import Drafter

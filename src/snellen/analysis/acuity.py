@@ -1,14 +1,17 @@
-"""How small a detail a model makes out on eyechart, and where in the picture."""
+"""How small a detail a model makes out, and where in the picture."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+from snellen.benchmarks.catalogue import section_of
 from snellen.core.protocol import Metric, Protocol
 from snellen.core.result import Result
+from snellen.datasets.formats.settings import to_struct
 from snellen.results.figures import by_group, figure
 from snellen.results.run import Run
 from snellen.stats.acuity import Curve, Level, fit
@@ -41,40 +44,42 @@ class Acuity(Struct, frozen=True, kw_only=True):
     """By position: three rows from the top, each from the left."""
 
 
-def is_eyechart(protocol: Protocol) -> bool:
-    """An import's source is its file, so it goes by the benchmark that it names."""
-    if protocol.unknown:
-        return protocol.benchmark in ("eyechart", "eyechart-search")
-    return protocol.data.source == "eyechart"
+class _Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a benchmark declares under `[sections.acuity]`."""
+
+    side: Annotated[int, Meta(gt=0)]
+    """The pictures' width and height in pixels."""
+    positions: tuple[tuple[str, str, str], tuple[str, str, str], tuple[str, str, str]]
+    """The values of the group `position`, row by row from the top left."""
 
 
 def acuity_of(run: Run) -> Acuity | None:
-    """None unless the run showed a model eyechart's pictures."""
+    """Return None unless the benchmark declares this section and the model saw its pictures."""
     protocol = run.protocol
-    if not is_eyechart(protocol) or "blind" in protocol.treatments:
+    declared = section_of(protocol, "acuity")
+    if declared is None or "blind" in protocol.treatments:
         return None
-    # Every run comes here, and only eyechart's should pay for loading its generator.
-    from snellen.benchmarks.eyechart.canvas import SIDE
-    from snellen.benchmarks.eyechart.plan import POSITIONS
-    from snellen.benchmarks.eyechart.puzzle import OPTIONS
-
+    settings = to_struct(f"{run.benchmark}, [sections.acuity]", declared, _Settings)
+    side = settings.side
     scored = [result for result in run.results if result.score() is not None]
     groups = by_group(scored)
     levels = groups.get("size", {}).items()
     sizes = {int(size): members for size, members in levels if re.fullmatch(r"[1-9]\d{0,3}", size)}
-    chances = (1 / OPTIONS,) if any(each.case.item.options for each in scored) else _OPEN_CHANCES
+    options = max((len(each.case.item.options) for each in scored), default=0)
+    chances = (1 / options,) if options else _OPEN_CHANCES
     found = fit([_level(size, members) for size, members in sizes.items()], chances)
     pixels = found.curve.threshold if found.curve and found.interval else None
-    cells = [_accuracy(groups.get("position", {}).get(at, ()), protocol) for at in POSITIONS]
+    placed = groups.get("position", {})
+    grid = [[_accuracy(placed.get(at, ()), protocol) for at in row] for row in settings.positions]
     return Acuity(
         pixels=pixels,
         interval=found.interval,
-        share=pixels and pixels / SIDE,
-        share_interval=found.interval and (found.interval[0] / SIDE, found.interval[1] / SIDE),
+        share=pixels and pixels / side,
+        share_interval=found.interval and (found.interval[0] / side, found.interval[1] / side),
         reason=found.reason,
         curve=found.curve,
         sizes={size: _accuracy(members, protocol) for size, members in sizes.items()},
-        grid=tuple(tuple(cells[start : start + 3]) for start in (0, 3, 6)),
+        grid=tuple(map(tuple, grid)),
     )
 
 
@@ -91,3 +96,7 @@ def _accuracy(results: Sequence[Result], protocol: Protocol) -> Accuracy:
     if found := figure(results, Metric(), protocol):
         return Accuracy(found.value, (found.low, found.high), len(results))
     return Accuracy(None, None, 0)
+
+
+def is_eyechart(protocol: Protocol) -> bool:
+    return section_of(protocol, "acuity") is not None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from snellen.answers.box.frames import convention_of
 from snellen.answers.registry import kind_of, kinds_in
-from snellen.benchmarks.catalogue import built_in_of
+from snellen.benchmarks.catalogue import declaration_of
 from snellen.core.protocol import Protocol, where_text
 from snellen.core.result import LEFT_OUT, Status
 from snellen.core.wording import count, number, span
@@ -19,7 +19,7 @@ _WRONG: tuple[Status, ...] = ("unreadable", "refused", "truncated")
 def methods(run: Run) -> str:
     protocol, head = run.protocol, run.head
     data, notes = protocol.data, spending(run.results).notes
-    cited = (benchmark := built_in_of(protocol)) and benchmark.citation
+    cited = (benchmark := declaration_of(protocol)) and benchmark.citation
     about = [cited] if cited else []
     about += [f"{data.split} split"] if data.split else []
     about += [f"only those with {where_text(protocol)}"] if protocol.where else []

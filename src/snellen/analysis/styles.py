@@ -1,9 +1,10 @@
-"""BenchLMM by style: which styles the model refused, and each one's drop from common photos."""
+"""Scores by style: which styles the model refused, and each one's drop from common photos."""
 
 from collections.abc import Sequence
 
 from msgspec import Struct
 
+from snellen.benchmarks.catalogue import section_of
 from snellen.core.errors import InputError
 from snellen.core.protocol import Metric
 from snellen.core.result import MISSING, Result
@@ -35,7 +36,7 @@ class Styles(Struct, frozen=True):
 
 
 def styles_of(run: Run) -> Styles | None:
-    return _styles(run, None) if run.benchmark == "benchlmm" else None
+    return None if section_of(run.protocol, "styles") is None else _styles(run, None)
 
 
 def drops_from(common: Run, run: Run) -> Styles:

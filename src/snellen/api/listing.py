@@ -47,6 +47,8 @@ def _view(listed: dict[str, list[dict[str, Any]]]) -> View:
 
 
 def _cell(value: Any) -> str:
+    if value is None:
+        return ""
     return ", ".join(value) if isinstance(value, list) else str(value)
 
 
@@ -59,6 +61,7 @@ def _rows(kind: str, store: Path) -> list[dict[str, Any]]:
                     "title": (found := find_benchmark(name)).title,
                     "protocols": list(found.all_protocols),
                     "splits": list(found.splits),
+                    "items": next(iter(found.items.values()), None),
                 }
                 for name in benchmark_names()
             ]

@@ -1,36 +1,38 @@
 """What a benchmark declares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from msgspec import Struct
 
 from snellen.asking.prompts import built_in
-from snellen.core.item import Dataset
+from snellen.core.image import Image
+from snellen.core.item import Case, Dataset
 from snellen.core.protocol import Metric, Prompt, Protocol
+from snellen.datasets.own.mapping import SubmissionFile
+from snellen.datasets.row import Table
 
-if TYPE_CHECKING:
-    from snellen.datasets.row import Table
-
-ROOM_TO_REASON = 8192
+STANDARD_MAX_TOKENS = 8192
 """The standard token limit: high, so that a reasoning model gets to its answer."""
 
-STANDARD = Protocol(prompt=built_in("standard"), max_tokens=ROOM_TO_REASON)
+STANDARD = Protocol(prompt=built_in("standard"), max_tokens=STANDARD_MAX_TOKENS)
 
 CIRCULAR = (Metric(name="circular", units="all"), Metric(name="passes"))
 """A question counts if all of its rotations are right; beside that, the share of right passes."""
 
 
 def prompt(name: str) -> Prompt:
-    """A benchmark's or a peer's prompt, from prompts.toml beside this file."""
+    """Return a general protocol's prompt, from prompts.toml beside this file."""
     return built_in(name, Path(__file__).with_name("prompts.toml"))
 
 
 LMMS_EVAL = Protocol(prompt=prompt("lmms-eval"), max_tokens=256, parser="lmms-eval", scorer="exact")
 """What most tasks of lmms-eval share. Its token limit is the default one."""
 
-VLMEVALKIT = Protocol(prompt=prompt("vlmevalkit"), max_tokens=ROOM_TO_REASON, parser="vlmevalkit")
+VLMEVALKIT = Protocol(
+    prompt=prompt("vlmevalkit"), max_tokens=STANDARD_MAX_TOKENS, parser="vlmevalkit"
+)
 """VLMEvalKit leaves the token limit to each model's wrapper, so this one is the standard's."""
 
 
@@ -59,25 +61,25 @@ class Benchmark(Struct, frozen=True, kw_only=True):
     """The first is the default."""
     example_split: str | None = None
     """Where few-shot examples come from. Without one, they come from items that aren't scored."""
+    items: dict[str, int] = {}
+    """The published number of items, by split."""
+    read_results: Callable[[Table, Wanted], Dataset] | None = None
+    """Makes cases of another tool's result rows: without images, under the ids of a run."""
+    submission: SubmissionFile | None = None
+    write_submission: Callable[[Sequence[tuple[Case, str]]], str | dict[str, str]] | None = None
+    """Turns cases and answers into a file or a folder's files, where no `format` fits."""
+    find_image: Callable[[str], Image] | None = None
+    """Draws again an image whose name starts with the benchmark's name and a colon."""
+    sections: dict[str, dict[str, Any]] = {}
+    """The further sections of its results, with their settings."""
 
     @property
     def all_protocols(self) -> dict[str, Protocol]:
         standard = self.protocols.get("standard", STANDARD)
         return {"standard": standard, "official": standard, **self.protocols}
 
-    def cases_of(self, table: "Table", wanted: Wanted | None = None) -> Dataset | None:
-        """The cases of a result file's rows, without images, under the ids that a run gives them.
-
-        The columns may be the Hub's or VLMEvalKit's. None if this is no published data set.
-        """
-        from snellen.benchmarks.published import Published
-
-        if not isinstance(self.load, Published):
-            return None
-        return self.load.cases_of(table, wanted or Wanted(split=self.splits[0]))
-
     def fetch(self, split: str | None = None) -> Dataset:
-        """Downloads a split and the one that has the examples, so that a run needs no network."""
+        """Download a split and the examples' split, so that a run needs no network."""
         from snellen.datasets.sources.hub import whole_splits
 
         with whole_splits():

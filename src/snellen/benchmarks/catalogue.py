@@ -1,46 +1,67 @@
-"""Benchmarks by name or file. Built-in ones register through entry points, as anyone's do."""
+"""Finds benchmarks by name or file. Built-in ones use the same entry points as plug-ins."""
 
 import logging
+import sys
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
-from snellen.asking.prompts import find_prompt
-from snellen.benchmarks.benchmark import LMMS_EVAL, STANDARD, VLMEVALKIT, Benchmark, Wanted
+from snellen.benchmarks.benchmark import Benchmark, Wanted
+from snellen.benchmarks.declared import from_mapping
+from snellen.benchmarks.protocols import general_protocols
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import Dataset
-from snellen.core.protocol import Data, Protocol
-from snellen.datasets.formats.settings import to_protocol
-from snellen.datasets.formats.text import read_toml
-
-if TYPE_CHECKING:
-    from snellen.datasets.row import Table
+from snellen.core.protocol import Protocol
+from snellen.datasets.own.mapping import Mapping, read_mapping
+from snellen.datasets.row import Table
 
 ANNOTATED = "benchmark.json"
 """The data file that `snellen annotate` keeps in a folder."""
 
-_GROUP = "snellen.benchmarks"
-_PEERS = {"lmms-eval": LMMS_EVAL, "vlmevalkit": VLMEVALKIT}
+
+@cache
+def _loaders(search_path: tuple[str, ...]) -> dict[str, Callable[[], Benchmark]]:
+    """An entry point names one `Benchmark`, or a package in which each TOML file is one."""
+    loaders: dict[str, Callable[[], Benchmark]] = {}
+    for entry in entry_points(group="snellen.benchmarks"):
+        if entry.attr:
+            loaders.setdefault(entry.name, entry.load)
+            continue
+        try:
+            folders = entry.load().__path__
+        except Exception as error:  # One broken package must not hide every other benchmark.
+            logging.getLogger("snellen").warning("%s failed to load: %r", entry.value, error)
+            continue
+        for path in (path for folder in folders for path in Path(folder).glob("*.toml")):
+            loaders.setdefault(path.stem, cache(partial(from_mapping, path, entry.module)))
+    return loaders
+
+
+def registered(name: str) -> Benchmark | None:
+    load = _loaders(tuple(sys.path)).get(name)
+    return load() if load else None
 
 
 def benchmark_names() -> list[str]:
-    return sorted(entry_points(group=_GROUP).names)
+    return sorted(_loaders(tuple(sys.path)))
 
 
 def find_benchmark(name: str | Path, also_known: tuple[str, ...] = ()) -> Benchmark:
     path = Path(name)
     # `Path("./mmmu")` loses its dot, but a Path that exists can only mean the user's own data.
-    if not (path.suffix and path.is_file()) and not (isinstance(name, Path) and path.exists()):
-        for entry in entry_points(group=_GROUP, name=str(name).lower()):
-            benchmark: Benchmark = entry.load()
-            return benchmark
+    own = (path.suffix and path.is_file()) or (isinstance(name, Path) and path.exists())
+    if not own and (found := registered(str(name).lower())):
+        return found
+    if path.is_file() and path.suffix.lower() == ".toml":
+        found = from_mapping(path)
+        return replace(found, name=_own_name(found.name, path))
     if path.is_file():
-        return _from_mapping(path) if path.suffix.lower() == ".toml" else file_benchmark(path)
+        return file_benchmark(path)
     if (path / ANNOTATED).is_file():
         return file_benchmark(path / ANNOTATED)
     if path.is_dir():
@@ -51,17 +72,32 @@ def find_benchmark(name: str | Path, also_known: tuple[str, ...] = ()) -> Benchm
 
 
 def built_in_of(protocol: Protocol) -> Benchmark | None:
-    """The registered benchmark that a stored run is of, or None for the user's own data."""
-    if protocol.data.mapping or protocol.benchmark not in benchmark_names():
+    """Return a stored run's registered benchmark, or None for the user's own data."""
+    found = None if protocol.data.mapping else registered(protocol.benchmark)
+    if found is None:
         return None
-    found = find_benchmark(protocol.benchmark)
-    # Older runs of a user's `docvqa.csv` bear the name `docvqa`, but none of its splits.
+    # Older runs of a user's `docvqa.csv` have the name `docvqa`, but none of its splits.
     namesake = protocol.data.source and found.splits and protocol.data.split not in found.splits
     return None if namesake else found
 
 
+def declaration_of(protocol: Protocol) -> Benchmark | Mapping | None:
+    """Return what declares a stored run's citation, submission file and sections."""
+    if not protocol.data.mapping:
+        return built_in_of(protocol)
+    with suppress(InputError):  # The mapping may have moved since.
+        return read_mapping(Path(protocol.data.mapping))
+    return None
+
+
+def section_of(protocol: Protocol, name: str) -> dict[str, Any] | None:
+    """Return a section's settings, or None if the run's benchmark doesn't declare the section."""
+    declaration = declaration_of(protocol)
+    return declaration.sections.get(name) if declaration else None
+
+
 def warn_of_namesake(benchmark: Benchmark) -> None:
-    """A registered name wins over a folder or file of that name, which the user may have meant."""
+    """Warn if a local file or folder has the name of the registered benchmark that is used."""
     here = [each.name for each in Path().glob("*") if each.name.lower() == benchmark.name]
     if here and benchmark.name in benchmark_names():
         logging.getLogger("snellen").warning(
@@ -73,7 +109,7 @@ def warn_of_namesake(benchmark: Benchmark) -> None:
 
 
 def file_benchmark(path: Path) -> Benchmark:
-    """The file is read here, once, since its protocols depend on whether it has boxes."""
+    """Make a benchmark of a data file. It is read here, since boxes change its protocols."""
     from snellen.datasets.own.coco import is_coco, load_coco
     from snellen.datasets.own.table import load_table, read_table, sorts_of_rows
 
@@ -82,7 +118,7 @@ def file_benchmark(path: Path) -> Benchmark:
         return Benchmark(
             name=name,
             load=lambda wanted: load_coco(path, wanted.data),
-            protocols=_protocols({"present"}),
+            protocols=general_protocols({"present"}),
         )
     table_at, sorts = cache(read_table), set[str]()
     with suppress(InputError):  # It is raised again if the data is wanted.
@@ -91,10 +127,10 @@ def file_benchmark(path: Path) -> Benchmark:
     def load(wanted: Wanted) -> Dataset:
         return load_table(table_at(wanted.data or path), fetch_urls=wanted.fetch_urls)
 
-    return Benchmark(name=name, load=load, protocols=_protocols(sorts))
+    return Benchmark(name=name, load=load, protocols=general_protocols(sorts))
 
 
-def table_benchmark(table: "Table") -> Benchmark:
+def table_benchmark(table: Table) -> Benchmark:
     """Return a benchmark of rows that are in memory. It is named after the table's source."""
     from snellen.datasets.own.table import load_table, sorts_of_rows
 
@@ -106,11 +142,11 @@ def table_benchmark(table: "Table") -> Benchmark:
         dataset = load_table(table, fetch_urls=wanted.fetch_urls)
         return replace(dataset, source=f"{name} (in memory)")
 
-    return Benchmark(name=name, load=load, protocols=_protocols(sorts_of_rows(table)))
+    return Benchmark(name=name, load=load, protocols=general_protocols(sorts_of_rows(table)))
 
 
 def _name_of(path: Path) -> str:
-    """Every annotated folder's file has the same name, so it goes by the folder's."""
+    """Name a benchmark after its file, or after its folder if `snellen annotate` made it."""
     if path.name != ANNOTATED:
         return _own_name(path.stem, path)
     folder = path.resolve().parent.name
@@ -118,43 +154,7 @@ def _name_of(path: Path) -> str:
 
 
 def _own_name(name: str, path: Path) -> str:
-    """A registered benchmark's name would bring its scoring, citation and submission along."""
+    """Return a name that no registered benchmark has, so that its rules don't apply."""
     if name not in benchmark_names():
         return name
     return path.name if path.name != name else f"./{name}"
-
-
-def _protocols(sorts: set[str]) -> dict[str, Protocol]:
-    if sorts <= {"question"}:
-        return _PEERS
-    from snellen.benchmarks.grounding import protocols_for
-
-    return protocols_for(sorts)
-
-
-def _from_mapping(path: Path) -> Benchmark:
-    from snellen.datasets.grounding import sorts_of
-    from snellen.datasets.own.mapping import read_mapping
-
-    mapping = read_mapping(path)
-    fields = dict(mapping.protocol)
-    sorts = {"present"} if mapping.columns.box else set()
-    if sorts:
-        with suppress(InputError):
-            sorts = sorts_of(mapping.load().cases) or sorts
-    protocols = _protocols(sorts)
-    standard = protocols.get("standard", STANDARD)
-    prompt = standard.prompt
-    if isinstance(fields.get("prompt"), str):
-        name = fields.pop("prompt")
-        beside = path.parent / name
-        prompt = find_prompt(beside if beside.is_file() else name, prompt)
-    defaults = msgspec.to_builtins(replace(standard, prompt=prompt))
-    protocol = to_protocol(f"{path}, [protocol]", defaults | fields)
-    split = mapping.split if "split" in map(str.lower, read_toml(path)) else None
-    protocol = replace(protocol, data=Data(split=split, mapping=str(path.absolute())))
-    return Benchmark(
-        name=_own_name(mapping.name, path),
-        load=lambda wanted: mapping.load(wanted.data, wanted.split, wanted.fetch_urls),
-        protocols={**protocols, "standard": protocol},
-    )

@@ -1,4 +1,4 @@
-"""The parts of a case, from a row in the Hub's columns or in VLMEvalKit's."""
+"""Reads the parts of a case from a row in the Hub's columns or in VLMEvalKit's."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -9,14 +9,11 @@ from snellen.datasets.answers import gold_letter
 from snellen.datasets.row import BadRow, Row
 from snellen.parsing.short.matching import kind_of
 
-IMAGE = "image|image_path"
-"""Wanted of a data set with one column of images."""
-
 _HIDDEN = ("", "?", "nan", "hidden")
 
 
 def text(row: Row, *columns: str) -> str:
-    """From the first of the columns that is filled. `nan` is an empty cell after pandas."""
+    """Return the first filled cell of these columns. `nan` is an empty cell after pandas."""
     cells = (row.text(column, "").strip() for column in columns)
     return next((cell for cell in cells if cell not in ("", "nan")), "")
 
@@ -43,13 +40,13 @@ def groups(row: Row, *columns: str, **derived: str) -> dict[str, tuple[str, ...]
     return {name: (value,) for name, value in values.items() if value}
 
 
-def letter_at(index: str) -> str:
-    """For an answer that counts options from 0. VLMEvalKit's is a letter already."""
-    return LETTERS[int(index)] if index in map(str, range(len(LETTERS))) else index
+def letter_at(index: str, first: int = 0) -> str:
+    """Return the letter of an option's index. Other text, such as a letter, stays as it is."""
+    return {str(at): letter for at, letter in enumerate(LETTERS, first)}.get(index, index)
 
 
 def answered(item: Item, *answers: str) -> Case:
-    """A choice if the item has options. A hidden answer gives no gold."""
+    """Make a case of the kind that fits the options and answers. Hidden answers give no gold."""
     gold = tuple(answer.strip() for answer in answers if answer.strip() not in _HIDDEN)
     if item.options:
         return Case(item=item, kind="choice", gold=tuple(_letters(gold, item.options)))

@@ -1,10 +1,10 @@
-"""The protocol of any benchmark that asks for an object's box, or for word that it is absent."""
+"""The protocol of any benchmark that asks for an object's box, or to say that it is absent."""
 
 from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from snellen.benchmarks.benchmark import ROOM_TO_REASON, STANDARD, prompt
+from snellen.benchmarks.benchmark import STANDARD, STANDARD_MAX_TOKENS, prompt
 from snellen.core.protocol import Metric, Protocol
 from snellen.scoring.rubric import find_rubric
 
@@ -29,14 +29,14 @@ _OF_DESCRIPTIONS = (
 
 GROUNDING = Protocol(
     prompt=prompt("grounding"),
-    max_tokens=ROOM_TO_REASON,
+    max_tokens=STANDARD_MAX_TOKENS,
     scorer="box",
     rubric=replace(find_rubric("description"), items="described", score="grade"),
     metrics=(*_OF_PRESENT, *_OF_ABSENT, *_OF_DESCRIPTIONS),
 )
 
 
-def led_by(headline: Metric, protocol: Protocol) -> Protocol:
+def with_headline(headline: Metric, protocol: Protocol) -> Protocol:
     others = (metric for metric in protocol.metrics if metric != headline)
     return replace(protocol, metrics=(headline, *others))
 
@@ -53,5 +53,5 @@ def protocols_for(rows: Collection[str]) -> dict[str, Protocol]:
         return {"standard": mixed}
     if "present" not in rows:
         # A headline is better when higher, which `hallucination` is not.
-        return {"standard": led_by(_OF_ABSENT[1], GROUNDING)}
-    return {"standard": GROUNDING, "official": led_by(GIOU_FOUND, GROUNDING)}
+        return {"standard": with_headline(_OF_ABSENT[1], GROUNDING)}
+    return {"standard": GROUNDING, "official": with_headline(GIOU_FOUND, GROUNDING)}

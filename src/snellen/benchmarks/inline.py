@@ -16,7 +16,7 @@ _LAYOUTS = (
 
 
 def split_options(text: str) -> tuple[str, tuple[str, ...]]:
-    """The question and its options, or the whole text and none.
+    """Return the question and its options, or the whole text and none.
 
     >>> split_options("Which?\\nOptions: A: red, or pink, B: blue")
     ('Which?', ('red, or pink', 'blue'))
@@ -48,5 +48,5 @@ def without_labels(options: Sequence[str]) -> tuple[str, ...]:
 
 
 def listed(options: Sequence[str], form: str, separator: str = "\n") -> str:
-    """Each option in a form such as `({}) {}`."""
+    """Join the options, each in a form such as `({}) {}`."""
     return separator.join(map(form.format, LETTERS, options))

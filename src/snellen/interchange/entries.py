@@ -49,7 +49,7 @@ def entries_of(records: Sequence[Record], benchmark: Benchmark, wanted: Wanted) 
         for at, record in enumerate(records)
     ]
     table = Table("", tuple({name: None for row in rows for name in row.cells}), tuple(rows))
-    dataset = benchmark.cases_of(table, wanted)
+    dataset = benchmark.read_results(table, wanted) if benchmark.read_results else None
     if dataset is None:
         cases, problems = _plain_cases(table, records, grouped=True), []
     else:

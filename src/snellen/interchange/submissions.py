@@ -1,15 +1,16 @@
-"""Each benchmark's submission file, as its own evaluator or server reads it."""
+"""Writes the submission file that a run's benchmark declares."""
 
 import json
 import logging
-from collections.abc import Callable, Sequence
-from pathlib import PureWindowsPath
-from typing import Any
+from collections.abc import Sequence
 
+from snellen.benchmarks.benchmark import Benchmark
+from snellen.benchmarks.catalogue import benchmark_names, declaration_of, find_benchmark
 from snellen.core.errors import InputError
-from snellen.core.item import LETTERS
+from snellen.core.item import LETTERS, Case
 from snellen.core.result import MISSING, Result
 from snellen.core.wording import count
+from snellen.datasets.own.mapping import SubmissionFile
 from snellen.interchange.recorded import base_id
 from snellen.interchange.spreadsheets import LONGEST_CELL, to_xlsx
 from snellen.results.run import Run
@@ -18,14 +19,19 @@ log = logging.getLogger("snellen")
 
 Content = str | bytes | dict[str, str]
 """A file's text or bytes, or a folder's files by name."""
-Results = Sequence[Result]
+
+_IF_UNREAD = {
+    "answer": 'each is written as "", which counts as wrong',
+    "reply": "each is written as it is, for the benchmark's evaluator to read",
+    "choice-or-reply": 'a choice is written as "", and an open reply as it is',
+}
 
 
 def submission(run: Run) -> Content:
-    if run.benchmark not in _WRITERS:
-        raise InputError(
-            f"{run.benchmark} has no submission file. These have: {', '.join(sorted(_WRITERS))}."
-        )
+    declaration = declaration_of(run.protocol)
+    if not declaration or not (file := declaration.submission):
+        others = ", ".join(name for name in benchmark_names() if find_benchmark(name).submission)
+        raise InputError(f"{run.benchmark} has no submission file. These have: {others}.")
     if missing := sum(run.counts[status] for status in MISSING):
         raise InputError(
             f"run {run.id} is incomplete: it has no reply for {count(missing, 'item')}, which a "
@@ -40,10 +46,13 @@ def submission(run: Run) -> Content:
         log.warning("of each item's %d replies, the first is written", protocol.repeats)
     if guessed := sum(result.shown.guessed for result in results):
         log.warning("%s written as this protocol guessed at random", count(guessed, "answer"))
-    write, unread_as = _WRITERS[run.benchmark]
     if unread := sum(not _answer(result) for result in results):
-        log.warning("%s gave no answer: %s", count(unread, "reply", "replies"), unread_as)
-    return write(results)
+        replies = count(unread, "reply", "replies")
+        log.warning("%s gave no answer: %s", replies, _IF_UNREAD[file.writes])
+    answers = [(result.case, _written(file, result)) for result in results]
+    if isinstance(declaration, Benchmark) and declaration.write_submission:
+        return declaration.write_submission(answers)
+    return _sheet(answers) if file.format == "vlmevalkit" else _json(file, answers)
 
 
 def _answer(result: Result) -> str:
@@ -51,94 +60,47 @@ def _answer(result: Result) -> str:
     return (reading.answer if reading else None) or ""
 
 
-def _reply(result: Result) -> str:
-    """A ranking has no text, so its answer stands in."""
+def _written(file: SubmissionFile, result: Result) -> str:
+    """Return the reply or the parsed answer, whichever the file asks for."""
     call = result.shown.call
-    return call.reply.text if call and call.reply and call.reply.text else _answer(result)
+    reply = call.reply.text if call and call.reply else ""  # A ranking has no text.
+    if file.writes == "answer" or (file.writes == "choice-or-reply" and result.case.item.options):
+        return _answer(result)
+    # A cell would cut a long reply short, and so lose its conclusion.
+    too_long = file.format == "vlmevalkit" and len(reply) >= LONGEST_CELL
+    return reply if reply and not too_long else _answer(result)
 
 
-def _id(result: Result) -> str:
-    return base_id(result.case.item.id)
+def _id(case: Case, numeric: bool) -> int | str:
+    id_ = base_id(case.item.id)
+    return int(id_) if numeric and id_.isascii() and id_.isdecimal() and len(id_) < 16 else id_
 
 
-def _numeric(id_: str) -> int | str:
-    return int(id_) if id_.isascii() and id_.isdecimal() and len(id_) < 16 else id_
+def _json(file: SubmissionFile, answers: Sequence[tuple[Case, str]]) -> str:
+    pairs = [(_id(case, file.numeric_ids), answer) for case, answer in answers]
+    rows = [{file.id_key: id_, file.answer_key: answer} for id_, answer in pairs]
+    if file.format == "jsonl":
+        return "".join(json.dumps(row) + "\n" for row in rows)
+    return json.dumps(rows if file.format == "json-list" else dict(pairs), indent=2) + "\n"
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, indent=2) + "\n"
-
-
-def _mmmu(results: Results) -> str:
-    return _json({_id(r): _answer(r) if r.case.item.options else _reply(r) for r in results})
-
-
-def _mm_vet(results: Results) -> str:
-    return _json({_id(result): _reply(result) for result in results})
-
-
-def _seed_bench(results: Results) -> str:
-    lines = ({"question_id": _id(result), "prediction": _answer(result)} for result in results)
-    return "".join(json.dumps(line) + "\n" for line in lines)
-
-
-def _answer_list(id_key: str) -> Callable[[Results], str]:
-    return lambda results: _json(
-        [{id_key: _numeric(_id(result)), "answer": _answer(result)} for result in results]
-    )
-
-
-def _sheet(results: Results) -> bytes:
-    letters = LETTERS[: max(4, *(len(result.case.item.options) for result in results))]
+def _sheet(answers: Sequence[tuple[Case, str]]) -> bytes:
+    letters = LETTERS[: max(4, *(len(case.item.options) for case, _ in answers))]
     rows = []
-    for result in results:
-        item, reply = result.case.item, _reply(result)
+    for case, answer in answers:
+        item = case.item
         groups = {name: item.groups.get(name, (None,))[0] for name in ("category", "l2-category")}
         rows.append(
             {
-                "index": _numeric(_id(result)),
+                "index": _id(case, numeric=True),
                 "question": item.question,
                 "hint": item.slots.get("hint"),
                 **dict.fromkeys(letters),
                 **dict(zip(letters, item.options, strict=False)),
-                **({"answer": result.case.gold[0]} if result.case.gold else {}),
+                **({"answer": case.gold[0]} if case.gold else {}),
                 **groups,
-                "split": "dev" if result.case.gold else "test",
-                # Cut short, a reply would lose its conclusion.
-                "prediction": reply if len(reply) < LONGEST_CELL else _answer(result),
+                "split": "dev" if case.gold else "test",
+                "prediction": answer,
             }
         )
     return to_xlsx(rows)
-
-
-def _mme(results: Results) -> dict[str, str]:
-    files: dict[str, str] = {}
-    for result in sorted(results, key=lambda result: result.case.item.unit or ""):
-        item = result.case.item
-        category, _, picture = (item.unit or "").partition("/")
-        if not category.isidentifier():
-            raise InputError(f'item {item.id}: "{category}" is no category of MME')
-        named = PureWindowsPath(item.images[0].name if item.images else "")
-        cells = (
-            named.name if named.stem == picture else f"{picture}.jpg",
-            f"{item.question} Please answer yes or no.",
-            "".join(result.case.gold).capitalize(),
-            _reply(result),
-        )
-        line = "\t".join(" ".join(cell.replace("\t", " ").splitlines()) for cell in cells)
-        files[f"{category}.txt"] = files.get(f"{category}.txt", "") + line + "\n"
-    return files
-
-
-_EMPTY = 'each is written as "", which counts as wrong'
-_AS_IT_IS = "each is written as it is, for the benchmark's evaluator to read"
-_SHEETS = ("mmbench", "mmbench-cn", "ccbench", "mmt-bench", "mmt-bench-mi")
-_WRITERS: dict[str, tuple[Callable[[Results], Content], str]] = {
-    "mmmu": (_mmmu, 'a choice is written as "", and an open reply as it is'),
-    "mm-vet": (_mm_vet, _AS_IT_IS),
-    "mme": (_mme, _AS_IT_IS),
-    "textvqa": (_answer_list("question_id"), _EMPTY),
-    "docvqa": (_answer_list("questionId"), _EMPTY),
-    **dict.fromkeys(("seed-bench", "seed-bench-video"), (_seed_bench, _EMPTY)),
-    **dict.fromkeys(_SHEETS, (_sheet, _AS_IT_IS)),
-}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from snellen.benchmarks.catalogue import registered
 from snellen.core.errors import BadImage
 from snellen.core.image import Image
 from snellen.datasets.images import images_in
@@ -10,13 +11,12 @@ from snellen.datasets.sources.urls import is_url
 
 
 def by_name(stored: Image) -> Image | None:
-    """Drawn again, or from its own file. None if it has changed, or lies inside a data file."""
+    """Draw the image again or read its file. None if it has changed, or is inside a data file."""
     name = stored.name
-    if name.startswith("eyechart:"):
-        from snellen.benchmarks.eyechart import image_named
-
+    benchmark = registered(name.partition(":")[0]) if ":" in name else None
+    if benchmark and benchmark.find_image:
         try:
-            return image_named(name)
+            return benchmark.find_image(name)
         except BadImage:
             return None
     if is_url(name) or Path(name).is_absolute():

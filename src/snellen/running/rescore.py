@@ -182,7 +182,8 @@ def _benchmark_of(protocol: Protocol, wanted: str) -> Benchmark:
     if found := built_in_of(protocol):
         return found
     general = file_benchmark(Path(f"{protocol.benchmark}.none"))
-    if wanted not in ("standard", "official"):
+    declared = _as_mapping(Path(protocol.data.mapping))
+    if wanted not in ("standard", "official", *(declared.protocols if declared else ())):
         return general
     if mapping := _mapping_of(protocol):
         return find_benchmark(mapping)
@@ -204,7 +205,8 @@ def _mapping_of(protocol: Protocol) -> Path | None:
     source = Path(data.source)
     for path in (*sorted(Path().glob("*.toml")), *sorted(source.parent.glob("*.toml"))):
         if (mapping := _as_mapping(path)) and protocol.benchmark in (mapping.name, path.name):
-            same_data = mapping.hub == data.source or Path(mapping.path or "").name == source.name
+            file = Path(mapping.path or "").name
+            same_data = data.source in mapping.source.ids or file == source.name
             if same_data and (data.mapping or protocol.benchmark != source.stem):
                 return path
             if same_data and mapping.protocol:  # A run of the data file itself has this name too.

@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 from snellen.core.call import Message, Request
 from snellen.core.errors import InputError, unknown_name
@@ -31,9 +32,13 @@ def find_rubric(name: str | Path) -> Rubric:
         raise unknown_name("rubric (or rubric file)", str(name), rubric_names())
     is_toml = path.suffix.lower() == ".toml"
     fields = read_toml(path) if is_toml else {"template": read_text(path).strip()}
-    rubric = to_struct(path, {"name": path.stem, **fields}, Rubric)
+    return to_rubric(path, {"name": path.stem, **fields})
+
+
+def to_rubric(where: object, fields: dict[str, Any]) -> Rubric:
+    rubric = to_struct(where, fields, Rubric)
     if fault := _template_error(rubric):
-        raise InputError(f"{path}: {fault}")
+        raise InputError(f"{where}: {fault}")
     return rubric
 
 

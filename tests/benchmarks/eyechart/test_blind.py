@@ -6,16 +6,16 @@ from difflib import SequenceMatcher
 import pytest
 from scipy.stats import binomtest
 
-from snellen.benchmarks.eyechart import draw
-from snellen.benchmarks.eyechart.dice import Dice
-from snellen.benchmarks.eyechart.plan import FAMILIES
+from snellen.benchmarks.builtin.eyechart import draw
+from snellen.benchmarks.builtin.eyechart.plan import FAMILIES
+from snellen.benchmarks.builtin.eyechart.seeded import SeededRandom
 
 
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
 def test_the_right_option_changes_the_scene_but_never_the_text(family):
     for task in family.tasks:
         for n in range(50):
-            puzzles = [family.pose(task, Dice(n), right) for right in range(4)]
+            puzzles = [family.make_puzzle(task, SeededRandom(n), right) for right in range(4)]
             assert len({(puzzle.question, puzzle.options) for puzzle in puzzles}) == 1
             assert len({repr((puzzle.scene, puzzle.second)) for puzzle in puzzles}) == 4
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from snellen.benchmarks.eyechart import VERSION, draw, image_named, items
-from snellen.benchmarks.eyechart.plan import FAMILIES, POSITIONS, SIZES, plan
+from snellen.benchmarks.builtin.eyechart import VERSION, draw, image_named, items
+from snellen.benchmarks.builtin.eyechart.plan import FAMILIES, POSITIONS, SIZES, plan
 from snellen.core.errors import BadImage, InputError
 from snellen.core.hashing import digest
 from snellen.core.item import IMAGE_MARKER

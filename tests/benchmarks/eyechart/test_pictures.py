@@ -11,10 +11,10 @@ import PIL.ImageChops
 import PIL.ImageOps
 import pytest
 
-from snellen.benchmarks.eyechart import draw, finding, items
-from snellen.benchmarks.eyechart.canvas import SIDE, Canvas
-from snellen.benchmarks.eyechart.plan import POSITIONS, SIZES
-from snellen.benchmarks.eyechart.things import KINDS, Thing
+from snellen.benchmarks.builtin.eyechart import draw, finding, items
+from snellen.benchmarks.builtin.eyechart.canvas import SIDE, Canvas
+from snellen.benchmarks.builtin.eyechart.plan import POSITIONS, SIZES
+from snellen.benchmarks.builtin.eyechart.things import KINDS, Thing
 
 Text = namedtuple("Text", "text x y size box")
 Seen = namedtuple("Seen", "kind colour x y size")
@@ -355,18 +355,20 @@ def test_size_is_a_things_longer_side(kind):
 def test_a_hunts_box_is_around_the_pixels_of_the_one_thing_described(monkeypatch):
     real = Thing.paint
     for n in range(35):
-        hunt, count = finding.hunt(4, n), []
-        whole = PIL.Image.open(BytesIO(finding.paint_hunt(4, n).png()))
+        plan_search, count = finding.plan_search(4, n), []
+        whole = PIL.Image.open(BytesIO(finding.paint_search(4, n).png()))
 
-        def paint_the_rest(thing, *where, sought=hunt.sought, count=count):
+        def paint_the_rest(thing, *where, sought=plan_search.sought, count=count):
             count.append(thing) if thing == sought else real(thing, *where)
 
         with monkeypatch.context() as patch:
             patch.setattr(Thing, "paint", paint_the_rest)
-            rest = PIL.Image.open(BytesIO(finding.paint_hunt(4, n).png()))
+            rest = PIL.Image.open(BytesIO(finding.paint_search(4, n).png()))
         pixels = PIL.ImageChops.difference(whole, rest).getbbox()
         assert len(count) == (n % 5 != 4)
-        assert pixels == (hunt.box and pytest.approx([edge * SIDE for edge in hunt.box], abs=1.5))
+        assert pixels == (
+            plan_search.box and pytest.approx([edge * SIDE for edge in plan_search.box], abs=1.5)
+        )
 
 
 @pytest.mark.parametrize("bold", [False, True])

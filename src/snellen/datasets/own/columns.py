@@ -36,6 +36,7 @@ class Columns(Struct, frozen=True, kw_only=True):
     """The columns that hold other media, each with its medium's tag."""
     hint: str | None = None
     cluster: str | None = None
+    unit: str | None = None
     groups: tuple[str, ...] = ()
 
 
@@ -105,7 +106,7 @@ def _item(row: Row, columns: Columns, unit: str | None, nan_is_filler: bool) -> 
         slots={"hint": hint} if hint not in ("", NAN) else {},
         groups={name: values for name, values in groups.items() if values},
         cluster=_text(row, columns.cluster) or None,
-        unit=unit,
+        unit=_text(row, columns.unit) or unit,
     )
 
 

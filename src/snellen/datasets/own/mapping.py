@@ -1,7 +1,7 @@
-"""A TOML file that maps the columns of any file or Hub data set to items."""
+"""The TOML file that declares a benchmark. Users and the built-in benchmarks share this format."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -14,14 +14,15 @@ from snellen.datasets.formats.text import read_toml
 from snellen.datasets.own.box_rows import BoxColumns
 from snellen.datasets.own.columns import Columns
 from snellen.datasets.own.table import find_columns, load_columns
-from snellen.datasets.row import Table
+from snellen.datasets.row import Row, Table
 from snellen.datasets.sources.hub import Hub, load_rows
 
 Names = str | tuple[str, ...]
+Fields = dict[str, Any]
 
 
-class _ColumnNames(Struct, frozen=True, kw_only=True):
-    """What is left out is found under its usual name."""
+class ColumnNames(Struct, frozen=True, kw_only=True):
+    """The column of each role. `a|b` gives alternative names."""
 
     id: str | None = None
     question: str | None = None
@@ -30,35 +31,93 @@ class _ColumnNames(Struct, frozen=True, kw_only=True):
     images: Names | None = None
     hint: str | None = None
     cluster: str | None = None
-    groups: Names | None = None
+    unit: str | None = None
+    groups: Names | dict[str, str] | None = None
     box: str | None = None
     """Boxes count only if this is named."""
     object: str | None = None
     description: str | None = None
+    slots: dict[str, str] | None = None
+    required: tuple[str, ...] | None = None
+
+
+class Split(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    items: int | None = None
+    """The number of rows that the authors state."""
+    answers: bool = True
+    examples: bool = False
+    """Few-shot examples come from this split."""
+    config: Names | None = None
+    split: str | None = None
+    """Its name in the data set, if that differs."""
+
+
+class SubmissionFile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The file that a benchmark's own evaluator or server reads."""
+
+    format: Literal["json-object", "json-list", "jsonl", "vlmevalkit"] = "json-object"
+    writes: Literal["answer", "reply", "choice-or-reply"] = "answer"
+    id_key: str = "id"
+    answer_key: str = "answer"
+    numeric_ids: bool = False
 
 
 class Mapping(Struct, frozen=True, kw_only=True):
+    """docs/data.md describes each key. `benchmarks.declared` interprets the protocols."""
+
     name: str = ""
+    title: str = ""
+    citation: str = ""
+    extends: str | None = None
     path: str | None = None
-    hub: str | None = None
+    hub: Names = ()
     config: Names = ()
-    split: str = "test"
+    split: str | None = None
+    splits: dict[str, Split] = {}
     revision: str | None = None
+    published: bool = False
+    first_id: int = 1
+    kind: Literal["text"] | None = None
     answer_is: Written | None = None
-    columns: _ColumnNames = _ColumnNames()
-    protocol: dict[str, Any] = {}
-    """As it was written: the engine interprets it."""
+    columns: ColumnNames = ColumnNames()
+    values: dict[str, dict[str, str]] = {}
+    metrics: tuple[Fields, ...] = ()
+    prompts: dict[str, Fields] = {}
+    rubrics: dict[str, Fields] = {}
+    protocol: Fields = {}
+    protocols: dict[str, Fields] = {}
+    submission: SubmissionFile | None = None
+    sections: dict[str, Fields] = {}
+    code: dict[str, str] = {}
 
     @property
     def source(self) -> Hub:
-        return Hub((self.hub,) if self.hub else (), _several(self.config), self.revision)
+        return Hub(several(self.hub), several(self.config), self.revision)
+
+    def locate(self, split: str | None) -> tuple[Hub, str]:
+        """Return the data set that holds a split, and the split's name in it."""
+        name = split or self.split or next(iter(self.splits), "test")
+        place = self.splits.get(name, Split())
+        configs = several(self.config if place.config is None else place.config)
+        return replace(self.source, configs=configs), place.split or name
+
+    def groups_of(self, row: Row) -> dict[str, tuple[str, ...]]:
+        """Return the row's values in the declared groups, renamed by `values`."""
+        declared = self.columns.groups or ()
+        if not isinstance(declared, dict):
+            declared = {names.partition("|")[0]: names for names in several(declared)}
+        groups = {}
+        for group, names in declared.items():
+            if texts := next(filter(None, (_labels(row, n) for n in alternatives(names))), None):
+                groups[group] = tuple(self.values.get(group, {}).get(text, text) for text in texts)
+        return groups
 
     def load(
         self, data: Path | None = None, split: str | None = None, fetch_urls: bool = False
     ) -> Dataset:
-        """`data` and `split` take the place of the mapping's own."""
+        """Read the data as a user's own file is read. `data` and `split` override the mapping's."""
         named = {
-            role: _several(names)
+            role: tuple(names.values()) if isinstance(names, dict) else several(names)
             for role, names in msgspec.structs.asdict(self.columns).items()
             if names is not None
         }
@@ -66,21 +125,48 @@ class Mapping(Struct, frozen=True, kw_only=True):
         if "question" not in named and "object" not in named:
             wanted.append("question")
         local = data or (Path(self.path) if self.path else None)
-        table = load_rows(self.source, split or self.split, local=local, columns=wanted)
+        plain = [name for name in wanted if "|" not in name]
+        table = load_rows(*self.locate(split), local=local, columns=plain)
+        spelt = {name: table.column(*alternatives(name)) or name for name in wanted if "|" in name}
+        table.require(spelt.values())
+        named = {role: tuple(spelt.get(n, n) for n in names) for role, names in named.items()}
         of_boxes = {
             role: named.pop(role)[0] for role in BoxColumns.__struct_fields__ if role in named
         }
         columns = _resolve(table, named)
+        if self.values or isinstance(self.columns.groups, dict):
+            table, columns = self._with_group_columns(table, columns)
         boxes = BoxColumns(**of_boxes) if self.columns.box else None
         return load_columns(
             table, columns, boxes, fixed=named, answer_is=self.answer_is, fetch_urls=fetch_urls
         )
 
+    def _with_group_columns(self, table: Table, columns: Columns) -> tuple[Table, Columns]:
+        """Write the renamed groups and values into the rows."""
+        rows, groups = [], dict[str, None]()
+        for row in table.rows:
+            cells = {} if row.fault else {k: list(v) for k, v in self.groups_of(row).items()}
+            rows.append(row.with_cells(cells) if cells else row)
+            groups |= dict.fromkeys(cells)
+        return replace(table, rows=tuple(rows)), replace(columns, groups=tuple(groups))
 
-def read_mapping(path: Path) -> Mapping:
-    raw = _known_keys(path, read_toml(path), Mapping)
-    if isinstance(raw.get("columns"), dict):
-        raw["columns"] = _known_keys(path, raw["columns"], _ColumnNames)
+
+def read_mapping(path: Path, installed: bool = False) -> Mapping:
+    """Read and check a mapping. Only one that is `installed` with a package may name code."""
+    raw = _read_keys(path)
+    if isinstance(base := raw.get("extends"), str):
+        inherited = _read_keys(path.parent / Path(base).name)
+        if "extends" in inherited or Path(base).name != base:
+            raise InputError(f"{path}: `extends` must name a file beside it that extends no other")
+        for key in ("protocols", "prompts", "rubrics", "code"):
+            if isinstance(raw.get(key), dict) and isinstance(inherited.get(key), dict):
+                raw[key] = inherited[key] | raw[key]
+        raw = inherited | {"name": ""} | raw
+    if "code" in raw and not installed:
+        raise InputError(
+            f"{path}: a mapping can't name code. Only the benchmarks of an installed package "
+            "may have [code]."
+        )
     try:
         mapping = msgspec.convert(raw, Mapping)
     except msgspec.ValidationError as error:
@@ -88,13 +174,53 @@ def read_mapping(path: Path) -> Mapping:
         if "answer_is" in fault:
             fault = '`answer_is` must be "letter", "text", "index0" or "index1"'
         raise InputError(f"{path}: {fault}") from None
-    if bool(mapping.path) == bool(mapping.hub):
-        raise InputError(f'{path}: give either path = "FILE" or hub = "OWNER/NAME"')
+    if fault := _conflict(mapping):
+        raise InputError(f"{path}: {fault}")
     data = mapping.path and str(path.parent / Path(mapping.path.replace("\\", "/")).expanduser())
     return replace(mapping, name=mapping.name or path.stem, path=data)
 
 
-def _known_keys(path: Path, raw: dict[str, Any], struct: type[Struct]) -> dict[str, Any]:
+def several(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else names
+
+
+def alternatives(names: str) -> list[str]:
+    """Split `a|b`. The whole text comes first, since a column's own name may have a bar."""
+    return list(dict.fromkeys([names, *names.split("|")]))
+
+
+def _labels(row: Row, column: str) -> list[str]:
+    """`nan` is an empty cell after pandas."""
+    return [text for text in map(str.strip, row.texts(column)) if text not in ("", "nan")]
+
+
+def _conflict(mapping: Mapping) -> str | None:
+    """Say why the keys don't fit together, if they don't."""
+    columns = mapping.columns
+    if bool(mapping.path) == bool(mapping.hub) and "load" not in mapping.code:
+        return 'give either path = "FILE" or hub = "OWNER/NAME"'
+    if mapping.protocol and "standard" in mapping.protocols:
+        return "[protocol] is the same as [protocols.standard]. Keep one."
+    if mapping.split and mapping.splits:
+        return "give either `split` or [splits], whose first is the default"
+    if mapping.values and not columns.groups:
+        return "[values] needs `groups` under [columns]"
+    if mapping.published and (columns.box or columns.object or columns.description):
+        return "boxes are read only without `published = true`"
+    needs_published = (mapping.kind, mapping.first_id != 1, columns.slots, columns.required)
+    if not mapping.published and any(each not in (None, False) for each in needs_published):
+        return "`kind`, `first_id`, `slots` and `required` need `published = true`"
+    return None
+
+
+def _read_keys(path: Path) -> Fields:
+    raw = _known_keys(path, read_toml(path), Mapping)
+    if isinstance(raw.get("columns"), dict):
+        raw["columns"] = _known_keys(path, raw["columns"], ColumnNames)
+    return raw
+
+
+def _known_keys(path: Path, raw: Fields, struct: type[Struct]) -> Fields:
     for key in raw:
         if key.lower() not in struct.__struct_fields__:
             if key in Mapping.__struct_fields__:
@@ -103,12 +229,9 @@ def _known_keys(path: Path, raw: dict[str, Any], struct: type[Struct]) -> dict[s
     return {key.lower(): value for key, value in raw.items()}
 
 
-def _several(names: Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else names
-
-
 def _resolve(table: Table, named: dict[str, tuple[str, ...]]) -> Columns:
-    chosen: dict[str, Any] = {
+    """Take the named columns, and find the other roles under their usual names."""
+    chosen: Fields = {
         role: names if role in ("options", "images", "groups") else names[0] or None
         for role, names in named.items()
     }

@@ -88,6 +88,7 @@ def _unused(table: Table, columns: Columns, taken: Sequence[str]) -> list[str]:
     single = (columns.question, columns.id, columns.answer, columns.hint, columns.cluster)
     names = (
         *single,
+        columns.unit,
         columns.spare_image,
         *columns.options,
         *columns.images,
@@ -159,6 +160,7 @@ def describe_columns(table: Table, columns: Columns, boxes: Sequence[str] = ()) 
         "boxes": boxes,
         "hint": [columns.hint],
         "cluster": [columns.cluster],
+        "unit": [columns.unit],
         "groups": [name for name in columns.groups if name not in boxes],
         "not read": _filled(table, unread),
     }

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from snellen.benchmarks.benchlmm import STYLES, Style
+from snellen.benchmarks.builtin.benchlmm import STYLES, StyleFiles
 from snellen.core.call import Reply
 from snellen.core.errors import InputError
 from snellen.datasets.formats.tables import read_rows
@@ -47,12 +47,12 @@ def read_styles(path: Path) -> Recorded | None:
     )
 
 
-def _style_of(file: Path) -> Style | None:
+def _style_of(file: Path) -> StyleFiles | None:
     name = file.name.lower()
     return next((each for each in STYLES if name.endswith(f"_{each.stem.lower()}.jsonl")), None)
 
 
-def _records(style: Style, table: Table) -> tuple[tuple[Record, ...], tuple[str, ...]]:
+def _records(style: StyleFiles, table: Table) -> tuple[tuple[Record, ...], tuple[str, ...]]:
     """Keep only ids and replies, since the prompts may differ from today's questions."""
 
     def to_record(row: Row) -> Record:

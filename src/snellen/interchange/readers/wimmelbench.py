@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from snellen.benchmarks.wimmelbench.files import (
+from snellen.benchmarks.builtin.wimmelbench.files import (
     ABSENT_OBJECT,
     ANNOTATIONS,
     Boxed,

@@ -1,4 +1,4 @@
-"""Scorers for text that a model read off a page: DocVQA's and OCRBench's."""
+"""ANLS: scores text that a model read off a page by its edit distance."""
 
 from snellen.core.item import Case
 from snellen.parsing.short.matching import matches
@@ -15,17 +15,6 @@ def anls(answer: str, case: Case) -> float:
 def anls_or_match(answer: str, case: Case) -> float:
     """Full marks for what `match` accepts, since the shared parser tidies an answer's ends."""
     return 1.0 if any(matches(answer, gold, "text") for gold in case.gold) else anls(answer, case)
-
-
-def contains(answer: str, case: Case) -> float:
-    """The gold text is part of the answer. In OCRBench's formulas case counts and spaces don't."""
-    formula = case.item.groups.get("type") == ("Handwritten Mathematical Expression Recognition",)
-
-    def fold(text: str) -> str:
-        text = text.strip().replace("\n", " ")
-        return text.replace(" ", "") if formula else text.lower()
-
-    return float(any(fold(gold) in fold(answer) for gold in case.gold))
 
 
 def _plain(text: str) -> str:

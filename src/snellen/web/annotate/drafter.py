@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from snellen.asking.circular import rotations
 from snellen.asking.prompts import built_in
 from snellen.asking.requests import requests
-from snellen.benchmarks.benchmark import ROOM_TO_REASON, STANDARD
+from snellen.benchmarks.benchmark import STANDARD, STANDARD_MAX_TOKENS
 from snellen.calls.budget import Budget
 from snellen.calls.caller import Caller
 from snellen.core.call import Call, Message, Request
@@ -39,7 +39,7 @@ class Drafter:
         if not model.card.sees:
             raise InputError(f"--draft {self.label}: this model can't see pictures")
         self._execution, self._seed = execution, seed
-        self._max_tokens = max_tokens or ROOM_TO_REASON
+        self._max_tokens = max_tokens or STANDARD_MAX_TOKENS
         self._budget = None if execution.budget is None else Budget(execution.budget)
         self._caller = Caller(model, execution, self._budget)
 

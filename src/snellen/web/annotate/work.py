@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from snellen.benchmarks.builtin.wimmelbench.files import ANNOTATIONS, Boxed, item_id, read_objects
 from snellen.benchmarks.catalogue import ANNOTATED
-from snellen.benchmarks.wimmelbench.files import ANNOTATIONS, Boxed, item_id, read_objects
 from snellen.core.errors import InputError
 from snellen.core.files import replace_files
 from snellen.core.hashing import digest

@@ -1,0 +1,76 @@
+"""Builds a benchmark from its TOML mapping."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from snellen.benchmarks.benchmark import Benchmark, Wanted
+from snellen.benchmarks.protocols import ProtocolTables, general_protocols
+from snellen.benchmarks.published import Published, mapped_case
+from snellen.core.errors import InputError, unknown_name
+from snellen.core.item import Dataset
+from snellen.core.protocol import Data, Protocol
+from snellen.datasets.grounding import sorts_of
+from snellen.datasets.own.mapping import Mapping, read_mapping
+
+_HOOKS = ("load", "to_case", "prepare_rows", "write_submission", "find_image")
+
+
+def from_mapping(path: Path, package: str | None = None) -> Benchmark:
+    """`package` is the installed package that holds the file. Without one, no code is run."""
+    mapping = read_mapping(path, installed=package is not None)
+    code = {}
+    for hook, name in mapping.code.items():
+        if hook not in _HOOKS:
+            raise InputError(f"{path}: {unknown_name('key of [code]', hook, _HOOKS)}")
+        code[hook] = partial(_call, f"{package}.{name}")
+
+    load: Callable[[Wanted], Dataset] = code.get("load") or partial(_load_own, mapping)
+    if mapping.published:
+        to_case = code.get("to_case") or partial(mapped_case, mapping)
+        load = Published(mapping, to_case, code.get("prepare_rows"))
+    splits = mapping.splits
+    return Benchmark(
+        name=mapping.name,
+        title=mapping.title,
+        citation=mapping.citation,
+        load=load,
+        protocols=_protocols(path, mapping, package),
+        splits=tuple(splits),
+        example_split=next((name for name, split in splits.items() if split.examples), None),
+        items={name: split.items for name, split in splits.items() if split.items},
+        read_results=load.read_results if isinstance(load, Published) else None,
+        submission=mapping.submission,
+        write_submission=code.get("write_submission"),
+        find_image=code.get("find_image"),
+        sections=mapping.sections,
+    )
+
+
+def _call(name: str, *arguments: Any) -> Any:
+    """Import `module:function` only now, so that listing the benchmarks stays quick."""
+    module, _, function = name.partition(":")
+    return getattr(import_module(module), function)(*arguments)
+
+
+def _load_own(mapping: Mapping, wanted: Wanted) -> Dataset:
+    return mapping.load(wanted.data, wanted.split, wanted.fetch_urls)
+
+
+def _protocols(path: Path, mapping: Mapping, package: str | None) -> dict[str, Protocol]:
+    """A user's mapping also gets the general protocols that suit its rows."""
+    sorts = {"present"} if mapping.columns.box else set()
+    if sorts:
+        with suppress(InputError):
+            sorts = sorts_of(mapping.load().cases) or sorts
+    general = general_protocols(sorts)
+    declared = ProtocolTables(path, mapping, general).protocols()
+    if package:
+        return declared
+    data = Data(split=mapping.split, mapping=str(path.absolute()))
+    return general | {name: replace(protocol, data=data) for name, protocol in declared.items()}
