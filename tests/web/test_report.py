@@ -179,11 +179,11 @@ def test_runs_without_a_score_are_shown_with_the_reason(run, report, tmp_path):
     run(colour_quiz(tmp_path), broken, "b")
     html = report()
     assert "has no score: no item has a gold answer" in html
-    assert "10 items failed or pending. With them its score lies between 0.0 and 100.0" in html
+    assert "0 of 10 items scored. With the rest, its score lies between 0.0 and 100.0" in html
 
 
 @pytest.mark.parametrize("flags", [(), ("--preset", "mmo")])
-def test_an_audit_is_told_from_its_runs_in_any_order(flags, cli, tmp_path):
+def test_without_a_manifest_an_audit_is_inferred_from_its_runs_in_any_order(flags, cli, tmp_path):
     (tmp_path / "model.py").write_text(
         "def ask(prompt, images): return 'B' if images else 'It is A'\n"
         "ask.rank = lambda query: [-len(each) for each in query.continuations]\n"
@@ -191,7 +191,7 @@ def test_an_audit_is_told_from_its_runs_in_any_order(flags, cli, tmp_path):
     quiz, model = colour_quiz(tmp_path), f"py:{tmp_path}/model.py:ask,id=1"
     audited = cli("audit", quiz, "-m", model, "--limit", 4, *flags, "--json").json["runs"]
     runs = [load_run(tmp_path / "store", each["id"]) for each in reversed(audited)]
-    (found,) = Arrangement(runs).audits
+    (found,) = (each.roles for each in Arrangement(runs).audits)
     assert {run.id: variant.factor for variant, run in found} == {
         each["id"]: each["factor"] for each in audited
     }
@@ -231,6 +231,7 @@ def test_a_style_shift_shows_the_drop_and_is_no_audit(cli, report, tmp_path):
     assert {"sketch", "75.0"} <= set(figures(html)["Drop by style"])
     assert "Gain from Style Prompt Enhancement" in figures(html)
     assert "all with SPE" not in html
+    shutil.rmtree(tmp_path / "store/experiments")
     heads = list_heads(tmp_path / "store", print)
     assert "all with SPE" in report(*(h.id for h in heads if h.protocol.prompt.name == "spe"))
 
@@ -345,7 +346,7 @@ def test_a_fitted_acuity_is_stated_and_drawn(tmp_path, monkeypatch):
     found = acuity_of(Run(head, results))
     assert 5 <= found.pixels <= 7
     html = report_page.build_report([Run(head, results)], tmp_path).page
-    assert f"its best at {found.pixels:.1f} px" in html
+    assert f"Acuity: {found.pixels:.1f} px" in html
     assert (
         "stroke-dasharray" in html.partition('aria-label="Acuity curves"')[2].partition("</svg>")[0]
     )

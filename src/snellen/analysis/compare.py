@@ -69,8 +69,9 @@ def compare(runs: Sequence[Run], vary: Iterable[str] = ()) -> Comparison:
 def compare_scored(
     runs: Sequence[Run], allowed: Set[str] = frozenset(), *, by_group: bool = True
 ) -> Comparison:
-    """For a caller that says by itself what is missing or unknown. Groups take most of the time."""
-    return _compare(_by_benchmark(runs, allowed), allowed, by_group, [])
+    """Compare as `compare` does, but log no warnings. Groups take most of the time."""
+    scored = [run for run in runs if run.value is not None]
+    return _compare(_by_benchmark(scored, allowed), allowed, by_group, _waiting(runs))
 
 
 def compare_by_protocol(runs: Sequence[Run]) -> Comparison | None:

@@ -58,6 +58,7 @@ def audit(
         return forecast_result(plan.jobs)
     if execution.shard:
         return fill_shard(plan.jobs)
+    plan.save(execution.store)
     variants = list(plan.variants.values())
     runs = [
         Run(run, execution.store, variant=each.name, factor=each.factor, flags=each.flags)
@@ -113,6 +114,7 @@ def shift(
         make_edits(plan.editor, plan.jobs)
     if execution.shard:
         return fill_shard(plan.jobs)
+    plan.save(execution.store)
     settings = list(plan.settings.values())
     runs = [
         Run(run, execution.store, style=each.style, spe=each.spe)

@@ -3,9 +3,11 @@
 import dataclasses
 import logging
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from snellen.asking.treatments import check_treatments
 from snellen.calls.callers import Callers
@@ -21,6 +23,7 @@ from snellen.running.fresh import keep_finished
 from snellen.running.job import Job
 from snellen.running.models import to_judge, to_model
 from snellen.running.unused_flags import warn_of_unused, warn_of_unused_in_run
+from snellen.store.experiments import write_manifest
 
 log = logging.getLogger("snellen")
 
@@ -33,6 +36,11 @@ class AuditPlan(Struct, frozen=True):
     @property
     def jobs(self) -> list[Job]:
         return list(self.variants)
+
+    def save(self, store: Path) -> None:
+        """Write the manifest. The variants' flags are left out, since the protocols hold them."""
+        roles = [(job.id, replace(each, changes={})) for job, each in self.variants.items()]
+        write_manifest(store, "audit", roles, self.skipped)
 
     def announcement(self) -> str:
         callers = by_caller(self.jobs)

@@ -25,6 +25,7 @@ from snellen.running.job import Job
 from snellen.running.models import to_judge, to_model, to_spec
 from snellen.running.unused_flags import warn_of_unused, warn_of_unused_in_run
 from snellen.scoring.verdicts import covers
+from snellen.store.experiments import write_manifest
 
 ORIGINAL = "original"
 
@@ -41,6 +42,10 @@ class ShiftPlan(Struct, frozen=True):
     @property
     def jobs(self) -> list[Job]:
         return list(self.settings)
+
+    def save(self, store: Path) -> None:
+        """Write the manifest."""
+        write_manifest(store, "shift", [(job.id, each) for job, each in self.settings.items()], {})
 
 
 def plan_shift(

@@ -24,6 +24,7 @@ from snellen.running.execute import execute, make_jobs
 from snellen.running.job import Job
 from snellen.running.models import to_judge, to_model
 from snellen.running.unused_flags import Unused, warn_of, warn_of_unused, warn_of_unused_in_run
+from snellen.store.experiments import write_manifest
 
 log = logging.getLogger("snellen")
 
@@ -127,6 +128,10 @@ def prepare(
 def evaluate(agenda: Agenda, beside: Sequence[Job] = ()) -> Evaluation:
     """The jobs `beside` the agenda run with it, and appear only in `by_job`."""
     jobs = [*agenda.jobs, *beside]
+    if len(agenda.members) > 1 or agenda.suites:
+        roles = [(job.id, name) for name, own in agenda.members.items() for job in own]
+        store = jobs[0].callers.execution.store
+        write_manifest(store, "benchmarks", roles, agenda.not_run, agenda.suites)
     runs = dict(zip(jobs, execute(jobs), strict=True))
     scores = [
         score_suite(

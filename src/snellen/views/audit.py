@@ -7,7 +7,7 @@ from snellen.core.blocks import Paragraph, Table, View
 from snellen.core.wording import count, number, span
 from snellen.experiments.audit_findings import Audited, Findings, ModelFindings, Order
 from snellen.results.cautions import cluster_notes
-from snellen.views.comparison import change_text, count_and_ids
+from snellen.views.comparison import change_text, count_and_ids, lead_interval
 from snellen.views.runs import figure_of, not_answered
 
 
@@ -97,9 +97,9 @@ def _about_model(found: ModelFindings) -> Iterator[str]:
                 f"The {factor} moves it most ({number(points)} points), and "
                 f"{count(len(found.flipped), 'item flips', 'items flip')}."
             )
-    if (cost := found.format_cost) and cost.difference >= 0.05:
+    if (cost := found.format_cost) and cost.lead >= 0.05:
         loses = "It loses" if cost.complete else "So far it loses"
-        yield f"{loses} {number(cost.difference)} points if only the demanded format counts."
+        yield f"{loses} {number(cost.lead)} points if only the demanded format counts."
     yield from _about_sight(found)
     if (rotation := found.rotation) and rotation.picked:
         letter = max(rotation.picked, key=lambda x: rotation.picked[x] - rotation.unbiased[x])
@@ -118,11 +118,11 @@ def _about_sight(found: ModelFindings) -> Iterator[str]:
     gains = {name: each.gain for name, each in found.blind.items() if each.gain}
     if not gains:
         return
-    name, gain = max(gains.items(), key=lambda pair: pair[1].difference)
-    points = f"{number(gain.difference)} points {span(gain.interval)}"
+    name, gain = max(gains.items(), key=lambda pair: pair[1].lead)
+    points = f"{number(gain.lead)} points {span(lead_interval(gain))}"
     name += "" if gain.complete else ", incomplete"
     # The best of several formats is picked, so the test allows for their number.
-    if gain.difference > 0 and gain.p_worst * len(gains) < ALPHA:
+    if gain.lead > 0 and gain.p_worst * len(gains) < ALPHA:
         yield f"Seeing the image gains it {points} ({name})."
     elif not all(each.complete for each in gains.values()):
         yield f"Missing items leave the gain from seeing open: so far {points} ({name})."

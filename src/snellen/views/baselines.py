@@ -21,7 +21,7 @@ def baselines_view(found: Baselines) -> View:
     verdicts: dict[str, list[str]] = {}
     for row in found.baselines:
         if row.lead:
-            side = "better" if row.lead.difference > 0 else "worse"
+            side = "better" if row.lead.lead > 0 else "worse"
             clear = row.lead.p_corrected < ALPHA
             verdict = f"The team is {side} than" if clear else "These items can't tell it from"
             verdicts.setdefault(verdict, []).append(row.name)

@@ -77,7 +77,8 @@ def guesses_view(comparison: Comparison) -> View:
 def pairs_view(comparison: Comparison) -> View:
     def cells(each: Pair | AveragePair, digits: int) -> tuple[str, ...]:
         lead = number(each.difference, digits, "+"), span(each.interval, digits, "+")
-        ahead = "can't tell" if each.p_corrected >= ALPHA else "a" if each.difference > 0 else "b"
+        first_leads = (each.difference > 0) != each.lower_is_better
+        ahead = "can't tell" if each.p_corrected >= ALPHA else "a" if first_leads else "b"
         test = p_value(each.p_corrected), marked(ahead, each.complete)
         return each.model_a, each.model_b, *lead, *test
 
@@ -96,9 +97,15 @@ def pairs_view(comparison: Comparison) -> View:
 
 
 def change_text(found: Change | None, digits: int = 1, sign: str = "") -> str:
+    """Format a drop or a gain. It is positive if the first run did better."""
     if found is None:
         return "-"
-    return marked(estimate(found.difference, found.interval, digits, sign), found.complete)
+    return marked(estimate(found.lead, lead_interval(found), digits, sign), found.complete)
+
+
+def lead_interval(found: Change) -> tuple[float, float]:
+    low, high = found.interval
+    return (-high, -low) if found.lower_is_better else (low, high)
 
 
 def count_and_ids(ids: Sequence[str]) -> str:
@@ -124,6 +131,8 @@ def _pair(pair: Pair) -> View:
 
 def _pair_figures(pair: Pair) -> View:
     how = "paired on" if pair.paired else "unpaired, with no item in common:"
+    if pair.lower_is_better:
+        yield f"{pair.metric}: lower is better"
     yield (
         f"difference {number(pair.difference, pair.digits, '+')}  95% interval "
         f"{span(pair.interval, pair.digits, '+')}  p {p_value(pair.p_value)}  "

@@ -158,6 +158,7 @@ def _summary(run: Run) -> Iterator[Block]:
         yield (
             f"{run.metric} {'  95% interval '.join(figure_of(run))}  "
             f"of {count(headline.units, units)}"
+            + ("  (lower is better)" if run.lower_is_better else "")
             + (f"  ({cut:.0%} truncated)" if cut >= 0.005 else "")
         )
     else:

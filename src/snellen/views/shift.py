@@ -8,7 +8,7 @@ from snellen.core.wording import count, marked, number, p_value, span
 from snellen.experiments.shift_findings import Drops, StyleDrop, StyleOrder
 from snellen.results.cautions import cluster_notes
 from snellen.results.run import Run
-from snellen.views.comparison import change_text
+from snellen.views.comparison import change_text, lead_interval
 
 
 def shift_view(found: Drops, base: Run, spe: bool) -> View:
@@ -63,7 +63,7 @@ def _charts(found: Drops, base: Run) -> Iterator[Chart]:
     drops = {m: [_point(each.drop) for each in own[1:]] for m, own in models.items()}
     gains = {m: [_point(each.spe_gain) for each in own] for m, own in models.items()}
     zero = ("no change", 0)
-    caption = "The originals' score minus each style's, item by item."
+    caption = "How much worse each style scores than the originals, item by item."
     yield Bars(
         "Drop by style", caption, rows[1:], drops, f"{base.metric} lost", digits, "dots", zero
     )
@@ -74,4 +74,4 @@ def _charts(found: Drops, base: Run) -> Iterator[Chart]:
 
 
 def _point(change: Change | None) -> Point | None:
-    return Point(change.difference, change.interval) if change else None
+    return Point(change.lead, lead_interval(change)) if change else None

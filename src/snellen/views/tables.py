@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from snellen.analysis.leaderboard import Entry, Place, Row, average_notes
-from snellen.core.wording import number, span
+from snellen.core.wording import estimate
 
 Cells = list[list[str]]
 
@@ -31,10 +31,10 @@ def rank_of(place: Place | None) -> str:
 
 
 def overview(rows: Sequence[Row]) -> Cells:
-    """The header, then a line for each model."""
+    """Return the header, then a row for each model."""
     benchmarks = list(dict.fromkeys(name for row in rows for name in row.benchmarks))
     several = len(benchmarks) > 1
-    table = [["rank", "model", *["Avg."] * several, *benchmarks]]
+    table = [["rank", "model", *(["Avg."] if several else []), *benchmarks]]
     for row in rows:
         cells = [
             "incomplete" if name in row.no_score else _cell(row.benchmarks.get(name))
@@ -51,7 +51,7 @@ def _cell(place: Place | None) -> str:
         return "-"
     digits = place.digits if isinstance(place, Entry) else 1
     mark = "" if place.complete else f" ({_incomplete(place)})"
-    return f"{number(place.value, digits)} {span(place.interval, digits)}{mark}"
+    return estimate(place.value, place.interval, digits) + mark
 
 
 def _incomplete(place: Place) -> str:
@@ -59,7 +59,7 @@ def _incomplete(place: Place) -> str:
 
 
 def provenance(rows: Sequence[Row]) -> list[str]:
-    """For each benchmark: the metric, the count and the protocol behind its column."""
+    """Return a line for each benchmark, with its metric, count and protocol."""
     protocols: dict[str, dict[str, None]] = defaultdict(dict)
     for row in rows:
         for name, each in row.benchmarks.items():
@@ -67,15 +67,16 @@ def provenance(rows: Sequence[Row]) -> list[str]:
             if each.scored < each.items:
                 items = f"{each.scored:,} of {items} scored"
             whose = "" if each.complete else f" for {row.model}"
-            protocols[f"{name}: {each.metric}, {items}{whose}"][each.protocol] = None
+            direction = " (lower is better)" if each.lower_is_better else ""
+            protocols[f"{name}: {each.metric}{direction}, {items}{whose}"][each.protocol] = None
     return [
-        f"{column}, protocol{'s' * (len(ids) > 1)} {', '.join(ids)}"
+        f"{column}, protocol{'s' if len(ids) > 1 else ''} {', '.join(ids)}"
         for column, ids in protocols.items()
     ]
 
 
 def records(rows: Sequence[Row]) -> list[dict[str, Any]]:
-    """One for each model, benchmark and group."""
+    """Return a record for each model, benchmark and group."""
     table = []
 
     def add(row: Row, where: Sequence[str], place: Place, entry: Entry | None, *notes: str) -> None:

@@ -127,3 +127,10 @@ def test_a_label_and_a_flag_leave_each_other_alone(ask, judged, store):
 def test_a_label_off_the_scale_or_for_no_item_is_refused(ask, judged, store, item, label):
     assert ask("/api/label", {"run": judged.id, "item": item, "label": label})["error"]
     assert read_labels(store, judged.id) == {}
+
+
+def test_a_score_is_rounded_as_the_command_line_rounds_it(ask, run, tmp_path):
+    rows = [{"question": f"{n}?", "answer": "yes" if n < 5 else "no"} for n in range(16)]
+    made = run(write_rows(tmp_path / "ties.jsonl", rows), lambda p, i: "yes")
+    assert made.value == 31.25
+    assert ask(f"/api/summaries?runs={made.id}")[0]["figure"] == ["31.2", "[14.2, 55.6]"]

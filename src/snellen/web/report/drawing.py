@@ -75,7 +75,7 @@ def marker(number: int) -> str:
 
 
 @contextmanager
-def house_style() -> Iterator[None]:
+def report_style() -> Iterator[None]:
     """Figures are made and saved inside this, whatever the user's matplotlibrc says."""
     installed = {font.name for font in fontManager.ttflist}
     families = ["sans-serif", *(name for name in _FONTS[3:] if name in installed)]
@@ -93,8 +93,8 @@ def blank(height: float, *, wide: bool = False) -> Figure:
     return Figure(figsize=(WIDTH * (1 + wide), height), layout=layout)
 
 
-def sign(figure: Figure, source: str) -> None:
-    """A figure that leaves the report still says where its numbers come from."""
+def add_source(figure: Figure, source: str) -> None:
+    """Write where the numbers come from in a corner, so that a saved figure keeps it."""
     figure.supxlabel(clipped(source, 120), x=0.995, ha="right", fontsize=7, color=MUTED)
 
 

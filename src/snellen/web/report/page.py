@@ -1,43 +1,30 @@
-"""Runs become the report's page, and the files of its figures."""
+"""Builds the report's page, and the files of its figures."""
 
 import re
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from msgspec import Struct
 
-from snellen.core.wording import count
+from snellen.core.blocks import Block, Chart, Group
+from snellen.core.wording import count, marked
 from snellen.results.run import Run
-from snellen.web.report import drawing
+from snellen.store.experiments import read_manifests
+from snellen.views.html import Drawing, template, to_html
+from snellen.views.runs import marked_name
+from snellen.web.report import drawing, plots
 from snellen.web.report.arrangement import Arrangement
-from snellen.web.report.blocks import Block, Chart
 from snellen.web.report.names import clipped
+from snellen.web.report.panel import Panel
 from snellen.web.report.sample import sample
-from snellen.web.report.sections import (
-    acuity,
-    audit,
-    grounding,
-    groups,
-    leaderboard,
-    protocols,
-    styles,
-)
+from snellen.web.report.sections import experiments, groups, leaderboard, protocols
 
 MOST_BYTES = 12_000_000
 """Mail adds a third to a file's size, and many servers stop at 20 MB."""
 
-_SECTIONS: dict[str, Callable[[Arrangement], Iterable[Block]]] = {
-    "Leaderboard": leaderboard.leaderboards,
-    "Audit": audit.audits,
-    "Styles": styles.styles,
-    "Grounding": grounding.groundings,
-    "Acuity": acuity.acuities,
-    "Groups": groups.groups,
-    "Protocol": protocols.protocols,
-}
 _WEB = Path(__file__).parent.parent
 _STYLES = ("static/snellen.css", "report/report.css")
 _SCRIPTS = ("static/dom.js", "static/picture.js", "static/item.js", "report/report.js")
@@ -49,47 +36,52 @@ class Report(Struct, frozen=True):
     """By file name."""
 
 
-class _Drawn(Struct, frozen=True):
-    name: str
-    svg: str
-    wide: bool
-
-
 def build_report(runs: Sequence[Run], store: Path, *, figures: bool = False) -> Report:
-    report = Arrangement(runs)
-    drawn: dict[Chart, _Drawn] = {}
+    report = Arrangement(runs, read_manifests(store))
+    colours = {marked(m, done): n for n, m in enumerate(report.models) for done in (True, False)}
+    sections: dict[str, list[tuple[Panel, str]]] = defaultdict(list)
+    drawn: dict[Chart, Drawing] = {}
     files: dict[str, bytes] = {}
-    with drawing.house_style():
-        sections = {title: list(blocks_of(report)) for title, blocks_of in _SECTIONS.items()}
-        for block in (block for blocks in sections.values() for block in blocks):
-            for chart in block.charts:
-                name = _file_name(block, chart, {each.name for each in drawn.values()})
-                drawing.sign(chart.figure, f"{block.title} · {block.source}")
-                svg = drawing.to_svg(chart.figure)
-                drawn[chart] = _Drawn(name, svg, chart.figure.get_figwidth() > drawing.WIDTH)
+    with drawing.report_style():
+        for title, panel in _panels(report):
+            for chart in (block for block in panel.blocks if isinstance(block, Chart)):
+                name = _file_name(panel, chart, {each.name for each in drawn.values()})
+                figure = plots.draw(chart, colours)
+                drawing.add_source(figure, f"{panel.title} · {panel.source}")
+                svg = drawing.to_svg(figure)
+                drawn[chart] = Drawing(name, svg, figure.get_figwidth() > drawing.WIDTH)
                 if figures:
                     files[f"{name}.svg"] = svg.encode()
-                    files[f"{name}.png"] = drawing.to_png(chart.figure, f"{name}.png")
-    environment = Environment(
-        loader=FileSystemLoader(_WEB / "report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    template = environment.get_template(
-        "page.html",
-        globals={
-            **_heading(report),
-            "sections": {title: blocks for title, blocks in sections.items() if blocks},
-            "drawn": drawn,
-            "colours": drawing.COLOURS,
-            "styles": [(_WEB / name).read_text("utf-8") for name in _STYLES],
-            "scripts": [(_WEB / name).read_text("utf-8") for name in _SCRIPTS],
-        },
-    )
-    room = MOST_BYTES - len(template.render(sample="").encode())
-    return Report(template.render(sample=sample(report, store, room)), files)
+                    files[f"{name}.png"] = drawing.to_png(figure, f"{name}.png")
+            sections[title].append((panel, to_html(panel.blocks, drawn)))
+    page = template("snellen.web.report", "page.html")
+    values = {
+        **_heading(report),
+        "sections": sections,
+        "colours": drawing.COLOURS,
+        "styles": [(_WEB / name).read_text("utf-8") for name in _STYLES],
+        "scripts": [(_WEB / name).read_text("utf-8") for name in _SCRIPTS],
+    }
+    room = MOST_BYTES - len(page.render(values, sample="").encode())
+    return Report(page.render(values, sample=sample(report, store, room)), files)
+
+
+def _panels(report: Arrangement) -> Iterator[tuple[str, Panel]]:
+    """Yield each panel with the title of its section."""
+    yield from (("Leaderboard", panel) for panel in leaderboard.leaderboards(report))
+    yield from (("Audit", panel) for panel in experiments.audits(report))
+    yield from (("Styles", panel) for panel in experiments.shifts(report))
+    for board in report.boards:
+        for section, by_run in board.sections.items():
+            found = {marked_name(run): result for run, result in by_run.items()}
+            views = {model: list(section.view(result)) for model, result in found.items()}
+            blocks: list[Block] = [Group(model, view) for model, view in views.items() if view]
+            blocks += section.charts(found) if section.charts else ()
+            if blocks:
+                title = section.name.replace("_", " ").capitalize()
+                yield title, Panel(board.title, board.source, blocks)
+    yield from (("Groups", panel) for panel in groups.groups(report))
+    yield from (("Protocol", panel) for panel in protocols.protocols(report))
 
 
 def _heading(report: Arrangement) -> dict[str, str]:
@@ -97,7 +89,7 @@ def _heading(report: Arrangement) -> dict[str, str]:
         distinct = list(dict.fromkeys(names))
         return " and ".join(distinct) if len(distinct) <= 2 else count(len(distinct), noun)
 
-    models = named((report.names[run].name for run in report.runs), "model")
+    models = named(report.models, "model")
     benchmarks = named((clipped(run.benchmark) for run in report.runs), "benchmark")
     protocols = count(len({run.protocol.id for run in report.runs}), "protocol")
     return {
@@ -107,8 +99,8 @@ def _heading(report: Arrangement) -> dict[str, str]:
     }
 
 
-def _file_name(block: Block, chart: Chart, taken: set[str]) -> str:
-    words = re.findall(r"[^\W_]+", f"{block.title[:40]} {chart.title[:40]}".lower())
+def _file_name(panel: Panel, chart: Chart, taken: set[str]) -> str:
+    words = re.findall(r"[^\W_]+", f"{panel.title[:40]} {chart.title[:40]}".lower())
     name = "-".join(words).encode()[:120].decode(errors="ignore")
     numbered = (f"{name}-{n}" for n in range(2, len(taken) + 2))
     return next(each for each in (name, *numbered) if each not in taken)

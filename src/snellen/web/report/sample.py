@@ -17,7 +17,6 @@ from snellen.store.reflections import reflections_of
 from snellen.web.item_view import Answer, Plain, item_view, outcome
 from snellen.web.pictures import Pictures, thumbnail
 from snellen.web.report.arrangement import Arrangement, Board
-from snellen.web.report.names import Names
 
 MOST_ITEMS = 600
 LONGEST_TEXT = 2000
@@ -31,14 +30,14 @@ _MOST_MISFITS = 20
 class _Deck:
     """One board's items."""
 
-    def __init__(self, board: Board, names: Names, store: Path) -> None:
+    def __init__(self, board: Board, store: Path) -> None:
         self.title = board.title
         self.taken: dict[str, Plain] = {}
         by_id = side_by_side(board.runs)
         reflections = [reflections_of(store, run.id) for run in board.runs]
         self.answers = {
             item: [
-                Answer(run.head, own, names[run].name, said.get(own.case.item.id if own else ""))
+                Answer(run.head, own, run.model, said.get(own.case.item.id if own else ""))
                 for run, results, said in zip(board.runs, by_id, reflections, strict=True)
                 for own in [results.get(item)]
             ]
@@ -94,10 +93,10 @@ def sample(report: Arrangement, store: Path, room: int) -> str:
     """The data of the page's item browser, of about `room` bytes at most."""
     begun = (
         board
-        for board in (*report.strays, *report.variants)
+        for board in (*report.unranked, *report.variants)
         if any(run.counts["pending"] < run.counts["items"] for run in board.runs)
     )
-    decks = [_Deck(board, report.names, store) for board in (*report.boards, *begun)]
+    decks = [_Deck(board, store) for board in (*report.boards, *begun)]
     queue = sorted(
         (turn * (1 if n < len(report.boards) else _VARIANT), n, item)
         for n, deck in enumerate(decks)

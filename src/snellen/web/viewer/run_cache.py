@@ -15,6 +15,7 @@ from snellen.results.run import Run
 from snellen.running.stored import load_run
 from snellen.store.reflections import Reflection, reflections_of
 from snellen.store.runs import find_run, list_heads, read_head
+from snellen.views.runs import figure_of
 from snellen.web.item_view import Plain, outcome
 
 MAX_CACHED_ITEMS = 250_000
@@ -76,8 +77,7 @@ class OpenRun:
             **described(self.head, self.stamp),
             "metric": run.metric,
             "value": run.value,
-            "interval": run.interval,
-            "digits": run.protocol.metrics[0].digits,
+            "figure": figure_of(run),
             "counts": run.counts,
             "scored": scored_items(run),
             "complete": run.complete,

@@ -15,7 +15,7 @@ from snellen.core.protocol import traits
 from snellen.core.result import Status
 from snellen.results.figures import by_group
 from snellen.web.item_view import Plain
-from snellen.web.report.names import Names
+from snellen.web.report.names import short_names
 from snellen.web.viewer.run_cache import OpenRun
 
 _MAX_CHARS = 200
@@ -53,14 +53,16 @@ class Selection:
     @cached_property
     def names(self) -> list[str]:
         """Short run names. Runs of one model also get the protocol settings that differ."""
-        short = Names([each.run for each in self.runs])
+        short = short_names([each.run for each in self.runs])
         names = []
         for run in (each.run for each in self.runs):
-            same_name = [traits(o.run.protocol) for o in self.runs if short[o.run] == short[run]]
+            same_name = [
+                traits(o.run.protocol) for o in self.runs if short[o.run.id] == short[run.id]
+            ]
             own = [t for t in traits(run.protocol) if not all(t in other for other in same_name)]
             if same_name.count(traits(run.protocol)) > 1:
                 own.append(run.id[:6])
-            names.append(" · ".join([short[run].name, *own]))
+            names.append(" · ".join([short[run.id], *own]))
         return names
 
     @cached_property

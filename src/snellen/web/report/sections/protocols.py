@@ -1,54 +1,41 @@
-"""All that it takes to repeat the runs: each protocol whole, and each model's identity."""
+"""What it takes to repeat the runs: each protocol in full, and each model's identity."""
 
 from collections.abc import Iterator, Sequence
 
 import msgspec
 
 from snellen.analysis.methods import methods
+from snellen.core.blocks import Group, Listing, Paragraph
 from snellen.planning.protocol_file import to_toml
-from snellen.results.run import Run
 from snellen.web.report.arrangement import Arrangement, Board
-from snellen.web.report.blocks import Block
+from snellen.web.report.names import renamed
+from snellen.web.report.panel import Panel
 
-_OF_A_RUN = (
-    "id",
-    "model",
-    "identity",
-    "versions",
-    "usage",
-    "cost",
-    "served_by",
-    "notes",
-    "warnings",
-)
+_KEYS = ("id", "model", "identity", "versions", "usage", "cost", "served_by", "notes", "warnings")
 
 
-def protocols(report: Arrangement) -> Iterator[Block]:
+def protocols(report: Arrangement) -> Iterator[Panel]:
     for board in report.boards:
-        by_id = {run.protocol.id: run.protocol for run in board.runs}
-        yield Block(
-            title=board.title,
-            source=board.source,
-            findings=[methods(run) for run in board.runs],
-            details=[
-                *((f"Protocol {name}", to_toml(protocol)) for name, protocol in by_id.items()),
-                *((f"Run {run.id}: {report.names[run].name}", _record(run)) for run in board.runs),
-            ],
-        )
-    if report.strays:
-        runs = (run for board in report.strays for run in board.runs)
-        records = ((f"Run {run.id}: {report.names[run].name}", _record(run)) for run in runs)
-        yield Block(title="Other runs", details=[*_listings(report.strays), *records], many=True)
-    if report.variants:
-        yield Block(title="Variants", details=_listings(report.variants), many=True)
+        paragraphs = [Paragraph(methods(renamed(run, run.head.model.label))) for run in board.runs]
+        blocks = [*paragraphs, *_protocols([board]), *_records([board])]
+        yield Panel(board.title, board.source, blocks)
+    for title, listings in (
+        ("Other runs", [*_protocols(report.unranked), *_records(report.unranked)]),
+        ("Variants", list(_protocols(report.variants))),
+    ):
+        if listings:
+            yield Panel(title, "", [Group(f"Show all {len(listings)}", listings, folded=True)])
 
 
-def _listings(boards: Sequence[Board]) -> list[tuple[str, str]]:
+def _protocols(boards: Sequence[Board]) -> Iterator[Group]:
     found = {run.protocol.id: (board.title, run.protocol) for board in boards for run in board.runs}
-    return [(f"{title}: protocol {each.id}", to_toml(each)) for title, each in found.values()]
+    for title, protocol in found.values():
+        yield Group(f"{title}: protocol {protocol.id}", [Listing(to_toml(protocol))], folded=True)
 
 
-def _record(run: Run) -> str:
-    summary = run.to_dict()
-    known = {name: summary[name] for name in _OF_A_RUN if summary[name]}
-    return msgspec.json.format(msgspec.json.encode(known)).decode()
+def _records(boards: Sequence[Board]) -> Iterator[Group]:
+    for run in (run for board in boards for run in board.runs):
+        summary = run.to_dict() | {"model": run.head.model.label}
+        record = msgspec.json.encode({key: summary[key] for key in _KEYS if summary[key]})
+        listing = Listing(msgspec.json.format(record).decode())
+        yield Group(f"Run {run.id}: {run.model}", [listing], folded=True)

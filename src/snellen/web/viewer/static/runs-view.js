@@ -117,17 +117,12 @@ function labelLink(run) {
   return h("a.button.quiet", { href: urlOf({ label: run.id }), title }, "Label");
 }
 
-function scoreText({ value, interval, digits, metric, counts, scored, complete, notes }) {
+function scoreText({ value, figure, metric, counts, scored, complete, notes }) {
   const of = scored < counts.items ? `${withCommas(scored)} of ` : "";
   return [
     value === null
       ? h("div.muted", "No score")
-      : h(
-          "div.figure",
-          h("strong", value.toFixed(digits)),
-          " ",
-          h("span.muted", `[${interval.map((end) => end.toFixed(digits)).join(", ")}]`),
-        ),
+      : h("div.figure", h("strong", figure[0]), " ", h("span.muted", figure[1])),
     h("div.small.muted", `${metric} · ${of}${counted(counts.items, "item")}`),
     !complete && h("div.small", h("strong", "Incomplete")),
     notes.length > 0 && h("div.small.muted", { title: notes.join(" ") }, "Some items are related"),

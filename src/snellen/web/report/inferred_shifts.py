@@ -1,4 +1,4 @@
-"""A style shift is stored as ordinary runs. This tells them by their protocols."""
+"""Infers style shifts from the runs' protocols, for stores that have no manifests."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ Shift = list[tuple[Setting, Run]]
 """Model by model, each with its originals first. All of its models have the same styles."""
 
 
-def find_shifts(runs: Sequence[Run]) -> list[Shift]:
+def infer_shifts(runs: Sequence[Run]) -> list[Shift]:
     shifts: dict[tuple[str, frozenset[str]], Shift] = defaultdict(list)
     taken: set[Run] = set()
     # A run with SPE is an original only if no run without SPE claims it.
@@ -38,7 +38,7 @@ def _restyled(original: Run, runs: Sequence[Run]) -> dict[str, Run]:
         adds_one = treatments and treatments[:-1] == original.protocol.treatments
         if adds_one and "blind" not in treatments and _differ_only_in("treatments", original, run):
             name, _, version = treatments[-1].partition("@")
-            name += f" ({EDITED})" * (version == EDITED)
+            name = f"{name} ({EDITED})" if version == EDITED else name
             styled[f"{name} ({run.protocol.id[:6]})" if name in styled else name] = run
     return styled
 

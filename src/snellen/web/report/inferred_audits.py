@@ -1,4 +1,4 @@
-"""An audit is stored as ordinary runs. This tells them, and their variants, by their protocols."""
+"""Infers audits from the runs' protocols, for stores that have no manifests."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,13 +17,13 @@ Audit = list[tuple[Variant, Run]]
 _FACTORS: tuple[Factor, ...] = ("base", "prompt", "format", "parser", "several", "order", "blind")
 
 
-def find_audits(runs: Sequence[Run]) -> list[Audit]:
+def infer_audits(runs: Sequence[Run]) -> list[Audit]:
     """The base is the protocol that has the most variants one step away, or else the oldest."""
     audits: list[Audit] = []
     left = [run for run in runs if any(r.case.gold for r in run.results)]
     while True:
         plain = [run for run in left if not run.protocol.treatments and not run.protocol.circular]
-        around = {base: _around(base, left) for base in plain}
+        around = {base: _audit_with_base(base, left) for base in plain}
         bases = [base for base, audit in around.items() if len(audit) > 1]
         if not bases:
             return audits
@@ -38,7 +38,7 @@ def _steps(audit: Audit) -> int:
     return sum(variant.factor != "several" and "+" not in variant.name for variant, _ in audit)
 
 
-def _around(base: Run, runs: Sequence[Run]) -> Audit:
+def _audit_with_base(base: Run, runs: Sequence[Run]) -> Audit:
     model = base.head.model.id
     own = (run for run in runs if run.head.model.id == model and run is not base)
     found = [(variant, run) for run in own if (variant := _variant(base, run))]
@@ -51,7 +51,7 @@ def _around(base: Run, runs: Sequence[Run]) -> Audit:
 
 
 def _variant(base: Run, run: Run) -> Variant | None:
-    """None if the run differs in something that no audit varies."""
+    """Return None if the run differs in something that no audit varies."""
     protocol = run.protocol
     if not _same_questions(base, run) or protocol.treatments not in ((), ("blind",)):
         return None
@@ -79,7 +79,7 @@ def _same_questions(base: Run, run: Run) -> bool:
 
 
 def _asking(base: Protocol, protocol: Protocol, changed: set[str]) -> list[Variant]:
-    """The steps from the base. A change of method brings its usual prompt and parser along."""
+    """List the steps from the base. A change of method includes its usual prompt and parser."""
     steps, prompt, parser = [], protocol.prompt, protocol.parser.partition("@")[0]
     usual: tuple[str, ...] = ()
     if "method" in changed:
