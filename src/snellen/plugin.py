@@ -1,5 +1,6 @@
 """What another package needs to add a benchmark or a model. docs/extending.md has examples."""
 
+from snellen.asking.strategy import Strategy, Task, follow_up
 from snellen.benchmarks.benchmark import STANDARD, Benchmark, Wanted
 from snellen.core.call import Reply, Request, Usage
 from snellen.core.errors import CallFailed, ModelStopped
@@ -32,7 +33,10 @@ __all__ = [
     "Protocol",
     "Reply",
     "Request",
+    "Strategy",
+    "Task",
     "Usage",
     "Wanted",
+    "follow_up",
     "prepare",
 ]

@@ -1,5 +1,6 @@
 """A strategy is how an item becomes calls: one call, a conversation, a tool loop."""
 
+import logging
 from collections.abc import Callable, Generator, Sequence
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from snellen.core.convention import Convention
 from snellen.core.image import Image
 from snellen.core.medium import Medium
 from snellen.core.model import ModelCard
-from snellen.core.registry import Registry
+from snellen.core.registry import Name, Registry
 
 Steps = Generator[Sequence[Request], list[Reply], Reply]
 
@@ -54,3 +55,16 @@ def _single_call(task: Task) -> Steps:
 
 SINGLE = Strategy(steps=_single_call, max_calls=1)
 STRATEGIES: Registry[Strategy] = Registry("snellen.strategies", "strategy", Strategy)
+
+
+def versioned_strategy(name: str) -> str:
+    """Return the name with the installed version, as a protocol holds it."""
+    strategy, given = STRATEGIES.find(name), Name.parse(name)
+    if strategy is SINGLE:
+        return "single"
+    installed = str(Name(given.base, str(strategy.version)))
+    if given.version and name != installed:
+        logging.getLogger("snellen").warning(
+            "the protocol names %s, and %s is used, so its id changes", name, installed
+        )
+    return installed

@@ -184,6 +184,10 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
             flag_type=str,
         ),
     ] = Prompt()
+    strategy: Annotated[
+        str, Setting(help="How an item becomes calls: single (the default), or a plug-in's name.")
+    ] = "single"
+    """Any other has its `@version` once it is resolved."""
     system: Annotated[str | None, Setting(help="A system message.")] = None
     shots: Annotated[
         int, Setting(help="Put this many solved examples before each item.", least=0)
@@ -346,6 +350,7 @@ def traits(protocol: Protocol) -> list[str]:
         "imported" if protocol.unknown else "",
         "" if protocol.method == "generate" else protocol.method,
         "" if protocol.prompt.name in ("", protocol.name) else f"prompt {protocol.prompt.name}",
+        "" if protocol.strategy == "single" else f"strategy {Name.parse(protocol.strategy).base}",
         f"{protocol.shots}-shot" if protocol.shots else "",
         "" if parser in ("shared", "rank-sum", protocol.name) else f"parser {parser}",
         f"where {where_text(protocol)}" if protocol.where else "",

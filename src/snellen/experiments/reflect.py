@@ -194,6 +194,10 @@ def _the_runs_model(head: RunHead, given: str | None, execution: Execution) -> M
             f"the run {head.id} is a team's, and no member of a team may see a gold answer. "
             "Run one member alone, and reflect on that run."
         )
+    if (strategy := head.protocol.strategy) != "single":
+        raise InputError(
+            f"the run {head.id} used the strategy {strategy}: reflect continues only single calls"
+        )
     if "once" in card.identity:
         raise InputError(f"{card.label} had no id=, so nothing shows that it is still that model")
     if given is None and not is_safe_label(card.label):

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from snellen.asking.prompts import built_in, find_prompt
+from snellen.asking.strategy import versioned_strategy
 from snellen.asking.treatments import check_treatments
 from snellen.benchmarks.benchmark import STANDARD, Benchmark
 from snellen.core.errors import InputError, unknown_name
@@ -63,6 +64,7 @@ def resolve(
     if protocol.repeats > 1 and protocol.temperature == 0:
         log.warning("at temperature 0 repeats differ only where a server does; see --temperature")
     check_treatments(protocol.treatments)
+    protocol = replace(protocol, strategy=versioned_strategy(protocol.strategy))
     # A function gets the whole reply, unless the protocol that it was exported with says otherwise.
     stated = protocol.parser if protocol.scorer.startswith("py:") else None
     of_function = callable(options.scorer) or str(options.scorer).startswith("py:")

@@ -212,6 +212,7 @@ def _item(result: Result, headline: Metric) -> dict[str, Any]:
         "reasoning": reply and reply.reasoning,
         "likelihoods": reply and [msgspec.to_builtins(each) for each in reply.likelihoods],
         "trace": reply and reply.trace,
+        "steps": call and [{"prompt": each.prompt, "reply": each.reply} for each in call.steps],
         "notes": reply and list(reply.notes),
         "repeats": len(result.attempts) > 1
         and [

@@ -24,7 +24,11 @@ def set_aside(jobs: Sequence[Job]) -> None:
     for attempt in (each for job in jobs for attempts in job.attempts for each in attempts):
         call = attempt.call
         if call and (attempt.key in left or (attempt.status in statuses and call.at < since)):
-            keys = (attempt.key, *(inner.key for inner in call.inner))
+            keys = (
+                attempt.key,
+                *(each.key for each in call.inner),
+                *(each.key for each in call.steps),
+            )
             found |= dict.fromkeys(keys, left.get(attempt.key, since))
     if found:
         callers.not_before |= found

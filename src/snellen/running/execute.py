@@ -5,7 +5,6 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from itertools import takewhile
 
 from snellen.calls.batching import Batcher, check_batching
@@ -14,7 +13,6 @@ from snellen.calls.callers import Callers
 from snellen.calls.claiming import claimed, is_served, verdict_key
 from snellen.calls.tasks import block_on, together
 from snellen.calls.team_caller import first_calls
-from snellen.core.call import Request
 from snellen.core.errors import InputError
 from snellen.core.model import Guarded, Model
 from snellen.core.options import Execution
@@ -23,7 +21,7 @@ from snellen.core.team import Team
 from snellen.planning.plan import Plan
 from snellen.results.run import Run
 from snellen.running.fresh import resume_fresh
-from snellen.running.job import Job
+from snellen.running.job import Job, LazyRequests
 from snellen.running.judge import warn_if_contestant
 from snellen.running.observer import report_run, reporting
 from snellen.running.shard import fill_only, own_pending
@@ -63,19 +61,19 @@ def distinct(models: Iterable[Model], plans: Sequence[Plan]) -> list[Model]:
 def execute(jobs: Sequence[Job]) -> list[Run]:
     """Every job is saved before its first call and after its last, however the work ends."""
     resume_fresh(jobs)
-    with preparing_calls(jobs) as batchers:
-        return _execute(jobs, batchers)
+    with preparing_calls(jobs):
+        return _execute(jobs)
 
 
 @contextmanager
-def preparing_calls(jobs: Sequence[Job]) -> Iterator[dict[Caller, Batcher | None]]:
+def preparing_calls(jobs: Sequence[Job]) -> Iterator[None]:
     """Checks that the calls can be made, and waits for any other command that is making them."""
     unfinished = _unfinished(jobs)
-    batchers_for(unfinished)
+    _check_batches(unfinished)
     check_access(unfinished)
     fill_only(jobs)
     if not unfinished:
-        yield {}
+        yield
         return
     involved = [caller for job in unfinished for caller in job.involved]
     with claimed(_paid_keys(unfinished), involved) as recorded_more:
@@ -84,9 +82,10 @@ def preparing_calls(jobs: Sequence[Job]) -> Iterator[dict[Caller, Batcher | None
                 job.look_up()
         for caller, own in by_caller(jobs).items():
             if caller.account:
-                caller.learn_from_record(_all_requests(own))
+                caller.learn_from_record(known_calls(own))
         # Again, since that command may have left batch jobs behind.
-        yield batchers_for(_unfinished(jobs))
+        _check_batches(_unfinished(jobs))
+        yield
 
 
 def _unfinished(jobs: Sequence[Job]) -> list[Job]:
@@ -99,27 +98,19 @@ def _paid_keys(jobs: Sequence[Job]) -> Iterator[str]:
         for index, repeat in own_pending(job):
             attempt = job.attempts[index][repeat]
             if served and attempt.call is None:
-                calls = first_calls(job.caller, attempt.key, partial(_request, job, index, repeat))
                 yield attempt.key
-                yield from (key for party, key, _ in calls if is_served(party))
+                for each in job.next_calls(index, repeat).items():
+                    calls = first_calls(job.caller, *each)
+                    yield from (key for party, key, _ in calls if is_served(party))
             if judge and is_served(judge):
                 yield verdict_key(judge, attempt.key)
 
 
-def _all_requests(jobs: Sequence[Job]) -> dict[str, Callable[[], Request]]:
-    return {
-        attempt.key: partial(_request, job, index, repeat)
-        for job in jobs
-        for index, attempts in enumerate(job.attempts)
-        for repeat, attempt in enumerate(attempts)
-    }
-
-
-def _execute(jobs: Sequence[Job], batchers: dict[Caller, Batcher | None]) -> list[Run]:
+def _execute(jobs: Sequence[Job]) -> list[Run]:
     unfinished = _unfinished(jobs)
     if fill_only(jobs):
         if unfinished:
-            block_on(_ask_all(unfinished, batchers))
+            block_on(_ask_all(unfinished))
         return [Run(*job.outcome()) for job in jobs]
     # Without the runs that need no call, those of an audit or a shift would have no base.
     ready = {job: finish(job) for job in jobs if job not in unfinished}
@@ -127,7 +118,7 @@ def _execute(jobs: Sequence[Job], batchers: dict[Caller, Batcher | None]) -> lis
         job.save()
     try:
         if unfinished:
-            block_on(_ask_all(unfinished, batchers))
+            block_on(_ask_all(unfinished))
     except BaseException:
         with suppress(StoreError):
             for job in unfinished:
@@ -149,24 +140,27 @@ def by_caller(jobs: Sequence[Job]) -> dict[Caller, list[Job]]:
     return {job.caller: [each for each in jobs if each.caller is job.caller] for job in jobs}
 
 
-def calls_needed(jobs: Sequence[Job]) -> dict[str, Callable[[], Request]]:
-    """Of one model's jobs, by key: variants that ask the same thing share a call."""
+def known_calls(jobs: Sequence[Job]) -> LazyRequests:
+    """Return the calls of one model's jobs, recorded or not, that are known without a new reply."""
     return {
-        attempt.key: partial(_request, job, index, repeat)
+        key: request
         for job in jobs
-        for index, repeat in own_pending(job)
-        if (attempt := job.attempts[index][repeat]).call is None
+        for index, attempts in enumerate(job.attempts)
+        for repeat in range(len(attempts))
+        for key, request in job.known_calls(index, repeat).items()
     }
+
+
+def calls_needed(jobs: Sequence[Job]) -> LazyRequests:
+    """Return the next calls of one model's jobs. Variants that ask the same thing share a call."""
+    each = (job.next_calls(*pending) for job in jobs for pending in own_pending(job))
+    return {key: request for calls in each for key, request in calls.items()}
 
 
 async def ask_steps(steps: Sequence[Step], report: Callable[[Attempt], None]) -> None:
     jobs = dict.fromkeys(job for job, _, _ in steps)
     workers = max((caller.workers for job in jobs for caller in job.involved), default=0)
     await work_through(steps, lambda step: step[0].ask(*step[1:]), workers, report)
-
-
-def _request(job: Job, index: int, repeat: int) -> Request:
-    return job.requests(index)[repeat]
 
 
 def _steps_of(jobs: Sequence[Job]) -> list[Step]:
@@ -180,7 +174,7 @@ def _steps_of(jobs: Sequence[Job]) -> list[Step]:
         job, index, repeat = step
         item = job.plan.cases[index].item
         name = item.all_media[0].digest if item.all_media else item.id
-        failed = job.caller.log.has_failed(job.attempts[index][repeat].key)
+        failed = any(map(job.caller.log.has_failed, job.next_calls(index, repeat)))
         return failed, order.setdefault((job.plan.protocol.benchmark, name), len(order))
 
     return sorted(((job, *pending) for job in jobs for pending in own_pending(job)), key=place)
@@ -195,29 +189,34 @@ def check_access(jobs: Sequence[Job]) -> None:
                 caller.model.check_access()
 
 
-def batchers_for(jobs: Sequence[Job]) -> dict[Caller, Batcher | None]:
-    """Raises if a request would be paid for twice, or can't be batched."""
-    return {caller: _batcher(own) for caller, own in by_caller(jobs).items()}
+def _check_batches(jobs: Sequence[Job]) -> None:
+    """Raise if a request would be paid for twice, or can't be batched."""
+    for caller, own in by_caller(jobs).items():
+        needed, batch = calls_needed(own), caller.execution.batch
+        check_batching(caller, _journal(caller), needed, batch)
+        _check_members_batches(caller, needed, own[0].tally.since)
+        if batch and needed and any(job.plan.protocol.method != "generate" for job in own):
+            raise InputError("--batch takes only the method generate")
 
 
-def _batcher(jobs: Sequence[Job]) -> Batcher | None:
-    caller, execution = jobs[0].caller, jobs[0].callers.execution
-    journal, needed = Journal(execution.store, caller.model_id, log.warning), calls_needed(jobs)
-    check_batching(caller, journal, needed, execution.batch)
-    _check_members_batches(caller, needed, jobs[0].tally.since)
-    if not (execution.batch and needed):
-        return None
-    if any(job.plan.protocol.method != "generate" for job in jobs):
-        raise InputError("--batch takes only the method generate")
-    return Batcher(caller, journal, needed)
+async def _run_batches(caller: Caller, jobs: Sequence[Job]) -> None:
+    """Send the next calls as a batch, and again for those that a strategy asks for after them."""
+    sent: set[str] = set()
+    while needed := {key: each for key, each in calls_needed(jobs).items() if key not in sent}:
+        sent |= needed.keys()
+        await Batcher(caller, _journal(caller), needed).run()
+        if caller.stopped:
+            return
 
 
-def _check_members_batches(
-    caller: Caller, needed: dict[str, Callable[[], Request]], since: float | None
-) -> None:
+def _journal(caller: Caller) -> Journal:
+    return Journal(caller.execution.store, caller.model_id, log.warning)
+
+
+def _check_members_batches(caller: Caller, needed: LazyRequests, since: float | None) -> None:
     """A team must not pay again for what a member has in a batch job."""
     for party in set(caller.parties) - {caller}:
-        if (journal := Journal(party.execution.store, party.model_id, log.warning)).open:
+        if (journal := _journal(party)).open:
             calls = (each for pair in needed.items() for each in first_calls(caller, *pair))
             own = {key: ask for who, key, ask in calls if who is party}
             missing = {key: ask for key, ask in own.items() if not party.recorded(key, since)}
@@ -234,14 +233,14 @@ def _take_turns(a: Caller, b: Caller) -> bool:
     return both_local or not set(a.parties).isdisjoint(b.parties)
 
 
-async def _ask_all(jobs: Sequence[Job], batchers: dict[Caller, Batcher | None]) -> None:
+async def _ask_all(jobs: Sequence[Job]) -> None:
     callers, work = jobs[0].callers, by_caller(jobs)
     done = {caller: asyncio.Event() for caller in work}
     users = Counter(party for job in jobs for party in _parties(job))
 
     async def ask_model(caller: Caller, own: Sequence[Job]) -> None:
-        if batcher := batchers[caller]:
-            await batcher.run()
+        if callers.execution.batch:
+            await _run_batches(caller, own)
         for earlier in takewhile(lambda each: each is not caller, work):
             if _take_turns(earlier, caller):
                 await done[earlier].wait()

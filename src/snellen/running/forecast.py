@@ -12,9 +12,10 @@ from snellen.calls.team_caller import TeamCaller, first_calls
 from snellen.core.call import Request, Usage
 from snellen.core.errors import CallFailed
 from snellen.core.model import Priced
-from snellen.running.execute import by_caller, calls_needed
+from snellen.running.execute import by_caller, calls_needed, known_calls
 from snellen.running.fresh import resume_fresh
 from snellen.running.job import Job
+from snellen.running.shard import own_pending
 from snellen.scoring.verdicts import covers
 
 SHORT_REPLY = 10
@@ -35,7 +36,7 @@ class Forecast(Struct, frozen=True, kw_only=True):
     """Still to make."""
     reused: int
     later_calls: int = 0
-    """A team's calls on top of those, at most. Not priced."""
+    """A team's or a strategy's calls on top of those, at most. Not priced."""
     verdicts: int = 0
     """A judge's calls on top of those, at most and if every verdict can be read. Not priced."""
     input_tokens: int | None = None
@@ -71,9 +72,9 @@ def forecasts(jobs: Sequence[Job]) -> list[Forecast]:
 def _forecast(caller: Caller, jobs: Sequence[Job], counted: set[str]) -> Forecast:
     """`counted` gathers the keys of the calls to make: a team shares some with its members."""
     needed = calls_needed(jobs)
-    keys = {attempt.key for job in jobs for attempts in job.attempts for attempt in attempts}
-    reused = len(keys) - len(needed)
-    later = len(needed) * _max_calls(caller)
+    reused = len(known_calls(jobs)) - len(needed)
+    steps = sum(job.later_calls(*each) for job in jobs for each in own_pending(job))
+    later = (len(needed) + steps) * (caller.team.max_calls if isinstance(caller, TeamCaller) else 1)
     by_party: dict[Caller, list[Callable[[], Request]]] = {party: [] for party in caller.parties}
     for outer_key, outer in needed.items():
         for party, key, request in first_calls(caller, outer_key, outer):
@@ -106,10 +107,6 @@ def _forecast(caller: Caller, jobs: Sequence[Job], counted: set[str]) -> Forecas
         cost=cost,
         cost_at_most=None if later else most,
     )
-
-
-def _max_calls(caller: Caller) -> int:
-    return caller.team.max_calls if isinstance(caller, TeamCaller) else 1
 
 
 def _estimate(

@@ -3,13 +3,16 @@
 import logging
 import platform
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from importlib.metadata import version
 
 from msgspec.structs import replace
 
 from snellen.answers.registry import kinds_in
 from snellen.asking.requests import framing_of, preamble, requests
+from snellen.asking.strategy import SINGLE, STRATEGIES, Task
+from snellen.asking.treatments import treat
 from snellen.calls.caller import Caller
 from snellen.calls.callers import Callers
 from snellen.calls.tally import Tally
@@ -20,10 +23,14 @@ from snellen.core.result import MISSING, Attempt, Result, RunHead
 from snellen.planning.plan import Plan
 from snellen.running.framing import convention_for, framed, undeclared
 from snellen.running.judge import Judge
+from snellen.running.strategy_attempt import StrategyAttempt
 from snellen.scoring.assess import Assessor
 from snellen.store.runs import read_head, write_run
 
 log = logging.getLogger("snellen")
+
+LazyRequests = dict[str, Callable[[], Request]]
+"""By key. A request is built when it is wanted, since there may be very many."""
 
 
 class Job:
@@ -36,7 +43,11 @@ class Job:
         self.caller = callers.of(model)
         self._assessor = Assessor(plan.protocol, plan.own_scorer)
         box, self._cases, examples = None, list(plan.cases), list(plan.examples)
-        if any(kind.coordinates for kind in kinds_in((*plan.cases, *examples))):
+        strategy = STRATEGIES.find(plan.protocol.strategy)
+        self._single_call = strategy is SINGLE
+        if strategy.uses_boxes or any(
+            kind.coordinates for kind in kinds_in((*plan.cases, *examples))
+        ):
             box = convention_for(model.card, declared or plan.box, plan.protocol.grid)
             self._cases = framed(plan.cases, box, drawn=plan.drawn)
             examples = framed(examples, box, drawn=plan.drawn)
@@ -76,6 +87,28 @@ class Job:
         box = framing_of(case)
         return requests(case.item, self.plan.protocol, self._preamble, box, self.model.card.accepts)
 
+    def known_calls(self, index: int, repeat: int) -> LazyRequests:
+        """Return the attempt's calls as far as the record shows them: past ones and next ones."""
+        if self._single_call:
+            return {self.attempts[index][repeat].key: lambda: self.requests(index)[repeat]}
+        attempt = self._with_strategy(index, repeat)
+        attempt.recorded()
+        return {key: partial(attempt.requests.__getitem__, key) for key in attempt.requests}
+
+    def next_calls(self, index: int, repeat: int) -> LazyRequests:
+        """Return the attempt's known calls that aren't on record."""
+        if self.attempts[index][repeat].call:
+            return {}
+        known = self.known_calls(index, repeat).items()
+        return {key: each for key, each in known if not self.caller.recorded(key, self.tally.since)}
+
+    def later_calls(self, index: int, repeat: int) -> int:
+        """Return how many calls the attempt may need beyond its known ones."""
+        if self._single_call:
+            return 0
+        attempt = self._with_strategy(index, repeat)
+        return 0 if attempt.recorded() else attempt.calls_left
+
     def pending(self, among: range | None = None) -> Iterator[tuple[int, int]]:
         """The item's position and the repeat's number, for each attempt still to finish."""
         for index in among or range(len(self.attempts)):
@@ -94,8 +127,12 @@ class Job:
         if why and not self.caller.recorded(key, self.tally.since):
             raise ModelStopped(why)
         if call is None:
-            call, made = await self.caller.ask(self.requests(index)[repeat], key, self.tally.since)
-            self.tally.count(call, made)
+            if self._single_call:
+                request = self.requests(index)[repeat]
+                call, made = await self.caller.ask(request, key, self.tally.since)
+                self.tally.count(call, made)
+            else:
+                call = await self._with_strategy(index, repeat).ask()
             attempts[repeat] = self._assessor.assess(case, key, call)
         if self.judge and attempts[repeat].status == "pending":
             verdicts = await self.judge.verdicts(case, attempts[repeat])
@@ -103,8 +140,12 @@ class Job:
         return attempts[repeat]
 
     def results(self, count: int | None = None) -> list[Result]:
-        pairs = zip(self._cases[:count], self.attempts[:count], strict=True)
-        results = [Result(case, tuple(map(self._with_bills, each))) for case, each in pairs]
+        results = [
+            Result(
+                case, tuple(self._with_bills(index, n) for n in range(len(self.attempts[index])))
+            )
+            for index, case in enumerate(self._cases[:count])
+        ]
         return self._assessor.with_guesses(results)
 
     def end_after(self, count: int) -> None:
@@ -138,8 +179,22 @@ class Job:
         write_run(self.callers.execution.store, head, results)
         return head, results
 
-    def _with_bills(self, attempt: Attempt) -> Attempt:
-        billed = None if attempt.call else self.caller.billed_so_far(attempt.key, self.tally.since)
+    def _with_strategy(self, index: int, repeat: int) -> StrategyAttempt:
+        protocol, request = self.plan.protocol, self.requests(index)[repeat]
+        if protocol.editor:  # Only the pictures that are sent have been edited.
+            images = tuple(replace(request, messages=request.messages[-1:]).images)
+        else:
+            images = treat(self._cases[index].item, replace(protocol, max_pixels=None)).images
+        task = Task(request=request, images=images, model=self.caller.card, box=self._head.box)
+        return StrategyAttempt(protocol.strategy, task, self.caller, self.tally)
+
+    def _with_bills(self, index: int, repeat: int) -> Attempt:
+        if (attempt := self.attempts[index][repeat]).call:
+            return attempt
+        if self._single_call:
+            billed = self.caller.billed_so_far(attempt.key, self.tally.since)
+        else:
+            billed = self._with_strategy(index, repeat).billed_so_far()
         return replace(attempt, billed_so_far=billed) if billed else attempt
 
     def _to_ask_again(self) -> dict[str, float]:
@@ -149,9 +204,14 @@ class Job:
 
     def _from_record(self, index: int) -> list[Attempt]:
         case, attempts = self._cases[index], []
-        for request in self.requests(index):
-            key = request.key(self.caller.model_id)
-            if call := self.caller.recorded(key, self.tally.since):
+        for repeat, request in enumerate(self.requests(index)):
+            if self._single_call:
+                key = request.key(self.caller.model_id)
+                call = self.caller.recorded(key, self.tally.since)
+            else:
+                replay = self._with_strategy(index, repeat)
+                key, call = replay.key, replay.recorded()
+            if call:
                 self.tally.count(call, made=False)
             attempt = self._assessor.assess(case, key, call)
             if call and self.judge and attempt.status == "pending":

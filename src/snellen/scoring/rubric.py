@@ -46,9 +46,7 @@ def _template_error(rubric: Rubric) -> str | None:
     if "{reply}" not in rubric.template:
         return "the template has no {reply}"
     if stray := re.search(r"\{[a-z_]{2,}\}", _SLOT.sub("", rubric.template)):
-        return (
-            f"{stray[0]} is no slot. Use {{question}}, {{options}}, {{reference}} or {{reply}}."
-        )
+        return f"{stray[0]} is no slot. Use {{question}}, {{options}}, {{reference}} or {{reply}}."
     if rubric.max_tokens < 1 or not rubric.temperature >= 0:
         return "max_tokens must be 1 or more, and temperature 0 or more"
     if rubric.verdict == "option" and rubric.items != "unreadable":

@@ -136,6 +136,8 @@ def _attempt(attempt: Attempt, case: Case) -> Plain:
     if reading:
         shown = reading.answer and _displayed(case, reading.answer, attempt.scores)
         view |= {"answer": reading.answer, "rule": reading.rule, "shown": shown}
+    if call:
+        view["steps"] = [{"prompt": each.prompt, "reply": each.reply} for each in call.steps]
     if call and (reply := call.reply):
         # Cut here, since a span counts code points and JavaScript counts UTF-16 units.
         start, end = reading.span if reading and reading.span else (0, 0)

@@ -237,6 +237,7 @@ function attemptParts(item, run, attempt) {
         parseFloat(verdict.value) !== Number(verdict.reason) && h("p.text", verdict.reason),
       ),
     ),
+    attempt.steps && folded("Steps", h("div.trace", h("ol.steps", attempt.steps.map(stepPart)))),
     attempt.trace?.mode && folded("Team's trace", traceParts(attempt.trace), true),
     attempt.notes?.map((note) => h("p.small.muted.text", note)),
     spent.length > 0 && h("p.small.muted", spent.join(" · ")),
@@ -313,6 +314,10 @@ function traceParts({ member, plans = [], subtasks = [], votes = [] }) {
     h("ol.steps", rounds, votes.map(voted)),
     h("p.muted.text", `${member} gave the team's reply.`),
   );
+}
+
+function stepPart({ prompt, reply }) {
+  return h("li", h("p.muted.text", prompt), h("p.text", reply ?? "The call failed."));
 }
 
 function folded(title, content, open = false) {

@@ -11,7 +11,8 @@ from snellen.web.pictures import treated
 def prompt_view(store: Path, head: RunHead, result: Result) -> Plain:
     """Either `messages` and `settings`, or `unknown` with the reason."""
     call = result.shown.call
-    request = find_request(store, head.model.id, result.shown.key)
+    key = call.steps[-1].key if call and call.steps else result.shown.key
+    request = find_request(store, head.model.id, key)
     if request is None:
         if head.protocol.unknown:
             return {"unknown": "the run was imported, and its requests weren't recorded"}
