@@ -131,3 +131,12 @@ def test_a_run_opens_without_its_plug_in_and_names_it(run, cli, monkeypatch):
     outcome = cli("show", found.id)
     assert outcome.status == 0
     assert '"loss" is not installed' in " ".join(outcome.out.split())
+
+
+def test_an_audit_orders_models_by_the_metrics_direction(run, cli):
+    run(perfect)
+    models = ("-m", f"py:{__name__}:SLOPPY", "-m", f"py:{__name__}:perfect")
+    found = cli("audit", "words.jsonl", *models, "--protocol", "p.toml", "--json").json
+    (order,) = found["orders"]
+    assert order["a_ahead"] == []
+    assert "base" in order["b_ahead"]
