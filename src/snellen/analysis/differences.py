@@ -52,7 +52,7 @@ def allowed_by(vary: Iterable[str]) -> set[str]:
 
 def differences(a: Run, b: Run) -> dict[str, str]:
     """Describe each differing field. Fields that an import doesn't state are skipped."""
-    ours, theirs = a.protocol.essence(), b.protocol.essence()
+    ours, theirs = a.protocol.hashed_fields(), b.protocol.hashed_fields()
     unknown = {*a.protocol.unknown, *b.protocol.unknown}
     if all(map(_judge_is_unused, (a.protocol, b.protocol))):
         unknown |= {*_PARTS["judge"], "rubric"}

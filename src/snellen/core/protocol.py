@@ -1,4 +1,4 @@
-"""All that can change a score, but the model.
+"""The protocol: everything except the model that can change a score.
 
 A protocol's id leaves out fields at their defaults, so that a field added later keeps old ids
 valid. For the same reason no default here may ever change.
@@ -67,7 +67,7 @@ class Metric(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     over: Literal["all", "questions", "present", "absent"] = "all"
     """Every item; those that ask for no box; or objects that are in their picture, or are not."""
     lacking: Literal["zero", "left-out", "zero-if-unanswered"] = "zero"
-    """What becomes of an attempt that has no such score. With `zero-if-unanswered`, one that
+    """How an attempt without this score counts. With `zero-if-unanswered`, one that
     has no scores at all counts as 0, and one that has only other scores is left out.
     """
     between: tuple[float, float] | None = None
@@ -114,7 +114,7 @@ class Rubric(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
 
 class Data(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     fingerprint: str = ""
-    """Of the chosen items: their text, images and gold answers."""
+    """A hash of the chosen items' text, images and gold answers."""
     items: int = 0
     split: str | None = None
     source: str = ""
@@ -167,7 +167,7 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     until_decided: Annotated[bool, _NOT_COMPARED] = False
     """The items end where a sequential test stopped, so intervals must allow for its looks."""
     largest_cluster: Annotated[float, _NOT_COMPARED] = 0.0
-    """Its weight, among all the items that such a test might have reached."""
+    """The largest cluster's weight, among all the items that the test could have reached."""
 
     method: Annotated[
         Method,
@@ -287,8 +287,8 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     unknown: Annotated[tuple[str, ...], _NOT_COMPARED] = ()
     """The fields that an imported file doesn't state."""
 
-    def essence(self) -> dict[str, Any]:
-        """The fields that the id covers. Names and locations change no score."""
+    def hashed_fields(self) -> dict[str, Any]:
+        """Return the fields that the id covers, which leaves out names and paths."""
         fields: dict[str, Any] = _non_default_fields(self)
         fields.pop("name", None)
         fields.pop("benchmark", None)
@@ -300,14 +300,14 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
 
     @property
     def id(self) -> str:
-        return digest(self.essence())[:12]
+        return digest(self.hashed_fields())[:12]
 
 
 SETTINGS = settings_of(Protocol)
 
 
 def _non_default_fields(value: Any) -> Any:
-    """Plain data without what equals its default. (`omit_defaults` goes by identity.)"""
+    """Return plain data without default values. (`omit_defaults` compares by identity.)"""
     if isinstance(value, Struct):
         defaults = _defaults(type(value))
         return {
@@ -329,7 +329,7 @@ def _defaults(kind: type[Struct]) -> dict[str, Any]:
 
 
 def spelled_out(value: Any) -> Any:
-    """A protocol, or a part of one, as plain data with its defaults written out."""
+    """Return a protocol, or a part of one, as plain data that includes its defaults."""
     if isinstance(value, Struct):
         return spelled_out(msgspec.structs.asdict(value))
     if isinstance(value, dict):
@@ -338,12 +338,12 @@ def spelled_out(value: Any) -> Any:
 
 
 def where_text(protocol: Protocol) -> str:
-    """As in `family=bar,pie and size=3`."""
+    """Format the filter, as in `family=bar,pie and size=3`."""
     return " and ".join(f"{column}={','.join(each)}" for column, each in protocol.where.items())
 
 
 def traits(protocol: Protocol) -> list[str]:
-    """What most often sets a protocol apart, in a few words."""
+    """Return short labels for the settings that most often differ between protocols."""
     parser = Name.parse(protocol.parser).base
     found = (
         protocol.name,

@@ -1,4 +1,4 @@
-"""A benchmark's protocol and the user's options become the protocol that is run."""
+"""Applies the user's options to a benchmark's protocol."""
 
 import logging
 from pathlib import Path
@@ -84,7 +84,7 @@ def _copied_flags(options: Options) -> dict[str, Any]:
 
 
 def judged_as(protocol: Protocol, options: Options, judge: Model | None) -> Protocol:
-    """A judge without a rubric gets the usual one for open answers."""
+    """Set the judge and its rubric, by default the one for open answers."""
     if judge is None and (options.rubric or options.judge_repeats):
         raise InputError("--rubric and --judge-repeats need a --judge")
     if judge is None:
@@ -141,7 +141,7 @@ def scored_as(protocol: Protocol, parser: str | None, scorer: Any) -> tuple[Prot
 
 
 def _asked_as(protocol: Protocol, benchmark: Benchmark, options: Options) -> Protocol:
-    """A change of method brings that method's usual prompt, parser and token limit."""
+    """Apply --method, with its default prompt, parser and token limit, and then --prompt."""
     if options.method not in (None, protocol.method):
         if options.protocol not in (None, "standard"):
             log.warning(
