@@ -11,7 +11,7 @@ from PIL import ImageChops, ImageStat
 
 import snellen
 from snellen.analysis.acuity import acuity_of
-from snellen.benchmarks.eyechart import draw
+from snellen.benchmarks.builtin.eyechart import draw
 from snellen.core.model import ModelCard
 from snellen.core.protocol import Data, Protocol
 from snellen.core.result import Attempt, Result, RunHead
