@@ -91,6 +91,14 @@ def test_a_benchmark_with_one_model_enters_the_average(cli, model, section, tmp_
     assert [row[2:] for row in page_rows(section("leaderboard"))[:2]] == [r[2:] for r in printed]
 
 
+def test_a_run_that_is_also_an_audits_variant_enters_the_average(cli, model, section, tmp_path):
+    first, second = (colour_quiz(tmp_path, n, f"quiz{n}.jsonl") for n in (4, 10))
+    models = (*model("good"), *model("poor"))
+    cli("audit", first, *models, "--method", "rank")
+    cli("run", first, second, *models)
+    assert [row[2] for row in page_rows(section("leaderboard"))[:2]] == ["100.0", "75.0"]
+
+
 def test_separate_runs_are_no_audit_once_the_store_has_manifests(cli, model, section, tmp_path):
     first, second = (colour_quiz(tmp_path, n, f"quiz{n}.jsonl") for n in (4, 8))
     cli("run", first, second, *model("good"))

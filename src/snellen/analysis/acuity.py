@@ -96,7 +96,3 @@ def _accuracy(results: Sequence[Result], protocol: Protocol) -> Accuracy:
     if found := figure(results, Metric(), protocol):
         return Accuracy(found.value, (found.low, found.high), len(results))
     return Accuracy(None, None, 0)
-
-
-def is_eyechart(protocol: Protocol) -> bool:
-    return section_of(protocol, "acuity") is not None

@@ -66,12 +66,10 @@ def compare(runs: Sequence[Run], vary: Iterable[str] = ()) -> Comparison:
     return comparison
 
 
-def compare_scored(
-    runs: Sequence[Run], allowed: Set[str] = frozenset(), *, by_group: bool = True
-) -> Comparison:
+def compare_scored(runs: Sequence[Run], *, by_group: bool = True) -> Comparison:
     """Compare as `compare` does, but log no warnings. Groups take most of the time."""
     scored = [run for run in runs if run.value is not None]
-    return _compare(_by_benchmark(scored, allowed), allowed, by_group, _waiting(runs))
+    return _compare(_by_benchmark(scored, frozenset()), frozenset(), by_group, _waiting(runs))
 
 
 def compare_by_protocol(runs: Sequence[Run]) -> Comparison | None:

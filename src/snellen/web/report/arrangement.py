@@ -54,7 +54,10 @@ class Arrangement:
         self.models = list(dict.fromkeys(names.values()))
         self.manifests = manifests
         self.audits, self.shifts = find_experiments(self.runs, manifests)
+        self.requested = [r for m in manifests if m.kind == "benchmarks" for r, _ in m.roles]
+        """Ids of the runs of several-benchmark commands, newest first. They are never variants."""
         titles = variant_titles(self.audits, self.shifts)
+        titles = {run_id: titles[run_id] for run_id in titles.keys() - self.requested}
         unvaried = self._boards([run for run in self.runs if run.id not in titles], {})
         self.unranked = _unranked(unvaried)
         self.boards = [board for board in unvaried if board not in self.unranked]

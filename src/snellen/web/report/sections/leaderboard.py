@@ -58,9 +58,8 @@ def _one_per_benchmark(report: Arrangement) -> list[Board]:
     """Choose the protocol that the newest several-benchmark command used, or else the first."""
     boards = [*report.boards, *report.unranked]
     by_run = {run.id: board for board in boards for run in board.runs}
-    named = (run for each in report.manifests if each.kind == "benchmarks" for run, _ in each.roles)
     chosen: dict[str, Board] = {}
-    for board in (*(by_run[run] for run in named if run in by_run), *boards):
+    for board in (*(by_run[run] for run in report.requested if run in by_run), *boards):
         chosen.setdefault(board.runs[0].benchmark, board)
     return [board for board in boards if board in chosen.values()]
 
