@@ -76,6 +76,8 @@ def test_a_shift_has_the_commands_rows_and_a_store_without_manifests_says_so(
 ):
     shifted = cli("shift", colour_quiz(tmp_path, 4), *model("good"), "--style", "blur", "--spe")
     assert page_rows(section("styles")) == printed_rows(shifted.out)
+    without_spe = [row[-1] for row in printed_rows(shifted.out)]
+    assert "use only 2 of the command's 4 runs" in section("styles", *without_spe)
     shutil.rmtree(tmp_path / "store/experiments")
     page = section("styles")
     assert page_rows(page) == printed_rows(shifted.out)

@@ -53,7 +53,7 @@ def notices(runs: Sequence[Run]) -> Iterator[Notice]:
 
 
 def status_chart(title: str, runs: Mapping[str, Run]) -> Chart:
-    series = {status: [Point(run.counts[status]) for run in runs.values()] for status in STATUSES}
+    series = {str(each): [Point(run.counts[each]) for run in runs.values()] for each in STATUSES}
     caption = (
         "Unreadable, refused and truncated replies count as wrong. "
         "Failed, pending and unscored items are left out."

@@ -33,7 +33,7 @@ def find_experiments(
     by_id = {run.id: run for run in runs}
     audits = _distinct(list(_stored(manifests, "audit", Variant("base", "base"), by_id)))
     shifts = _distinct(list(_stored(manifests, "shift", Setting(ORIGINAL), by_id)))
-    stored = {run for each in (*audits, *shifts) for run in each.runs}
+    stored = {r for e in audits for r in e.runs} | {r for e in shifts for r in e.runs}
     named = {run_id for manifest in manifests for run_id, _ in manifest.roles}
     first = min((manifest.started for manifest in manifests), default=float("inf"))
     older = {run for run in runs if run.head.started < first and run not in stored}
@@ -75,9 +75,13 @@ def _stored(
                 by_model.setdefault(run.head.model.id, []).append((convert(role, type(base)), run))
         usable = [own for own in by_model.values() if own[0][0] == base and len(own) > 1]
         roles = [pair for own in usable for pair in own]
-        if isinstance(base, Setting):  # The models of a shift need the same styles.
-            styles = [{role.style for role, _ in own if not role.spe} for own in usable]
-            roles = [pair for pair in roles if all(pair[0].style in each for each in styles)]
+        for own in usable:  # The models of a shift need the same styles.
+            present = [role for role, _ in own]
+            roles = [
+                (role, run)
+                for role, run in roles
+                if not isinstance(role, Setting) or Setting(role.style) in present
+            ]
         if len(roles) > len(usable):
             yield Experiment(roles, manifest)
 

@@ -14,7 +14,7 @@ from snellen.web.report.drawing import INK, MUTED, PAPER, SERIES, blank, colour,
 from snellen.web.report.names import clipped
 
 _ROWS_A_PANEL = 18
-_DASHED = {"lw": 0.9, "ls": (0, (3, 3))}
+_DASHED: dict[str, Any] = {"lw": 0.9, "ls": (0, (3, 3))}
 _FIXED_STYLES = {
     "answered": 0,
     "unreadable": 1,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from snellen.core.blocks import Group, Notice, Paragraph
+from snellen.core.blocks import Block, Group, Notice, Paragraph
 from snellen.experiments.audit_findings import findings
 from snellen.experiments.shift_findings import drops
 from snellen.views.audit import conclusions, variants_view
@@ -18,7 +18,7 @@ from snellen.web.report.panel import Panel, source_of
 def audits(report: Arrangement) -> Iterator[Panel]:
     for audit in report.audits:
         found, skipped = findings(audit.roles), audit.manifest.skipped if audit.manifest else {}
-        blocks = [
+        blocks: list[Block] = [
             *_notices(audit),
             *map(Paragraph, conclusions(found)),
             *audit_charts(audit.roles, found),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from snellen.analysis.methods import methods
-from snellen.core.blocks import Group, Listing, Paragraph
+from snellen.core.blocks import Block, Group, Listing, Paragraph
 from snellen.planning.protocol_file import to_toml
 from snellen.web.report.arrangement import Arrangement, Board
 from snellen.web.report.names import renamed
@@ -17,7 +17,7 @@ _KEYS = ("id", "model", "identity", "versions", "usage", "cost", "served_by", "n
 def protocols(report: Arrangement) -> Iterator[Panel]:
     for board in report.boards:
         paragraphs = [Paragraph(methods(renamed(run, run.head.model.label))) for run in board.runs]
-        blocks = [*paragraphs, *_protocols([board]), *_records([board])]
+        blocks: list[Block] = [*paragraphs, *_protocols([board]), *_records([board])]
         yield Panel(board.title, board.source, blocks)
     for title, listings in (
         ("Other runs", [*_protocols(report.unranked), *_records(report.unranked)]),
