@@ -75,6 +75,22 @@ def test_a_mapping_declares_protocols_prompts_metrics_groups_and_a_submission(wr
     assert list(lines) == [{"qid": 7, "letter": "A"}, {"qid": 8, "letter": "A"}]
 
 
+def test_a_run_is_scored_again_by_a_protocol_that_its_mapping_names(write):
+    path = write(MAPPING + '[protocols.exact]\nparser = "raw"\nscorer = "verbatim"')
+    store = path.parent / "store"
+    run = snellen.run(path, lambda prompt, images: "Answer: A", store=store, quiet=True)
+    again = snellen.score(run.id, protocol="exact", store=store)
+    assert (run.value, again.to_dict()["runs"][0]["value"]) == (50, 0)
+
+
+def test_the_mapping_in_the_docs_declares_what_they_say(write):
+    page = (FOLDER.parents[3] / "docs/extending.md").read_text(encoding="utf-8")
+    example = page.partition("## A whole benchmark")[2].split("```")[1].removeprefix("toml")
+    found = find_benchmark(write(example))
+    assert (found.splits[0], found.example_split) == ("validation", "dev")
+    assert [found.protocols[name].max_tokens for name in ("official", "lmms-eval")] == [16, 32]
+
+
 @pytest.mark.parametrize("name", ["ai2d", "chartqa", "docvqa", "ocrbench", "seed-bench-2-plus"])
 def test_a_users_copy_of_a_built_in_file_gives_the_same_protocols(name, plan, copies, tmp_path):
     own = find_benchmark(Path(shutil.copy(FOLDER / f"{name}.toml", tmp_path / "own.toml")))
@@ -91,6 +107,7 @@ def test_a_users_copy_of_a_built_in_file_gives_the_same_protocols(name, plan, co
         ('headline = "pairs"', 'headline = "pair"', 'Did you mean "pairs"'),
         ("max_tokens = 9", "max_tokens = 0", r"\[protocols.longer\]: `max_tokens`"),
         ('["Air"]', "3", "for_each"),
+        ('title = "Colours"', "sections.style = true", "unknown field `style`"),
         ('"jsonl"', '"xml"', "submission.format"),
         ("prompt|query", "prompt|text", r"no column prompt\|text"),
         ("splits.test.items", 'split = "dev"\nsplits.test.items', "either `split` or"),

@@ -66,6 +66,6 @@ def test_the_check_finds_each_way_of_testing_a_name(path, code):
 
 
 def test_eyechart_declares_the_size_and_positions_that_it_draws():
-    declared = find_benchmark("eyechart").sections["acuity"]
-    assert declared["side"] == SIDE
-    assert [position for row in declared["positions"] for position in row] == list(POSITIONS)
+    declared = find_benchmark("eyechart").sections.acuity
+    assert declared.side == SIDE
+    assert [position for row in declared.positions for position in row] == list(POSITIONS)

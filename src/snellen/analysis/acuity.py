@@ -4,14 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
-from snellen.benchmarks.catalogue import section_of
+from snellen.benchmarks.catalogue import declared_sections
 from snellen.core.protocol import Metric, Protocol
 from snellen.core.result import Result
-from snellen.datasets.formats.settings import to_struct
 from snellen.results.figures import by_group, figure
 from snellen.results.run import Run
 from snellen.stats.acuity import Curve, Level, fit
@@ -44,23 +42,13 @@ class Acuity(Struct, frozen=True, kw_only=True):
     """By position: three rows from the top, each from the left."""
 
 
-class _Settings(Struct, frozen=True, forbid_unknown_fields=True):
-    """What a benchmark declares under `[sections.acuity]`."""
-
-    side: Annotated[int, Meta(gt=0)]
-    """The pictures' width and height in pixels."""
-    positions: tuple[tuple[str, str, str], tuple[str, str, str], tuple[str, str, str]]
-    """The values of the group `position`, row by row from the top left."""
-
-
 def acuity_of(run: Run) -> Acuity | None:
     """Return None unless the benchmark declares this section and the model saw its pictures."""
     protocol = run.protocol
-    declared = section_of(protocol, "acuity")
-    if declared is None or "blind" in protocol.treatments:
+    layout = declared_sections(protocol).acuity
+    if layout is None or "blind" in protocol.treatments:
         return None
-    settings = to_struct(f"{run.benchmark}, [sections.acuity]", declared, _Settings)
-    side = settings.side
+    side = layout.side
     scored = [result for result in run.results if result.score() is not None]
     groups = by_group(scored)
     levels = groups.get("size", {}).items()
@@ -70,7 +58,7 @@ def acuity_of(run: Run) -> Acuity | None:
     found = fit([_level(size, members) for size, members in sizes.items()], chances)
     pixels = found.curve.threshold if found.curve and found.interval else None
     placed = groups.get("position", {})
-    grid = [[_accuracy(placed.get(at, ()), protocol) for at in row] for row in settings.positions]
+    grid = [[_accuracy(placed.get(at, ()), protocol) for at in row] for row in layout.positions]
     return Acuity(
         pixels=pixels,
         interval=found.interval,

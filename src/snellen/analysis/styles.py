@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from snellen.benchmarks.catalogue import section_of
+from snellen.benchmarks.catalogue import declared_sections
 from snellen.core.errors import InputError
 from snellen.core.protocol import Metric
 from snellen.core.result import MISSING, Result
@@ -36,7 +36,7 @@ class Styles(Struct, frozen=True):
 
 
 def styles_of(run: Run) -> Styles | None:
-    return None if section_of(run.protocol, "styles") is None else _styles(run, None)
+    return _styles(run, None) if declared_sections(run.protocol).styles else None
 
 
 def drops_from(common: Run, run: Run) -> Styles:

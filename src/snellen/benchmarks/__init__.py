@@ -1,1 +1,1 @@
-"""The catalogue: one small declaration for each benchmark."""
+"""Declaring, finding and loading benchmarks. The benchmarks themselves are in `builtin`."""

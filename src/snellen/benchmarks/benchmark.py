@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
@@ -10,7 +9,7 @@ from snellen.asking.prompts import built_in
 from snellen.core.image import Image
 from snellen.core.item import Case, Dataset
 from snellen.core.protocol import Metric, Prompt, Protocol
-from snellen.datasets.own.mapping import SubmissionFile
+from snellen.datasets.own.mapping import Sections, SubmissionFile
 from snellen.datasets.row import Table
 
 STANDARD_MAX_TOKENS = 8192
@@ -70,8 +69,7 @@ class Benchmark(Struct, frozen=True, kw_only=True):
     """Turns cases and answers into a file or a folder's files, where no `format` fits."""
     find_image: Callable[[str], Image] | None = None
     """Draws again an image whose name starts with the benchmark's name and a colon."""
-    sections: dict[str, dict[str, Any]] = {}
-    """The further sections of its results, with their settings."""
+    sections: Sections = Sections()
 
     @property
     def all_protocols(self) -> dict[str, Protocol]:

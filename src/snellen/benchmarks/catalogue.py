@@ -7,7 +7,6 @@ from contextlib import suppress
 from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -17,7 +16,7 @@ from snellen.benchmarks.protocols import general_protocols
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import Dataset
 from snellen.core.protocol import Protocol
-from snellen.datasets.own.mapping import Mapping, read_mapping
+from snellen.datasets.own.mapping import Mapping, Sections, read_mapping
 from snellen.datasets.row import Table
 
 ANNOTATED = "benchmark.json"
@@ -90,10 +89,9 @@ def declaration_of(protocol: Protocol) -> Benchmark | Mapping | None:
     return None
 
 
-def section_of(protocol: Protocol, name: str) -> dict[str, Any] | None:
-    """Return a section's settings, or None if the run's benchmark doesn't declare the section."""
+def declared_sections(protocol: Protocol) -> Sections:
     declaration = declaration_of(protocol)
-    return declaration.sections.get(name) if declaration else None
+    return declaration.sections if declaration else Sections()
 
 
 def warn_of_namesake(benchmark: Benchmark) -> None:

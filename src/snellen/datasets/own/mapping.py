@@ -1,7 +1,7 @@
 """The TOML file that declares a benchmark. Users and the built-in benchmarks share this format."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -62,6 +62,20 @@ class SubmissionFile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     numeric_ids: bool = False
 
 
+class AcuityLayout(Struct, frozen=True, forbid_unknown_fields=True):
+    side: Annotated[int, msgspec.Meta(gt=0)]
+    """The pictures' width and height in pixels."""
+    positions: tuple[tuple[str, str, str], tuple[str, str, str], tuple[str, str, str]]
+    """The values of the group `position`, row by row from the top left."""
+
+
+class Sections(Struct, frozen=True, forbid_unknown_fields=True):
+    """The further sections that a benchmark's results have."""
+
+    acuity: AcuityLayout | None = None
+    styles: bool = False
+
+
 class Mapping(Struct, frozen=True, kw_only=True):
     """docs/data.md describes each key. `benchmarks.declared` interprets the protocols."""
 
@@ -87,7 +101,7 @@ class Mapping(Struct, frozen=True, kw_only=True):
     protocol: Fields = {}
     protocols: dict[str, Fields] = {}
     submission: SubmissionFile | None = None
-    sections: dict[str, Fields] = {}
+    sections: Sections = Sections()
     code: dict[str, str] = {}
 
     @property
@@ -174,8 +188,8 @@ def read_mapping(path: Path, installed: bool = False) -> Mapping:
         if "answer_is" in fault:
             fault = '`answer_is` must be "letter", "text", "index0" or "index1"'
         raise InputError(f"{path}: {fault}") from None
-    if fault := _conflict(mapping):
-        raise InputError(f"{path}: {fault}")
+    if conflict := _conflict(mapping):
+        raise InputError(f"{path}: {conflict}")
     data = mapping.path and str(path.parent / Path(mapping.path.replace("\\", "/")).expanduser())
     return replace(mapping, name=mapping.name or path.stem, path=data)
 
