@@ -28,7 +28,7 @@ class Contest(Struct, frozen=True, kw_only=True):
     group_gaps: dict[_Names, dict[str, dict[str, Difference]]]
 
 
-class Place(Struct, frozen=True, kw_only=True):
+class RankedScore(Struct, frozen=True, kw_only=True):
     value: float
     interval: tuple[float, float]
     rank: tuple[int, int]
@@ -42,7 +42,7 @@ class Place(Struct, frozen=True, kw_only=True):
     """The lowest and highest value, once the missing items are in. Groups don't give it."""
 
 
-class Entry(Place, frozen=True, kw_only=True):
+class Entry(RankedScore, frozen=True, kw_only=True):
     run: str
     protocol: str
     metric: str
@@ -52,12 +52,12 @@ class Entry(Place, frozen=True, kw_only=True):
     percent_metric: str | None
     """The metric that enters `Avg.`: the headline, unless that is no percentage."""
     percent: float | None
-    groups: dict[str, dict[str, Place]]
+    groups: dict[str, dict[str, RankedScore]]
 
 
 class Row(Struct, frozen=True, kw_only=True):
     model: str
-    overall: Place | None
+    overall: RankedScore | None
     """With several benchmarks, the mean of the percentages. None if the model lacks one."""
     benchmarks: dict[str, Entry]
     no_score: list[str]
@@ -71,10 +71,12 @@ def leaderboard(contests: Sequence[Contest], no_score: Mapping[str, list[str]]) 
         c.benchmark: _entries(c, [m for m in models if c.benchmark in no_score.get(m, ())])
         for c in contests
     }
-    overall: Mapping[str, Place]
+    overall: Mapping[str, RankedScore]
     if len(contests) == 1:
         overall = {
-            model: Place(**{name: getattr(each, name) for name in Place.__struct_fields__})
+            model: RankedScore(
+                **{name: getattr(each, name) for name in RankedScore.__struct_fields__}
+            )
             for model, each in entries[contests[0].benchmark].items()
         }
     else:
@@ -141,8 +143,8 @@ def _entries(contest: Contest, waiting: Sequence[str]) -> dict[str, Entry]:
     }
 
 
-def _group_places(contest: Contest) -> dict[str, dict[str, dict[str, Place]]]:
-    places: dict[str, dict[str, dict[str, Place]]] = {model: {} for model in contest.runs}
+def _group_places(contest: Contest) -> dict[str, dict[str, dict[str, RankedScore]]]:
+    places: dict[str, dict[str, dict[str, RankedScore]]] = {model: {} for model in contest.runs}
     groups = dict.fromkeys(
         (column, value)
         for columns in contest.group_gaps.values()
@@ -164,7 +166,7 @@ def _group_places(contest: Contest) -> dict[str, dict[str, dict[str, Place]]]:
         }
         for model, rank in ranks(list(figures), gaps).items():
             if (figure := figures[model])["value"] is not None:
-                places[model].setdefault(column, {})[value] = Place(
+                places[model].setdefault(column, {})[value] = RankedScore(
                     **{name: figure[name] for name in ("value", "items", "scored", "complete")},
                     interval=(figure["interval"][0], figure["interval"][1]),
                     rank=(rank.best, rank.worst),
@@ -175,7 +177,7 @@ def _group_places(contest: Contest) -> dict[str, dict[str, dict[str, Place]]]:
 
 def _overall(
     models: Sequence[str], contests: Sequence[Contest], no_score: Mapping[str, list[str]]
-) -> dict[str, Place]:
+) -> dict[str, RankedScore]:
     runs = {model: [c.runs[model] for c in contests if model in c.runs] for model in models}
     parts = {
         model: [e for run in own if (name := percent_metric(run)) and (e := run.estimate(name))]
@@ -188,7 +190,7 @@ def _overall(
     }
     contenders = [model for model in models if model in means or model in no_score]
     return {
-        model: Place(
+        model: RankedScore(
             value=means[model].value,
             interval=(means[model].low, means[model].high),
             rank=(rank.best, rank.worst),

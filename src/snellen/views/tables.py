@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from snellen.analysis.leaderboard import Entry, Place, Row, average_notes
+from snellen.analysis.leaderboard import Entry, RankedScore, Row, average_notes
 from snellen.core.wording import estimate
 
 Cells = list[list[str]]
@@ -23,7 +23,7 @@ _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 _LATEX |= {"[": "{[}", "]": "{]}", **{sign: "\\" + sign for sign in "&%$#_{}"}}
 
 
-def rank_of(place: Place | None) -> str:
+def rank_of(place: RankedScore | None) -> str:
     if place is None:
         return "-"
     best, worst = place.rank
@@ -46,7 +46,7 @@ def overview(rows: Sequence[Row]) -> Cells:
     return table
 
 
-def _cell(place: Place | None) -> str:
+def _cell(place: RankedScore | None) -> str:
     if place is None:
         return "-"
     digits = place.digits if isinstance(place, Entry) else 1
@@ -54,7 +54,7 @@ def _cell(place: Place | None) -> str:
     return estimate(place.value, place.interval, digits) + mark
 
 
-def _incomplete(place: Place) -> str:
+def _incomplete(place: RankedScore) -> str:
     return f"incomplete: {place.scored:,} of {place.items:,}"
 
 
@@ -79,7 +79,9 @@ def records(rows: Sequence[Row]) -> list[dict[str, Any]]:
     """Return a record for each model, benchmark and group."""
     table = []
 
-    def add(row: Row, where: Sequence[str], place: Place, entry: Entry | None, *notes: str) -> None:
+    def add(
+        row: Row, where: Sequence[str], place: RankedScore, entry: Entry | None, *notes: str
+    ) -> None:
         origin = (entry.metric, entry.run, entry.protocol) if entry else ("percent", "", "")
         note = " ".join(notes if place.complete else (f"{_incomplete(place)} items.", *notes))
         counts = (place.items, place.scored, place.complete, note)

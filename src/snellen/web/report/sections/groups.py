@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from snellen.analysis.leaderboard import Place
+from snellen.analysis.leaderboard import RankedScore
 from snellen.core.blocks import Bars, Block, Chart, Grid, Notice, point
 from snellen.core.wording import count, number
 from snellen.views.runs import marked_name
@@ -74,8 +74,8 @@ def _ranks(board: Board, column: str, rows: dict[str, str]) -> Iterator[Chart]:
         )
 
 
-def _cells(places: Sequence[Place | None], digits: int) -> list[tuple[str, float] | None]:
-    def cell(place: Place) -> tuple[str, float]:
+def _cells(places: Sequence[RankedScore | None], digits: int) -> list[tuple[str, float] | None]:
+    def cell(place: RankedScore) -> tuple[str, float]:
         text = f"{rank_of(place).replace('-', '–')}  ({number(place.value, digits)})"
         return text, 1 - (sum(place.rank) / 2 - 1) / max(1, len(places) - 1)
 
