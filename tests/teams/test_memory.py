@@ -67,13 +67,13 @@ def commanded(device, commander=None, **settings):
     return TeamModel("team", mode, **settings)
 
 
-def agenda_of(data, *models, **options):
+def plan_of(data, *models, **options):
     return prepare([data], models, Options(**options), Execution(quiet=True))
 
 
 def test_members_that_take_turns_load_once_a_step(folder):
     device = Device(room=1)
-    (run,) = evaluate(agenda_of(colour_quiz(folder, 60), commanded(device, take_turns=True))).runs
+    (run,) = evaluate(plan_of(colour_quiz(folder, 60), commanded(device, take_turns=True))).runs
     assert (run.value, run.cost, device.held) == (100, 0, set())
     assert device.loads in (["boss", "eye", "ear", "boss"], ["boss", "ear", "eye", "boss"])
 
@@ -86,14 +86,14 @@ def test_local_members_wait_for_all_of_a_served_commanders_plans(folder, members
     members.scripts, device = {"boss": slowly}, Device(room=1)
     commander = Member("boss", open_model(parse_spec(members.spec("boss"))))
     team = commanded(device, commander, take_turns=True)
-    (run,) = evaluate(agenda_of(colour_quiz(folder, 8), team)).runs
+    (run,) = evaluate(plan_of(colour_quiz(folder, 8), team)).runs
     assert (run.value, sorted(device.loads)) == (100, ["ear", "eye"])
 
 
 @pytest.mark.parametrize("room", [1, 2])
 def test_members_take_turns_by_themselves_once_a_load_runs_out_of_memory(folder, caplog, room):
     device = Device(room)
-    (run,) = evaluate(agenda_of(colour_quiz(folder, 60), commanded(device))).runs
+    (run,) = evaluate(plan_of(colour_quiz(folder, 60), commanded(device))).runs
     assert (run.value, run.complete) == (100, True)
     assert len(device.loads) <= 10
     assert caplog.text.count("take turns") == 1
@@ -101,7 +101,7 @@ def test_members_take_turns_by_themselves_once_a_load_runs_out_of_memory(folder,
 
 def test_a_member_that_does_not_fit_even_alone_is_an_error(quiz):
     with pytest.raises(InputError, match="out of memory"):
-        evaluate(agenda_of(quiz, commanded(Device(room=0))))
+        evaluate(plan_of(quiz, commanded(Device(room=0))))
 
 
 def test_a_model_in_the_team_beside_it_and_as_judge_loads_once(folder, caplog):
@@ -113,8 +113,8 @@ def test_a_model_in_the_team_beside_it_and_as_judge_loads_once(folder, caplog):
 
     team = TeamModel("team", Vote(roster=(eye(), device.member("ear", lambda text: "2"))))
     data = write_rows(folder / "open.jsonl", rows)
-    agenda = agenda_of(data, eye().model, team, judge=eye().model)
-    assert [run.value for run in evaluate(agenda).runs] == [100, 100]
+    planned = plan_of(data, eye().model, team, judge=eye().model)
+    assert [run.value for run in evaluate(planned).runs] == [100, 100]
     assert (sorted(device.loads), device.held) == (["ear", "eye"], set())
     assert "eye is both contestant and judge" in caplog.text
 
@@ -122,9 +122,9 @@ def test_a_model_in_the_team_beside_it_and_as_judge_loads_once(folder, caplog):
 def test_a_text_only_member_gets_no_images_and_its_baseline_is_blind(quiz):
     device = Device()
     team = commanded(device)
-    agenda = agenda_of(quiz, team)
-    rivals = plan_baselines(agenda.jobs)
-    (found,) = baselines(rivals, evaluate(agenda, rivals.more_jobs).by_job)
+    planned = plan_of(quiz, team)
+    rivals = plan_baselines(planned.jobs)
+    (found,) = baselines(rivals, evaluate(planned, rivals.more_jobs).by_job)
     eye, ear = (member.model.asked for member in team.mode.roster)
     assert all(request.images for request in eye)
     assert not any(request.images for request in ear)
@@ -132,7 +132,7 @@ def test_a_text_only_member_gets_no_images_and_its_baseline_is_blind(quiz):
     assert [row.name for row in found.baselines if row.blind] == ["ear alone"]
     assert {row.lead.items for row in found.baselines} == {4}
     assert sorted(device.loads) == ["boss", "ear", "eye"]
-    (blind,) = evaluate(agenda_of(quiz, team.mode.roster[1].model, blind=True)).runs
+    (blind,) = evaluate(plan_of(quiz, team.mode.roster[1].model, blind=True)).runs
     assert blind.id == found.baselines[2].run
 
 

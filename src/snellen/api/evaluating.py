@@ -102,7 +102,7 @@ def run(
     return Run(found, execution.store)
 
 
-def _until_decided(plan: running.Agenda, execution: Execution) -> CommandResult:
+def _until_decided(plan: running.EvaluationPlan, execution: Execution) -> CommandResult:
     from snellen.experiments.sequential import until_decided
 
     runs = [Run(each, execution.store) for each in until_decided(plan, execution)]

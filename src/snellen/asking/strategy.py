@@ -30,7 +30,7 @@ class Task(Struct, frozen=True, kw_only=True):
 
 class Strategy(Struct, frozen=True, kw_only=True):
     steps: Callable[[Task], Steps]
-    """A generator: it yields a list of requests, gets their replies, and returns the reply to score.
+    """A generator that yields a list of requests, gets their replies, and returns one to score.
 
     It is replayed from the record, so the same replies must lead to the same requests.
     """

@@ -11,7 +11,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from snellen.calls.caller import Caller
-from snellen.calls.queue_room import QueueRoom
+from snellen.calls.queue_limit import QueueLimit
 from snellen.core.batch import Batched, BatchEntry, Gone, QueueFull, Submission, Undecided
 from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed, InputError, ModelStopped
@@ -24,7 +24,7 @@ log = logging.getLogger("snellen")
 
 T = TypeVar("T")
 Needed = Mapping[str, Callable[[], Request]]
-"""By key. A request is made when it is wanted, since there may be very many."""
+"""By key. A request is built on demand, since there may be very many."""
 
 _SENDS = 2
 """How often one command submits a request that expires or fails."""
@@ -53,10 +53,10 @@ class Batcher:
         self._sends: Counter[str] = Counter()
         self._held: set[str] = set()
         """The tickets that hold a part of the budget."""
-        self._room = QueueRoom()
+        self._queue_limit = QueueLimit()
 
     async def run(self) -> None:
-        """Every outcome goes to the caller's log, where the jobs then find it."""
+        """Submit and collect all requests. The outcomes go to the caller's log."""
         try:
             for ticket in self._open():
                 self._hold(ticket)
@@ -110,12 +110,12 @@ class Batcher:
 
     def _refused(self, ticket: Ticket, full: QueueFull) -> None:
         requests = (self._needed[key]() for key in _ids(ticket) if key in self._needed)
-        self._room.refused(full, len(_ids(ticket)), sum(map(self._tokens, requests)))
+        self._queue_limit.refused(full, len(_ids(ticket)), sum(map(self._tokens, requests)))
         self._sends.subtract(key for key in _ids(ticket) if self._sends[key])
         self._close(ticket, 0.0)
 
     def _resize(self) -> None:
-        if tokens := self._room.resize():
+        if tokens := self._queue_limit.resize():
             log.info(
                 "%s: the account's batch queue is full, so jobs of about %s go one at a time",
                 *(self._caller.card.label, count(tokens, "token")),
@@ -131,7 +131,7 @@ class Batcher:
         await asyncio.sleep(min(failure.retry_after or 1.0, _LONGEST_PAUSE))
 
     def _chunks(self) -> Iterator[tuple[dict[str, BatchEntry], float]]:
-        """What is still to send, within the provider's limits and the budget."""
+        """Yield the unsent requests in chunks that fit the provider's limits and the budget."""
         entries: dict[str, BatchEntry] = {}
         size, tokens, most, account = 0, 0, 0.0, self._caller.account
         submitted = _submitted(self._journal)
@@ -147,14 +147,14 @@ class Batcher:
                 if entries or self._held:
                     break
                 raise account.spent(price)
-            if self._room.most_tokens is not None:
+            if self._queue_limit.most_tokens is not None:
                 tokens += self._tokens(request)
-                if entries and tokens > self._room.most_tokens:
+                if entries and tokens > self._queue_limit.most_tokens:
                     break
             full = len(entries) == self._batches.max_requests
             if entries and (full or size + len(entry.data) > self._batches.max_bytes):
                 yield entries, most
-                if self._room.most_tokens is not None:
+                if self._queue_limit.most_tokens is not None:
                     return
                 entries, size, most = {}, 0, 0.0
             changes = tuple(note for image in request.images for note in image.notes)
@@ -168,7 +168,7 @@ class Batcher:
         submission = ticket.submission
         if ticket.job is None and submission:
             known = [each.job for each in self._journal.tickets.values() if each.job]
-            job = await _patiently(lambda: self._batches.find(submission, known))
+            job = await _with_retries(lambda: self._batches.find(submission, known))
             if job is None:
                 self._close(ticket, 0.0)
                 return False
@@ -180,27 +180,27 @@ class Batcher:
         said: dict[str, str] = {}
         while tickets := self._open():
             for ticket in tickets:
-                if (state := await self._look_at(ticket)) and said.get(ticket.tag) != state:
+                if (state := await self._poll(ticket)) and said.get(ticket.tag) != state:
                     said[ticket.tag] = state
                     log.info("%s: %s", self._caller.card.label, state)
             if self._open():
                 await asyncio.sleep(pause)
                 pause = min(1.5 * pause, _LONGEST_PAUSE)
 
-    async def _look_at(self, ticket: Ticket) -> str | None:
-        """Takes in the results of a job that has ended. Of any other, says how it is doing."""
+    async def _poll(self, ticket: Ticket) -> str | None:
+        """Record the results of a job that has ended, or return a running job's state."""
         job_id, ids = ticket.job or "", _ids(ticket)
         try:
-            job = await _patiently(lambda: self._batches.poll(job_id))
+            job = await _with_retries(lambda: self._batches.poll(job_id))
             if not job.ended:
                 return f"{job_id} is {job.state}, {job.done:,} of {len(ids):,} done"
-            outcomes = await _patiently(lambda: self._batches.fetch(job_id, ids))
+            outcomes = await _with_retries(lambda: self._batches.fetch(job_id, ids))
         except Gone as gone:
             outcomes = dict.fromkeys(ids, gone)
         if full := next((each for each in outcomes.values() if isinstance(each, QueueFull)), None):
             self._refused(ticket, full)
             return None
-        cost = sum(self._take_in(ticket, key, outcome) for key, outcome in outcomes.items())
+        cost = sum(self._record_outcome(ticket, key, outcome) for key, outcome in outcomes.items())
         if self._caller.write_failed:
             raise ModelStopped(f"the results of {job_id} can't be recorded")  # It stays open.
         if not any(isinstance(each, Gone) for each in outcomes.values()):
@@ -213,16 +213,18 @@ class Batcher:
             self._release(ticket, cost)
         return None
 
-    def _take_in(self, ticket: Ticket, key: str, outcome: Reply | CallFailed) -> float:
+    def _record_outcome(self, ticket: Ticket, key: str, outcome: Reply | CallFailed) -> float:
         """Records an outcome, unless its request is to be sent again. Returns its cost."""
         caller, share = self._caller, ticket.most / len(_ids(ticket))
         if outcome.usage and key in self._needed:
             if caller.account:
                 caller.account.learn(self._needed[key](), outcome.usage)
-            if self._room.most_tokens is not None:
-                self._room.billed(self._tokens(self._needed[key]()), outcome.usage.input_tokens)
+            if self._queue_limit.most_tokens is not None:
+                self._queue_limit.billed(
+                    self._tokens(self._needed[key]()), outcome.usage.input_tokens
+                )
         if isinstance(outcome, Gone):
-            # The key in use may be another account's, so the user hears before paying again.
+            # The key in use may be another account's, so tell the user before paying again.
             if not ticket.gone and key in self._needed:
                 said = f"the results of {ticket.job} are gone ({outcome})."
                 failure = CallFailed(f"{said} The next command asks anew, and pays again.")
@@ -235,7 +237,7 @@ class Batcher:
         request = self._needed.pop(key, None)
         submitted = ticket.submission.at if ticket.submission else None
         if request is None and caller.recorded(key, submitted):
-            return 0.0  # An earlier command took it in.
+            return 0.0  # An earlier command recorded it.
         notes = ticket.notes.get(key, ()) + outcome.notes
         reply = replace(outcome, sent=ticket.sent[key], notes=notes)
         cost = caller.collect(request() if request else None, key, reply).cost
@@ -264,7 +266,7 @@ def _submitted(journal: Journal) -> set[str]:
     return {key for ticket in journal.open for key in _ids(ticket)}
 
 
-async def _patiently(call: Callable[[], Awaitable[T]]) -> T:
+async def _with_retries(call: Callable[[], Awaitable[T]]) -> T:
     faults = waits = 0
     while True:
         try:

@@ -82,7 +82,7 @@ class Margin:
         )
 
     def added_to(self, estimate: Usage) -> Usage:
-        """Adds twice the largest excess: a server that passed the estimate may pass it further."""
+        """Add twice the largest excess so far, since the next one may be larger."""
         tokens = estimate.input_tokens
         more_input = max(round(tokens * (self.input_factor - 1)), self.more_input)
         return Usage(
@@ -108,11 +108,11 @@ class Account:
         self._bills = 0
 
     async def reserve(self, request: Request) -> Reservation:
-        """Waits for room for one try. Raises `ModelStopped` if there will be none."""
+        """Wait until the budget allows one try. Raise `ModelStopped` if it never will."""
         estimate = self._model.estimate(request)
         margin, most = self._margin, self._most(estimate)
-        # Were the estimate too low, many tries at once would pass the budget as many times. So
-        # no more are in flight than have been billed.
+        # If the estimate is too low, each concurrent try exceeds the budget. So at most as many
+        # tries are in flight as have been billed.
         while len(self._in_flight) >= max(1, self._bills) or not self.budget.has_room(most):
             if not self.budget.is_held:
                 raise self.spent(most)
@@ -124,7 +124,7 @@ class Account:
         return reservation
 
     def settle(self, reservation: Reservation, billed: Usage | None) -> None:
-        """None means that the server doesn't say, and counts as the most."""
+        """Charge a finished try. With unknown usage (None), charge all that was reserved."""
         self._in_flight.remove(reservation)
         cost = None
         if billed is None or billed != Usage():
@@ -135,7 +135,7 @@ class Account:
         self.budget.settle(reservation.most, reservation.most if cost is None else cost)
 
     def learn(self, request: Request, billed: Usage) -> None:
-        """Takes in a bill of a batch job or of an earlier command."""
+        """Correct the estimates with a bill of a batch job or of an earlier command."""
         self._widen(self._model.estimate(request), billed)
 
     def most_in_a_batch(self, request: Request) -> float:

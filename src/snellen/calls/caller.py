@@ -1,4 +1,4 @@
-"""The one door to a model: it records, reuses, retries and counts cost."""
+"""Makes all calls to one model: it records, reuses and retries them, and counts their cost."""
 
 import asyncio
 import logging
@@ -10,7 +10,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from snellen.calls.budget import Account, Budget
-from snellen.calls.memory import Memory
+from snellen.calls.memory import MemoryScheduler
 from snellen.calls.retries import Dispatcher, Try
 from snellen.core.call import Call, FailedTry, Reply, Request, Usage
 from snellen.core.errors import CallFailed, InputError, ModelStopped
@@ -36,7 +36,7 @@ class Caller:
         """Why the model takes no more requests."""
         self.write_failed = False
         self.log = CallLog(execution.store, self.card, log.warning)
-        self.memory: Memory | None = None
+        self.memory: MemoryScheduler | None = None
         """Set for a team's member."""
         self.not_before: Mapping[str, float] = {}
         """By key, for `--ask-again`: older replies aren't reused."""
@@ -58,16 +58,16 @@ class Caller:
         return self._dispatcher.workers
 
     @property
-    def parties(self) -> "list[Caller]":
-        """Those who hold weights or connections for it: itself, or a team's members."""
+    def leaf_callers(self) -> "list[Caller]":
+        """The callers that hold weights or connections: itself, or a team's members."""
         return [self]
 
     def recorded(self, key: str, since: float | None = None) -> Call | None:
         call = self.log.find(key, self._since(key, since))
-        return call and self._priced_anew(call)
+        return call and self._repriced(call)
 
     async def ask(self, request: Request, key: str, since: float | None) -> tuple[Call, bool]:
-        """The call, and whether it was made now. A request is sent once, however many want it."""
+        """Return the call, and whether it was made now. Identical requests are sent once."""
         while key in self._in_flight:
             await self._in_flight[key].wait()
         since, made = self._since(key, since), key in self._collected
@@ -89,18 +89,18 @@ class Caller:
                 raise ModelStopped(why) from None
             finally:
                 self._in_flight.pop(key).set()
-        return self._priced_anew(self.log.with_failed_tries(call or self._failed[key], since)), made
+        return self._repriced(self.log.with_failed_tries(call or self._failed[key], since)), made
 
     def billed_so_far(self, key: str, since: float | None) -> Call | None:
-        """What has been paid for a request that has no outcome yet, if anything."""
+        """Return the billed tries of a request that has no outcome yet, if any."""
         tries = tuple(self.log.failed_tries(key, self._since(key, since)))
         if not (tries or key in self._unrecorded):
             return None
         call = self._unrecorded.get(key) or Call(key=key, at=tries[-1].at)
-        return self._priced_anew(replace(call, failed_tries=tries))
+        return self._repriced(replace(call, failed_tries=tries))
 
     def collect(self, request: Request | None, key: str, outcome: Reply | CallFailed) -> Call:
-        """Record what a batch job brought. It counts as made for the first who asks."""
+        """Record a batch job's outcome. The first `ask` for it counts it as made."""
         self._collected.add(key)
         if isinstance(outcome, CallFailed):
             return self._record(failed_call(key, outcome), request)
@@ -123,7 +123,7 @@ class Caller:
         return cost or 0.0
 
     def learn_from_record(self, requests: Mapping[str, Callable[[], Request]]) -> None:
-        """Tells the budget what these requests were billed before, so that it is surprised once."""
+        """Give the budget these requests' earlier bills, to correct its estimates at once."""
         if self.account:
             for key, usage in self.log.largest_bills(requests, _EARLIER_BILLS):
                 self.account.learn(requests[key](), usage)
@@ -148,8 +148,8 @@ class Caller:
     def _since(self, key: str, since: float | None) -> float | None:
         return max(since or 0, self.not_before[key]) if key in self.not_before else since
 
-    def _priced_anew(self, call: Call) -> Call:
-        """The price may have become known since the call was made."""
+    def _repriced(self, call: Call) -> Call:
+        """Fill in a missing cost: the price may have become known since the call."""
         if call.reply and call.cost is None:
             call = replace(call, cost=self._price(_billed(call.reply), batch=call.batched))
         if any(each.cost is None for each in call.failed_tries):
@@ -182,7 +182,7 @@ class Caller:
         return Call(key=key, at=time.time(), reply=reply, seconds=round(seconds, 3), cost=cost)
 
     async def _paid_try(self, request: Request, key: str, send: Try) -> Reply:
-        """Every try is held against the budget and counted, whatever it brings."""
+        """Send one try, with its cost reserved from the budget and then settled."""
         reservation = await self.account.reserve(request) if self.account else None
         billed: Usage | None = Usage()
         try:
@@ -208,5 +208,5 @@ def failed_call(key: str, failure: CallFailed) -> Call:
 
 
 def _billed(reply: Reply) -> Usage | None:
-    """None if unknown. A server that writes a reply and counts no token doesn't count."""
+    """Return the reply's usage, or None if unknown. Zero tokens for a text count as unknown."""
     return None if reply.text and reply.usage == Usage() else reply.usage

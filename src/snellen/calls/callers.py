@@ -4,7 +4,7 @@ import time
 
 from snellen.calls.budget import Budget
 from snellen.calls.caller import Caller
-from snellen.calls.memory import Memory
+from snellen.calls.memory import MemoryScheduler
 from snellen.calls.team_caller import TeamCaller
 from snellen.core.model import Model
 from snellen.core.options import Execution
@@ -16,7 +16,7 @@ class Callers:
         self.execution = execution
         self.began = time.time()
         self._budget = None if execution.budget is None else Budget(execution.budget)
-        self.memory = Memory()
+        self.memory = MemoryScheduler()
         self.not_before: dict[str, float] = {}
         """By key, for `--ask-again`: older replies aren't reused."""
         self._by_id: dict[str, Caller] = {}

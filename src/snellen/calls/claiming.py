@@ -12,11 +12,11 @@ from snellen.store.claims import CallClaim, claim
 
 def is_served(caller: Caller) -> bool:
     """Whether its calls may cost money. A local model never waits for another command."""
-    return not all(party.card.local for party in caller.parties)
+    return not all(leaf.card.local for leaf in caller.leaf_callers)
 
 
 def verdict_key(judge: Caller, key: str) -> str:
-    """Stands for the verdicts on a reply, whose own keys depend on its text."""
+    """Return the key that claims a reply's verdicts, whose own keys aren't known ahead."""
     return digest(judge.model_id, key)
 
 
@@ -27,12 +27,12 @@ def claimed(keys: Iterable[str], callers: Sequence[Caller]) -> Iterator[bool]:
         yield False
         return
     execution = callers[0].execution
-    with claim(execution.store, wanted, execution.shard, _say_waiting):
-        everyone = {each for caller in callers for each in (caller, *caller.parties)}
+    with claim(execution.store, wanted, execution.shard, _log_waiting):
+        everyone = {each for caller in callers for each in (caller, *caller.leaf_callers)}
         yield sum(each.log.catch_up() for each in everyone) > 0
 
 
-def _say_waiting(other: CallClaim, shared: int) -> None:
+def _log_waiting(other: CallClaim, shared: int) -> None:
     logging.getLogger("snellen").warning(
         "another command (process %d on %s) is already asking for %s of this one. "
         "Waiting for it to end, so that nothing is paid for twice.",

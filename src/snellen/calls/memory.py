@@ -11,12 +11,12 @@ from snellen.core.model import Model
 
 T = TypeVar("T")
 
-_QUIET_SECONDS = 0.01
-"""Long enough for a reply to bring on its item's next request."""
+_IDLE_SECONDS = 0.01
+"""Long enough for an item's next request to follow its reply."""
 _OUT_OF_MEMORY = ("out of memory", "allocate memory", "not enough memory")
 
 
-class Memory:
+class MemoryScheduler:
     """A model loads while no other computes, since loading changes settings of the whole process.
 
     With `take_turns` it also has the memory to itself, until no request can go on without another.
@@ -27,7 +27,7 @@ class Memory:
         self._loaded: list[Model] = []
         self._admitted: list[Model] = []
         self._queues: dict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._door = asyncio.Lock()
+        self._loading_lock = asyncio.Lock()
         self._begun = self._running = 0
 
     async def use(self, model: Model, work: Callable[[], Awaitable[T]]) -> T:
@@ -48,7 +48,7 @@ class Memory:
                     self._admitted = list(self._loaded)
 
     def forget(self, model: Model) -> None:
-        """The model has been closed."""
+        """Note that the model has been closed."""
         self._loaded = [each for each in self._loaded if each is not model]
         self._admitted = [each for each in self._admitted if each is not model]
 
@@ -63,18 +63,18 @@ class Memory:
     async def _admit(self, model: Model) -> None:
         if model in self._admitted:
             return
-        # One request waits at the door for all of its model's, so that they go in together.
+        # One request waits on behalf of all for its model, so that they start together.
         async with self._queues[id(model)]:
             if model in self._admitted:
                 return
-            async with self._door:
+            async with self._loading_lock:
                 while model not in self._admitted:
                     begun = self._begun
-                    await asyncio.sleep(_QUIET_SECONDS)
+                    await asyncio.sleep(_IDLE_SECONDS)
                     if begun == self._begun and not self._running:
-                        await self._bring_in(model)
+                        await self._load(model)
 
-    async def _bring_in(self, model: Model) -> None:
+    async def _load(self, model: Model) -> None:
         self._admitted = []
         while self.take_turns and self._loaded:
             await self._loaded.pop().close()

@@ -7,12 +7,12 @@ from collections import deque
 QUEUEING = 1.5
 """Replies this many times slower than at best mean that the server is queueing them."""
 
-# A round is long enough that chance alone rarely makes a share of 20% look like 40%, and that it
-# sees both sides of a limit by the second.
+# A round is long enough that chance rarely makes a share of 20% look like 40%, and that it spans
+# more than one window of a per-second limit.
 ROUND_TRIES = 24
 ROUND_SECONDS = 2.0
-CALM_SHARE = 0.25
-CROWDED_SHARE = 0.4
+LOW_REFUSAL_SHARE = 0.25
+HIGH_REFUSAL_SHARE = 0.4
 MEMORY_SECONDS = 120
 _TIMER_SLACK = 0.02
 
@@ -20,7 +20,7 @@ _TIMER_SLACK = 0.02
 class Window:
     """A semaphore that doubles, up to `most`, while replies stay quick.
 
-    A server that queues what it can't take never says 429: only its latency tells.
+    A server that queues its excess requests never returns 429, so only latency shows overload.
     """
 
     def __init__(self, first: int, most: int) -> None:
@@ -51,21 +51,21 @@ class Window:
                 self._held += 1
                 turn.set_result(None)
 
-    def replied(self, seconds: float, *, held_back: int) -> None:
-        """`held_back` requests have a place but wait for a rate, which more places won't help."""
+    def replied(self, seconds: float, *, rate_waiters: int) -> None:
+        """`rate_waiters` have a slot but wait for a rate limit, which more slots won't help."""
         self._replies += 1
         self._seconds += seconds
         if self._replies < self._size:
             return
         latency = self._seconds / self._replies
         self._quickest = min(self._quickest, latency)
-        if self._waiting and latency <= QUEUEING * self._quickest and held_back < self._size / 2:
+        if self._waiting and latency <= QUEUEING * self._quickest and rate_waiters < self._size / 2:
             self._size = min(self._most, 2 * self._size)
         self._replies, self._seconds = 0, 0.0
 
 
 class Allowance:
-    """So much a second, spread evenly: servers enforce a limit a minute over shorter spans too."""
+    """A rate per second, spread evenly: servers enforce per-minute limits over shorter spans."""
 
     def __init__(self, rate: float) -> None:
         self.rate = rate
@@ -75,7 +75,7 @@ class Allowance:
         return self._free_at - now
 
     def spend(self, amount: float, now: float) -> None:
-        """A negative amount hands back what an estimate took too much."""
+        """Use up an amount. A negative one refunds an estimate that was too high."""
         self._free_at = max(self._free_at, now - _TIMER_SLACK) + amount / self.rate
 
 
@@ -116,7 +116,7 @@ class Throttle(Allowance):
         lately = sum(count for _, count in self._rounds) / (now - self._rounds[0][0])
         self._best = max(self._best, lately)
         share = self._refusals / self._tries
-        if share > CROWDED_SHARE:
+        if share > HIGH_REFUSAL_SHARE:
             self.rate = 1.25 * max(accepted / (now - began), lately, self._best / 2)
-        elif share < CALM_SHARE:
+        elif share < LOW_REFUSAL_SHARE:
             self.rate *= 1.1 if self._refusals else 1.5

@@ -1,4 +1,4 @@
-"""The one retry policy: try again what may pass, and stop when nothing can."""
+"""The retry policy: retry temporary failures, and stop the model when nothing succeeds."""
 
 import asyncio
 import math
@@ -19,9 +19,9 @@ LONGEST_WAIT = 600
 OUTAGE = 8
 """When this many requests fail with no reply between, the fault is the server's, not theirs."""
 BILLED_TRIES = 3
-"""How often a request is tried whose failures cost money."""
+"""The most tries of a request whose failures are billed."""
 BILLED_OUTAGE = 32
-"""When this many requests are given up so, with no reply between, the model is stopped."""
+"""The model is stopped when this many requests in a row use up those tries."""
 
 Try = Callable[[], Awaitable[Reply]]
 
@@ -32,7 +32,7 @@ def _backoff(failures: int, longest: float = 2.0) -> float:
 
 @dataclass(slots=True)
 class _Tries:
-    """How one request has fared."""
+    """The tries of one request so far."""
 
     began: float = 0.0
     """When its latest try was sent."""
@@ -46,7 +46,7 @@ class _Tries:
 
 
 @dataclass(slots=True)
-class _Silence:
+class _FaultStreak:
     """The faults since the server last replied or limited a request."""
 
     since: float
@@ -66,13 +66,15 @@ class Dispatcher:
         self._window = Window(first, self.workers)
         self._retries = pace.retries
         # About 40 s by default, and shorter with fewer retries.
-        self._patience = min(max(1.0, 5 * sum(map(_backoff, range(pace.retries)))), LONGEST_WAIT)
+        self._outage_seconds = min(
+            max(1.0, 5 * sum(map(_backoff, range(pace.retries)))), LONGEST_WAIT
+        )
         self._requests = Allowance(pace.rpm / 60) if pace.rpm else None
         self._tokens = Allowance(pace.tpm / 60) if pace.tpm else None
         self._throttle = Throttle()
         self._turn = asyncio.Lock()
-        self._in_flight = self._held_back = 0
-        self._silence: _Silence | None = None
+        self._in_flight = self._rate_waiters = 0
+        self._streak: _FaultStreak | None = None
         self._refused_since = math.inf
         self._stopped = asyncio.Event()
         self._why_stopped = ""
@@ -96,8 +98,8 @@ class Dispatcher:
                     await self._sleep(self._wait_after(failure, tries, tries.began, clock()))
                     continue
                 seconds = clock() - tries.began
-                self._silence, self._refused_since = None, math.inf
-                self._window.replied(seconds, held_back=self._held_back)
+                self._streak, self._refused_since = None, math.inf
+                self._window.replied(seconds, rate_waiters=self._rate_waiters)
                 return reply, seconds
         except ModelStopped as stop:
             self._why_stopped = self._why_stopped or str(stop)
@@ -127,7 +129,7 @@ class Dispatcher:
                 self._tokens.spend(used.input_tokens + used.output_tokens - tokens, clock())
 
     def _wait_after(self, failure: CallFailed, tries: _Tries, began: float, now: float) -> float:
-        """Seconds until the next try. Raises if there should be none."""
+        """Return the seconds until the next try, or raise if there should be none."""
         if not failure.retry:
             raise failure
         if failure.usage and failure.usage != Usage():
@@ -145,13 +147,13 @@ class Dispatcher:
         return asked * random.uniform(1.01, 1.2) if asked else wait * random.uniform(0.5, 1)
 
     def _count_billed(self, failure: CallFailed, tries: _Tries, began: float) -> None:
-        """Raises if the request, or the model, has been paid enough for nothing."""
+        """Raise if the request, or the model, has had too many billed failures."""
         tries.billed_faults += 1
         if tries.billed_faults < min(BILLED_TRIES, self._retries + 1):
             return
-        silence = self._silence = self._silence or _Silence(began)
-        silence.billed_requests += 1
-        if silence.billed_requests < BILLED_OUTAGE:
+        streak = self._streak = self._streak or _FaultStreak(began)
+        streak.billed_requests += 1
+        if streak.billed_requests < BILLED_OUTAGE:
             raise failure
         raise ModelStopped(
             f"{BILLED_OUTAGE} requests in a row have failed and were billed ({failure}). "
@@ -160,12 +162,12 @@ class Dispatcher:
 
     def _wait_after_refusal(self, failure: CallFailed, tries: _Tries, now: float) -> float:
         self._throttle.refused()
-        self._silence = None  # A server that limits us is alive.
+        self._streak = None  # A server that limits us is alive.
         self._refused_since = min(self._refused_since, now)
         tries.refusals.append(now)
         lately = sum(at >= self._refused_since for at in tries.refusals)
-        # Twice the patience outlasts a quota by the minute.
-        if lately > 3 and now - self._refused_since > 2 * self._patience:
+        # Twice the outage time outlasts a per-minute quota.
+        if lately > 3 and now - self._refused_since > 2 * self._outage_seconds:
             raise ModelStopped(
                 f"the server has refused every request for {now - self._refused_since:.0f} s "
                 f"({failure}). Check your quota, then run the same command again."
@@ -175,28 +177,28 @@ class Dispatcher:
     def _wait_after_fault(
         self, failure: CallFailed, tries: _Tries, began: float, now: float
     ) -> float:
-        silence = self._silence = self._silence or _Silence(began)
-        silence.requests += not tries.has_failed
+        streak = self._streak = self._streak or _FaultStreak(began)
+        streak.requests += not tries.has_failed
         tries.has_failed = True
         # Requests still in flight may be slow replies on their way.
-        if now - silence.since > self._patience and silence.requests >= max(3, self._in_flight):
+        if now - streak.since > self._outage_seconds and streak.requests >= max(3, self._in_flight):
             raise ModelStopped(
-                f"no request has succeeded for {now - silence.since:.0f} s ({failure}). "
+                f"no request has succeeded for {now - streak.since:.0f} s ({failure}). "
                 "Check the server, then run the same command again."
             )
-        if silence.requests >= OUTAGE and self._retries:
+        if streak.requests >= OUTAGE and self._retries:
             # The request keeps its retries: the server comes back, or the model is stopped.
-            return self._patience / 10
+            return self._outage_seconds / 10
         tries.faults += 1
         tries.faulty_seconds += now - began
         # A try that hung may have been paid for, and takes long: it is repeated only once.
-        hangs = tries.faults > 1 and tries.faulty_seconds > self._patience / 2
+        hangs = tries.faults > 1 and tries.faulty_seconds > self._outage_seconds / 2
         if tries.faults > self._retries or hangs:
             raise failure
         return _backoff(tries.faults - 1)
 
     async def _wait_for_allowance(self, request: Request) -> int:
-        """Keeps to the learned rate, `rpm` and `tpm`. Returns the tokens that it set aside."""
+        """Wait for the learned rate, `rpm` and `tpm`. Return the tokens reserved."""
         self._raise_if_stopped()
         tokens = 0
         if self._tokens and isinstance(self._model, Priced):
@@ -204,7 +206,7 @@ class Dispatcher:
         wanted = ((self._throttle, 1), (self._requests, 1), (self._tokens, tokens))
         costs = [(allowance, cost) for allowance, cost in wanted if allowance]
         clock = asyncio.get_running_loop().time
-        self._held_back += 1
+        self._rate_waiters += 1
         try:
             async with self._turn:
                 while (delay := max(allowance.delay(clock()) for allowance, _ in costs)) > 1e-3:
@@ -212,7 +214,7 @@ class Dispatcher:
                 for allowance, cost in costs:
                     allowance.spend(cost, clock())
         finally:
-            self._held_back -= 1
+            self._rate_waiters -= 1
         return tokens
 
     async def _sleep(self, seconds: float) -> None:

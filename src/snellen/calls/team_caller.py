@@ -8,7 +8,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from snellen.calls.caller import Caller
-from snellen.calls.memory import Memory
+from snellen.calls.memory import MemoryScheduler
 from snellen.calls.steps import CompoundCall, run_steps
 from snellen.calls.tasks import gather_all
 from snellen.core.call import Call, InnerCall, Reply, Request
@@ -17,13 +17,13 @@ from snellen.core.options import Execution
 from snellen.core.team import Assignment, Member, Team
 from snellen.scoring.spending import bills, total_cost
 
-ITEMS_A_TURN = 4096
-"""How many items a team has under way when its members take turns in memory."""
+ITEMS_PER_TURN = 4096
+"""How many items a team has in progress when its members take turns in memory."""
 
 
 class TeamCaller(Caller):
     def __init__(
-        self, team: Team, members: dict[str, Caller], execution: Execution, memory: Memory
+        self, team: Team, members: dict[str, Caller], execution: Execution, memory: MemoryScheduler
     ) -> None:
         super().__init__(team, execution)
         self.team = team
@@ -31,19 +31,21 @@ class TeamCaller(Caller):
         self._unfinished: dict[str, Call] = {}
         self._memory = memory
         self._memory.take_turns |= team.take_turns
-        for party in self.parties:
-            party.memory = self._memory
-        self._usual_workers = max(party.workers for party in self.parties)
-        self._places = asyncio.Semaphore(self._usual_workers)
+        for leaf in self.leaf_callers:
+            leaf.memory = self._memory
+        self._usual_workers = max(leaf.workers for leaf in self.leaf_callers)
+        self._slots = asyncio.Semaphore(self._usual_workers)
 
     @property
     def workers(self) -> int:
-        may_take_turns = sum(party.card.local for party in self.parties) > 1
-        return ITEMS_A_TURN if may_take_turns else self._usual_workers
+        may_take_turns = sum(leaf.card.local for leaf in self.leaf_callers) > 1
+        return ITEMS_PER_TURN if may_take_turns else self._usual_workers
 
     @property
-    def parties(self) -> list[Caller]:
-        return list(dict.fromkeys(p for member in self.members.values() for p in member.parties))
+    def leaf_callers(self) -> list[Caller]:
+        return list(
+            dict.fromkeys(p for member in self.members.values() for p in member.leaf_callers)
+        )
 
     def billed_so_far(self, key: str, since: float | None) -> Call | None:
         return self._unfinished.get(key) or super().billed_so_far(key, since)
@@ -53,20 +55,20 @@ class TeamCaller(Caller):
         for member in self.members.values():
             await member.close()
 
-    def _priced_anew(self, call: Call) -> Call:
+    def _repriced(self, call: Call) -> Call:
         if call.reply is None or call.cost is not None:
             return call
-        inner = tuple(map(self._inner_priced_anew, call.inner))
+        inner = tuple(map(self._inner_repriced, call.inner))
         return replace(call, inner=inner, cost=total_cost(inner))
 
-    def _inner_priced_anew(self, inner: InnerCall) -> InnerCall:
-        found = (call for party in self.parties if (call := party.recorded(inner.key)))
+    def _inner_repriced(self, inner: InnerCall) -> InnerCall:
+        found = (call for leaf in self.leaf_callers if (call := leaf.recorded(inner.key)))
         if inner.cost is None and (call := next(found, None)):
             return replace(inner, cost=total_cost(bills([call])))
         return inner
 
     async def _make(self, request: Request, key: str, since: float | None) -> Call:
-        async with self._places:
+        async with self._slots:
             if not self._memory.take_turns:
                 return await self._run_team(request, key, since)
         # The more items are under way, the more work a member has in its turn.
@@ -102,7 +104,7 @@ class TeamCaller(Caller):
 def first_calls(
     caller: Caller, key: str, request: Callable[[], Request]
 ) -> Iterator[tuple[Caller, str, Callable[[], Request]]]:
-    """The call itself or, for a team, those of its members' that depend on no reply."""
+    """Yield the call itself or, for a team, the member calls that depend on no reply."""
     if not isinstance(caller, TeamCaller):
         yield caller, key, request
         return

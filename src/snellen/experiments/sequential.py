@@ -18,8 +18,8 @@ from snellen.core.result import MISSING, Attempt, Result
 from snellen.planning.plan import Plan
 from snellen.results.metrics import End, to_sample
 from snellen.results.run import Run
-from snellen.running.evaluate import Agenda
-from snellen.running.execute import ask_steps, finish, preparing_calls
+from snellen.running.evaluate import EvaluationPlan
+from snellen.running.execute import ask_attempts, finish, preparing_calls
 from snellen.running.fresh import resume_fresh
 from snellen.running.job import Job
 from snellen.running.observer import reporting
@@ -31,13 +31,13 @@ ALPHA = 0.05
 _OPPOSITE_ENDS: tuple[tuple[End, End], ...] = ((0, 1), (1, 0))
 
 
-def until_decided(agenda: Agenda, execution: Execution) -> list[Run]:
+def until_decided(planned: EvaluationPlan, execution: Execution) -> list[Run]:
     """The looks fall on fixed counts, so a command that is run again stops at the same item."""
-    if len(agenda.members) != 1 or len(agenda.jobs) != 2:
+    if len(planned.members) != 1 or len(planned.jobs) != 2:
         raise InputError("--until-decided takes one benchmark and two different models")
     if execution.batch:
         raise InputError("--until-decided looks as it goes, which --batch doesn't allow")
-    plan = agenda.jobs[0].plan
+    plan = planned.jobs[0].plan
     if not any(case.gold for case in plan.cases):
         raise InputError("--until-decided needs gold answers")
     if not (headline := plan.protocol.metrics[0]).is_mean:
@@ -47,7 +47,7 @@ def until_decided(agenda: Agenda, execution: Execution) -> list[Run]:
     clusters = _shuffled_clusters(plan)
     protocol = replace(plan.protocol, until_decided=True, largest_cluster=_heaviest(plan))
     plan = replace(plan, protocol=protocol).narrowed([case for each in clusters for case in each])
-    jobs = [Job(plan, job.model, job.callers) for job in agenda.jobs]
+    jobs = [Job(plan, job.model, job.callers) for job in planned.jobs]
     resume_fresh(jobs)
     with preparing_calls(jobs):
         # A run's id depends on where it stops, so until then the whole one marks a `--fresh` start.
@@ -78,7 +78,7 @@ async def _race(jobs: Sequence[Job], ends: Sequence[int]) -> int:
                 seen = min(next_look(seen), len(ends))
                 positions, asked = range(asked, ends[seen - 1]), ends[seen - 1]
                 await together(
-                    ask_steps([(job, *each) for each in job.pending(positions)], report)
+                    ask_attempts([(job, *each) for each in job.pending(positions)], report)
                     for job, report in zip(jobs, reporters, strict=True)
                 )
                 if _decided(jobs[0].results(asked), jobs[1].results(asked), protocol):

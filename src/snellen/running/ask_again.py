@@ -9,7 +9,7 @@ from snellen.running.job import Job
 
 
 def set_aside(jobs: Sequence[Job]) -> None:
-    """Makes those attempts pending, and those that a command which was cut short left to ask.
+    """Make attempts of those statuses pending, and those that an interrupted command left.
 
     Calls are set aside by key, so all runs of the command that share a call get the new reply.
     """

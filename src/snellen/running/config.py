@@ -17,7 +17,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def read_config() -> Config:
-    """From the current folder only: a file higher up might send requests where nobody expects."""
+    """Read the current folder's file only: one higher up might redirect requests unnoticed."""
     path = Path(FILE_NAME)
     if not path.is_file():
         return Config()

@@ -47,7 +47,7 @@ class Editor:
         return Reply(text=f"edits/{recipe}.png", usage=usage, notes=picture.notes + notes)
 
     def _keep(self, recipe: str, data: bytes, original: Image) -> tuple[str, ...]:
-        """At the original's size, so that style is the only change, and coordinates stay true."""
+        """Store the edit at the original's size, so that coordinates stay valid."""
         pixels, notes = decode(Image("the editor's picture", lambda: data))
         size = decode(original)[0].size
         if size != pixels.size:
@@ -80,7 +80,7 @@ class EditedJob(Job):
         ]
 
     def edits_needed(self) -> dict[str, Request]:
-        """By recipe: those that a call still to be made needs, and the store lacks."""
+        """Return, by recipe, the edits that pending calls need and the store lacks."""
         protocol, needed = self.plan.protocol, {}
         for index, repeat in self.pending():
             if self.attempts[index][repeat].call is None:

@@ -1,4 +1,4 @@
-"""Names of benchmarks and suites, with models, become runs."""
+"""Plans and runs an evaluation, from the names of benchmarks, suites and models."""
 
 import dataclasses
 import logging
@@ -31,7 +31,7 @@ log = logging.getLogger("snellen")
 BenchmarkName = str | Path | Benchmark
 
 
-class Agenda(Struct, frozen=True):
+class EvaluationPlan(Struct, frozen=True):
     """What a command is to run, checked and with its recorded replies looked up."""
 
     members: dict[str, list[Job]]
@@ -85,8 +85,8 @@ def prepare(
     options: Options,
     execution: Execution,
     shuffled: bool = False,
-) -> Agenda:
-    """All data is read and checked here, before any model loads.
+) -> EvaluationPlan:
+    """Read and check all data, and make the jobs, before any model loads.
 
     `shuffled` says that the caller will order the items by the seed.
     """
@@ -111,10 +111,10 @@ def prepare(
             not_run[name] = str(error)
     if not plans:
         raise InputError("none of the suite's benchmarks can be run")
-    plans = _named_apart(plans)
+    plans = _with_distinct_names(plans)
     config = read_config()
-    lineup = [to_model(model, execution, config) for model in models]
-    jobs = make_jobs(list(plans.values()), lineup, execution)
+    opened = [to_model(model, execution, config) for model in models]
+    jobs = make_jobs(list(plans.values()), opened, execution)
     by_name = {name: [job for job in jobs if job.plan is plan] for name, plan in plans.items()}
     for name, own_jobs in by_name.items():
         own = dataclasses.replace(taken[name], seed=None) if shuffled else taken[name]
@@ -122,32 +122,32 @@ def prepare(
     warn_of(options, _unused_by_all([taken[name] for name in plans]))
     warn_of_unused_in_run(execution, jobs)
     labels = [job.caller.card.label for job in next(iter(by_name.values()))]
-    return Agenda(by_name, suites, not_run, labels)
+    return EvaluationPlan(by_name, suites, not_run, labels)
 
 
-def evaluate(agenda: Agenda, beside: Sequence[Job] = ()) -> Evaluation:
-    """The jobs `beside` the agenda run with it, and appear only in `by_job`."""
-    jobs = [*agenda.jobs, *beside]
-    if len(agenda.members) > 1 or agenda.suites:
-        roles = [(job.id, name) for name, own in agenda.members.items() for job in own]
+def evaluate(planned: EvaluationPlan, beside: Sequence[Job] = ()) -> Evaluation:
+    """Run the plan's jobs. The extra jobs in `beside` appear only in `by_job`."""
+    jobs = [*planned.jobs, *beside]
+    if len(planned.members) > 1 or planned.suites:
+        roles = [(job.id, name) for name, own in planned.members.items() for job in own]
         store = jobs[0].callers.execution.store
-        write_manifest(store, "benchmarks", roles, agenda.not_run, agenda.suites)
+        write_manifest(store, "benchmarks", roles, planned.not_run, planned.suites)
     runs = dict(zip(jobs, execute(jobs), strict=True))
     scores = [
         score_suite(
             suite,
             label,
-            {name: runs[own[n]] for name, own in agenda.members.items() if name in suite.members},
-            agenda.not_run,
+            {name: runs[own[n]] for name, own in planned.members.items() if name in suite.members},
+            planned.not_run,
         )
-        for suite in agenda.suites
-        for n, label in enumerate(agenda.labels)
+        for suite in planned.suites
+        for n, label in enumerate(planned.labels)
     ]
-    return Evaluation([runs[job] for job in agenda.jobs], scores, runs)
+    return Evaluation([runs[job] for job in planned.jobs], scores, runs)
 
 
 def _among_several(benchmark: Benchmark, options: Options) -> Options:
-    """A judge is for those that need one, and `--data` holds each one's copy under its name."""
+    """Return one benchmark's options: the judge if it needs one, and its copy in `--data`."""
     if benchmark.name not in benchmark_names():
         return dataclasses.replace(options, data=None)
     if not (options.rubric or benchmark.all_protocols["standard"].rubric):
@@ -172,21 +172,21 @@ def _unused_by_all(taken: Sequence[Options]) -> Unused:
         yield "data", "with several benchmarks it is a folder of built-in ones' copies"
 
 
-def _named_apart(plans: dict[str, Plan]) -> dict[str, Plan]:
+def _with_distinct_names(plans: dict[str, Plan]) -> dict[str, Plan]:
     """Files of one name, such as `a/test.jsonl` and `b/test.jsonl`, become `a/test`, `b/test`."""
     renamed = {}
     for given, plan in plans.items():
         name = plan.protocol.benchmark
-        namesakes = [Path(each) for each, it in plans.items() if it.protocol.benchmark == name]
-        if len({each.resolve() for each in namesakes}) > 1:
-            name = _shortest_name(Path(given), namesakes)
+        same_named = [Path(each) for each, it in plans.items() if it.protocol.benchmark == name]
+        if len({each.resolve() for each in same_named}) > 1:
+            name = _shortest_name(Path(given), same_named)
         renamed[given] = replace(plan, protocol=replace(plan.protocol, benchmark=name))
     return renamed
 
 
-def _shortest_name(path: Path, namesakes: Sequence[Path]) -> str:
-    """The fewest last parts of its path that tell all apart; the suffix only if it must."""
-    paths = {each.resolve() for each in namesakes}
+def _shortest_name(path: Path, same_named: Sequence[Path]) -> str:
+    """Return the shortest end of the path that is unique, with the suffix only if needed."""
+    paths = {each.resolve() for each in same_named}
     with_suffix = len({each.with_suffix("") for each in paths}) < len(paths)
 
     def name(each: Path, depth: int) -> str:

@@ -24,20 +24,21 @@ from snellen.running.fresh import resume_fresh
 from snellen.running.job import Job, LazyRequests
 from snellen.running.judge import warn_if_contestant
 from snellen.running.observer import report_run, reporting
-from snellen.running.shard import fill_only, own_pending
+from snellen.running.shard import check_shard, own_pending
 from snellen.running.stages import work_through
 from snellen.store.batches import Journal
 from snellen.store.lines import StoreError
 
 log = logging.getLogger("snellen")
 
-Step = tuple[Job, int, int]
+PendingAttempt = tuple[Job, int, int]
+"""A job, an item's position, and the repeat's number."""
 
 
 def make_jobs(plans: Sequence[Plan], models: Iterable[Model], execution: Execution) -> list[Job]:
     """A job for each plan and each distinct model."""
-    callers, lineup = Callers(execution), distinct(models, plans)
-    return [Job(plan, model, callers) for plan in plans for model in lineup]
+    callers, unique = Callers(execution), distinct(models, plans)
+    return [Job(plan, model, callers) for plan in plans for model in unique]
 
 
 def distinct(models: Iterable[Model], plans: Sequence[Plan]) -> list[Model]:
@@ -50,16 +51,16 @@ def distinct(models: Iterable[Model], plans: Sequence[Plan]) -> list[Model]:
                 model.card.label,
             )
         by_id[model.card.id] = model
-    lineup = list(by_id.values())
+    unique = list(by_id.values())
     if judge := next((plan.judge for plan in plans if plan.judge), None):
-        members = [each.model for one in lineup if isinstance(one, Team) for each in one.members]
-        for card in {model.card.id: model.card for model in (*lineup, *members)}.values():
+        members = [each.model for one in unique if isinstance(one, Team) for each in one.members]
+        for card in {model.card.id: model.card for model in (*unique, *members)}.values():
             warn_if_contestant(judge.card, card)
-    return lineup
+    return unique
 
 
 def execute(jobs: Sequence[Job]) -> list[Run]:
-    """Every job is saved before its first call and after its last, however the work ends."""
+    """Run the jobs. Each is saved before its first call and after its last, even on error."""
     resume_fresh(jobs)
     with preparing_calls(jobs):
         return _execute(jobs)
@@ -71,7 +72,7 @@ def preparing_calls(jobs: Sequence[Job]) -> Iterator[None]:
     unfinished = _unfinished(jobs)
     _check_batches(unfinished)
     check_access(unfinished)
-    fill_only(jobs)
+    check_shard(jobs)
     if not unfinished:
         yield
         return
@@ -101,14 +102,14 @@ def _paid_keys(jobs: Sequence[Job]) -> Iterator[str]:
                 yield attempt.key
                 for each in job.next_calls(index, repeat).items():
                     calls = first_calls(job.caller, *each)
-                    yield from (key for party, key, _ in calls if is_served(party))
+                    yield from (key for leaf, key, _ in calls if is_served(leaf))
             if judge and is_served(judge):
                 yield verdict_key(judge, attempt.key)
 
 
 def _execute(jobs: Sequence[Job]) -> list[Run]:
     unfinished = _unfinished(jobs)
-    if fill_only(jobs):
+    if check_shard(jobs):
         if unfinished:
             block_on(_ask_all(unfinished))
         return [Run(*job.outcome()) for job in jobs]
@@ -157,21 +158,23 @@ def calls_needed(jobs: Sequence[Job]) -> LazyRequests:
     return {key: request for calls in each for key, request in calls.items()}
 
 
-async def ask_steps(steps: Sequence[Step], report: Callable[[Attempt], None]) -> None:
-    jobs = dict.fromkeys(job for job, _, _ in steps)
+async def ask_attempts(
+    attempts: Sequence[PendingAttempt], report: Callable[[Attempt], None]
+) -> None:
+    jobs = dict.fromkeys(job for job, _, _ in attempts)
     workers = max((caller.workers for job in jobs for caller in job.involved), default=0)
-    await work_through(steps, lambda step: step[0].ask(*step[1:]), workers, report)
+    await work_through(attempts, lambda attempt: attempt[0].ask(*attempt[1:]), workers, report)
 
 
-def _steps_of(jobs: Sequence[Job]) -> list[Step]:
-    """Variants of one item come together, so that a local model encodes its image once.
+def _in_asking_order(jobs: Sequence[Job]) -> list[PendingAttempt]:
+    """Order the pending attempts by image, so that a local model encodes each image once.
 
-    What has failed before goes last: a run of bad items would look like a dead server.
+    Earlier failures go last, since a series of bad items would look like a dead server.
     """
     order: dict[tuple[str, str], int] = {}
 
-    def place(step: Step) -> tuple[bool, int]:
-        job, index, repeat = step
+    def place(attempt: PendingAttempt) -> tuple[bool, int]:
+        job, index, repeat = attempt
         item = job.plan.cases[index].item
         name = item.all_media[0].digest if item.all_media else item.id
         failed = any(map(job.caller.log.has_failed, job.next_calls(index, repeat)))
@@ -181,7 +184,7 @@ def _steps_of(jobs: Sequence[Job]) -> list[Step]:
 
 
 def check_access(jobs: Sequence[Job]) -> None:
-    """A missing key ends the command, so it is found before any other model has calls in flight."""
+    """Raise for a missing API key now, before any model has calls in flight."""
     for job in jobs:
         asks = any(job.attempts[index][repeat].call is None for index, repeat in own_pending(job))
         for caller in job.involved if asks else job.involved[1:]:
@@ -214,29 +217,29 @@ def _journal(caller: Caller) -> Journal:
 
 
 def _check_members_batches(caller: Caller, needed: LazyRequests, since: float | None) -> None:
-    """A team must not pay again for what a member has in a batch job."""
-    for party in set(caller.parties) - {caller}:
-        if (journal := _journal(party)).open:
+    """Raise if a team would pay again for requests that a member has in a batch job."""
+    for leaf in set(caller.leaf_callers) - {caller}:
+        if (journal := _journal(leaf)).open:
             calls = (each for pair in needed.items() for each in first_calls(caller, *pair))
-            own = {key: ask for who, key, ask in calls if who is party}
-            missing = {key: ask for key, ask in own.items() if not party.recorded(key, since)}
-            check_batching(party, journal, missing, wanted=False)
+            own = {key: ask for who, key, ask in calls if who is leaf}
+            missing = {key: ask for key, ask in own.items() if not leaf.recorded(key, since)}
+            check_batching(leaf, journal, missing, wanted=False)
 
 
-def _parties(job: Job) -> list[Caller]:
-    return [party for caller in job.involved for party in caller.parties]
+def _leaf_callers(job: Job) -> list[Caller]:
+    return [leaf for caller in job.involved for leaf in caller.leaf_callers]
 
 
 def _take_turns(a: Caller, b: Caller) -> bool:
-    """Local models share the memory. A team shares calls with its members: the first makes them."""
-    both_local = all(any(party.card.local for party in each.parties) for each in (a, b))
-    return both_local or not set(a.parties).isdisjoint(b.parties)
+    """Return whether two callers must run in turn: both are local, or they share a model."""
+    both_local = all(any(leaf.card.local for leaf in each.leaf_callers) for each in (a, b))
+    return both_local or not set(a.leaf_callers).isdisjoint(b.leaf_callers)
 
 
 async def _ask_all(jobs: Sequence[Job]) -> None:
     callers, work = jobs[0].callers, by_caller(jobs)
     done = {caller: asyncio.Event() for caller in work}
-    users = Counter(party for job in jobs for party in _parties(job))
+    users = Counter(leaf for job in jobs for leaf in _leaf_callers(job))
 
     async def ask_model(caller: Caller, own: Sequence[Job]) -> None:
         if callers.execution.batch:
@@ -244,13 +247,13 @@ async def _ask_all(jobs: Sequence[Job]) -> None:
         for earlier in takewhile(lambda each: each is not caller, work):
             if _take_turns(earlier, caller):
                 await done[earlier].wait()
-        steps = _steps_of(own)
-        with reporting(caller.card.label, len(steps)) as report:
-            await ask_steps(steps, report)
-        for party in (party for job in own for party in _parties(job)):
-            users[party] -= 1
-            if not users[party]:
-                await party.close()  # The next local model needs the memory.
+        attempts = _in_asking_order(own)
+        with reporting(caller.card.label, len(attempts)) as report:
+            await ask_attempts(attempts, report)
+        for leaf in (leaf for job in own for leaf in _leaf_callers(job)):
+            users[leaf] -= 1
+            if not users[leaf]:
+                await leaf.close()  # The next local model needs the memory.
         done[caller].set()
 
     try:

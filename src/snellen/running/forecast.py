@@ -33,7 +33,7 @@ class FirstPrompt(Struct, frozen=True):
 class Forecast(Struct, frozen=True, kw_only=True):
     model: str
     calls: int
-    """Still to make."""
+    """The calls still to make."""
     reused: int
     later_calls: int = 0
     """A team's or a strategy's calls on top of those, at most. Not priced."""
@@ -43,7 +43,7 @@ class Forecast(Struct, frozen=True, kw_only=True):
     cost: float | None = None
     """US dollars, if every reply is short."""
     cost_at_most: float | None = None
-    """If every reply runs to the token limit."""
+    """US dollars, if every reply reaches the token limit."""
 
 
 def first_prompts(jobs: Sequence[Job]) -> list[FirstPrompt]:
@@ -70,20 +70,20 @@ def forecasts(jobs: Sequence[Job]) -> list[Forecast]:
 
 
 def _forecast(caller: Caller, jobs: Sequence[Job], counted: set[str]) -> Forecast:
-    """`counted` gathers the keys of the calls to make: a team shares some with its members."""
+    """Forecast one model. `counted` has the keys so far, which a team may share with others."""
     needed = calls_needed(jobs)
     reused = len(known_calls(jobs)) - len(needed)
     steps = sum(job.later_calls(*each) for job in jobs for each in own_pending(job))
     later = (len(needed) + steps) * (caller.team.max_calls if isinstance(caller, TeamCaller) else 1)
-    by_party: dict[Caller, list[Callable[[], Request]]] = {party: [] for party in caller.parties}
+    by_leaf: dict[Caller, list[Callable[[], Request]]] = {leaf: [] for leaf in caller.leaf_callers}
     for outer_key, outer in needed.items():
-        for party, key, request in first_calls(caller, outer_key, outer):
+        for leaf, key, request in first_calls(caller, outer_key, outer):
             later -= 1
-            if key in counted or party.recorded(key, jobs[0].tally.since):
+            if key in counted or leaf.recorded(key, jobs[0].tally.since):
                 reused += 1
             else:
                 counted.add(key)
-                by_party[party].append(request)
+                by_leaf[leaf].append(request)
     verdicts = sum(
         job.plan.protocol.judge_repeats * covers(job.plan.protocol.rubric, job.plan.cases[index])
         for job in jobs
@@ -92,14 +92,14 @@ def _forecast(caller: Caller, jobs: Sequence[Job], counted: set[str]) -> Forecas
     )
     batch = jobs[0].callers.execution.batch
     estimates = [
-        _estimate(party.model, own, batch)
-        for party, own in by_party.items()
-        if isinstance(party.model, Priced)
+        _estimate(leaf.model, own, batch)
+        for leaf, own in by_leaf.items()
+        if isinstance(leaf.model, Priced)
     ]
     tokens, cost, most = (_sum([each[n] for each in estimates]) for n in range(3))
     return Forecast(
         model=caller.card.label,
-        calls=sum(map(len, by_party.values())),
+        calls=sum(map(len, by_leaf.values())),
         reused=reused,
         later_calls=later,
         verdicts=verdicts,

@@ -1,4 +1,4 @@
-"""A model's box convention: declared or its family's, and laid on each of a run's cases."""
+"""A model's box convention: declared or its family's, and applied to a run's cases."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,7 +17,7 @@ from snellen.parsing.boxes.conventions import find_convention, grid_convention, 
 
 
 class Declared:
-    """A model with `,box=NAME`: an entrant of its own, whose calls are the plain model's."""
+    """A model with `,box=NAME`: it has its own runs, but shares the plain model's calls."""
 
     def __init__(self, model: Model, box: str) -> None:
         self.model = model

@@ -1,4 +1,4 @@
-"""A `--fresh` or `--ask-again` command that was cut short goes on as a whole."""
+"""Resumes a `--fresh` or `--ask-again` command that was interrupted."""
 
 import logging
 import time
@@ -9,8 +9,8 @@ from snellen.running.job import Job
 
 
 def keep_finished(jobs: Sequence[Job]) -> None:
-    """The runs that it did finish aren't asked yet again."""
-    began = {job.cut_short for job in jobs}
+    """Reuse the replies of the runs that the interrupted command finished."""
+    began = {job.unfinished_fresh_since for job in jobs}
     for job in jobs:
         since = job.earlier.fresh_since if job.earlier else None
         if since and since in began and since != job.tally.since:
@@ -19,11 +19,11 @@ def keep_finished(jobs: Sequence[Job]) -> None:
 
 
 def resume_fresh(jobs: Sequence[Job]) -> None:
-    """It warns, since an item that always fails keeps `--fresh` from ever asking again."""
+    """Resume with a warning: an item that always fails would keep `--fresh` from restarting."""
     keep_finished(jobs)
     if jobs:
         announce(jobs)
-    if not (unfinished := {job.id: since for job in jobs if (since := job.cut_short)}):
+    if not (unfinished := {job.id: since for job in jobs if (since := job.unfinished_fresh_since)}):
         return
     logging.getLogger("snellen").warning(
         "going on with the unfinished --fresh run of %s, whose replies are reused. "

@@ -1,4 +1,4 @@
-"""One plan for one model, under way: which attempts are done, and which are still to ask."""
+"""One plan for one model, in progress: which attempts are done, and which are still to ask."""
 
 import logging
 import platform
@@ -30,7 +30,7 @@ from snellen.store.runs import read_head, write_run
 log = logging.getLogger("snellen")
 
 LazyRequests = dict[str, Callable[[], Request]]
-"""By key. A request is built when it is wanted, since there may be very many."""
+"""By key. A request is built on demand, since there may be very many."""
 
 
 class Job:
@@ -62,15 +62,17 @@ class Job:
         self.id = self._head.id
         self.earlier = read_head(callers.execution.store, self.id)
         """This run as the last command left it."""
-        self.tally = Tally(self.cut_short or (callers.began if callers.execution.fresh else None))
+        self.tally = Tally(
+            self.unfinished_fresh_since or (callers.began if callers.execution.fresh else None)
+        )
         self.judge = None
         if plan.judge is not None:
             self.judge = Judge(plan.protocol, callers.of(plan.judge), self.tally)
         self.attempts = [self._from_record(index) for index in range(len(plan.cases))]
 
     @property
-    def cut_short(self) -> float | None:
-        """When its `--fresh` command began, if that left it unfinished. It then stays fresh."""
+    def unfinished_fresh_since(self) -> float | None:
+        """When an unfinished `--fresh` command for this run began, or None."""
         return self.earlier.fresh_since if self.earlier and self.earlier.unfinished else None
 
     def reuse_since(self, since: float) -> None:
@@ -78,7 +80,7 @@ class Job:
         self.look_up()
 
     def look_up(self) -> None:
-        """Takes the attempts from the record anew. For use before the first call."""
+        """Read the attempts from the record again. For use before the first call."""
         self.tally.reused, self.tally.oldest_reused = 0, None
         self.attempts = [self._from_record(index) for index in range(len(self.attempts))]
 
@@ -99,8 +101,10 @@ class Job:
         """Return the attempt's known calls that aren't on record."""
         if self.attempts[index][repeat].call:
             return {}
-        known = self.known_calls(index, repeat).items()
-        return {key: each for key, each in known if not self.caller.recorded(key, self.tally.since)}
+        known, since = self.known_calls(index, repeat), self.tally.since
+        if self._single_call:
+            return known
+        return {key: each for key, each in known.items() if not self.caller.recorded(key, since)}
 
     def later_calls(self, index: int, repeat: int) -> int:
         """Return how many calls the attempt may need beyond its known ones."""
@@ -123,7 +127,7 @@ class Job:
         case, attempts = self._cases[index], self.attempts[index]
         key, call = attempts[repeat].key, attempts[repeat].call
         why = self.judge.caller.stopped if self.judge else None
-        # Nothing more is paid for, but what a batch has brought is taken in.
+        # With the judge stopped, pay for nothing more, but use a batch's results.
         if why and not self.caller.recorded(key, self.tally.since):
             raise ModelStopped(why)
         if call is None:

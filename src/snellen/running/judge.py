@@ -1,4 +1,4 @@
-"""A judge at work. Each verdict is an ordinary recorded call."""
+"""Gets a judge's verdicts. Each verdict is an ordinary recorded call."""
 
 import logging
 import math
@@ -22,7 +22,7 @@ from snellen.scoring.rubric import judged_text, verdict_request
 from snellen.store.cards import read_card
 
 TRIES = 3
-"""New calls, in one command, for a verdict that can't be read."""
+"""The most new calls that one command makes for one verdict."""
 
 
 def warn_if_contestant(judge: ModelCard, model: ModelCard) -> None:
@@ -33,8 +33,8 @@ def warn_if_contestant(judge: ModelCard, model: ModelCard) -> None:
         )
 
 
-class _Absent:
-    """Stands for a judge that the command doesn't name. Only its recorded verdicts can be had."""
+class _RecordedJudge:
+    """A judge that the command doesn't name. Only its recorded verdicts are available."""
 
     def __init__(self, card: ModelCard) -> None:
         self.card = card
@@ -47,9 +47,9 @@ class _Absent:
 
 
 def absent_judge(store: Path, protocol: Protocol) -> Model | None:
-    """None unless the store has calls of the protocol's judge."""
+    """Return a stand-in for the protocol's judge, if the store has calls of it."""
     card = read_card(store, protocol.judge) if protocol.judge else None
-    return _Absent(card) if card else None
+    return _RecordedJudge(card) if card else None
 
 
 class Judge:
@@ -88,7 +88,7 @@ class Judge:
         work: Sequence[tuple[Case, Attempt]],
         assess: Callable[[Case, Attempt, tuple[Verdict, ...]], Attempt],
     ) -> list[Attempt]:
-        """Judges replies that are at hand. Those that a stop leaves unjudged stay as they are."""
+        """Judge existing replies. If the judge stops, the remaining attempts are unchanged."""
         attempts = [attempt for _, attempt in work]
 
         async def ask(at: int) -> Attempt:

@@ -12,7 +12,7 @@ from snellen.results.run import Run
 
 
 @dataclass(frozen=True, eq=False)
-class Work:
+class Workload:
     """The attempts that one model, judge or image editor has to make."""
 
     label: str
@@ -22,13 +22,13 @@ class Work:
 class Observer:
     """Override the events that you need. An exception in one is logged, and the run goes on."""
 
-    def work_started(self, work: Work) -> None:
+    def work_started(self, work: Workload) -> None:
         """Called before the first attempt. Several models may be at work at once."""
 
-    def attempt_finished(self, work: Work, attempt: Attempt) -> None:
+    def attempt_finished(self, work: Workload, attempt: Attempt) -> None:
         """Called with each attempt's `status`, `scores` and `call`."""
 
-    def work_finished(self, work: Work) -> None:
+    def work_finished(self, work: Workload) -> None:
         """Called however the work ends, also if it was stopped or interrupted."""
 
     def run_finished(self, run: Run) -> None:
@@ -57,7 +57,7 @@ def observing(*observers: Observer) -> Iterator[None]:
 @contextmanager
 def reporting(label: str, total: int) -> Iterator[Callable[[Attempt], None]]:
     """Report the start and end of some work. Yields the function that reports an attempt."""
-    work = Work(label, total)
+    work = Workload(label, total)
     _notify("work_started", work)
     try:
         yield partial(_notify, "attempt_finished", work)

@@ -40,7 +40,7 @@ _JUDGING = ("judge", "judge_name", "judge_repeats", "rubric")
 
 
 def rescore(run: Run, options: Options, execution: Execution) -> Run:
-    """A new run. Of `options.protocol`, only the way that it scores is taken."""
+    """Return a new run. From `options.protocol`, only the way of scoring is used."""
     protocol, head, results = run.protocol, run.head, run.results
     model = to_judge(options, execution)
     if model and "rubric" in protocol.unknown:
@@ -66,7 +66,7 @@ def rescore(run: Run, options: Options, execution: Execution) -> Run:
         tally.count(call, made=False)
     if model:
         warn_if_contestant(model.card, head.model)
-    elif any(_is_owed(attempt) for result in results for attempt in result.attempts):
+    elif any(_awaits_verdict(attempt) for result in results for attempt in result.attempts):
         model = absent_judge(execution.store, protocol)
         stopped = "verdicts are missing. To ask for them, name a --judge."
     if model:
@@ -140,7 +140,7 @@ def with_scoring_of(
 
 
 def _grades_fit(protocol: Protocol, other: Protocol) -> bool:
-    """Imported grades can't be made again, so they stay wherever their scale and use do."""
+    """Return whether imported grades, which can't be remade, also fit the other rubric."""
     return "rubric" in protocol.unknown and all(
         getattr(protocol.rubric, name) == getattr(other.rubric, name)
         for name in ("verdict", "top", "items", "score")
@@ -154,17 +154,17 @@ def _unjudged(protocol: Protocol, rubric: Rubric | None, repeats: int) -> Protoc
     )
 
 
-def _is_owed(attempt: Attempt) -> bool:
-    """It has its reply, and waits for a verdict."""
+def _awaits_verdict(attempt: Attempt) -> bool:
+    """Return whether the attempt has its reply and still needs a verdict."""
     return attempt.status == "pending" and attempt.call is not None
 
 
 def _judged(results: Sequence[Result], judge: Judge, assessor: Assessor) -> list[Result]:
-    owed = [(r.case, a) for r in results for a in r.attempts if _is_owed(a)]
-    judged = iter(judge.ask_all(owed, lambda c, a, v: assessor.assess(c, a.key, a.call, v)))
+    waiting = [(r.case, a) for r in results for a in r.attempts if _awaits_verdict(a)]
+    judged = iter(judge.ask_all(waiting, lambda c, a, v: assessor.assess(c, a.key, a.call, v)))
     return assessor.with_guesses(
         [
-            Result(r.case, tuple(next(judged) if _is_owed(a) else a for a in r.attempts))
+            Result(r.case, tuple(next(judged) if _awaits_verdict(a) else a for a in r.attempts))
             for r in results
         ]
     )
@@ -178,7 +178,7 @@ def _named(protocol: Protocol, name: str) -> tuple[Benchmark, str]:
 
 
 def _benchmark_of(protocol: Protocol, wanted: str) -> Benchmark:
-    """What declares the protocols that a stored run can be scored by."""
+    """Return the benchmark that declares the protocols a stored run can be scored by."""
     if found := built_in_of(protocol):
         return found
     general = file_benchmark(Path(f"{protocol.benchmark}.none"))
@@ -198,7 +198,7 @@ def _benchmark_of(protocol: Protocol, wanted: str) -> Benchmark:
 
 
 def _mapping_of(protocol: Protocol) -> Path | None:
-    """Where it was. For a moved one or an older run: the one nearby that names the same data."""
+    """Find the run's mapping: at its stored path, or else a nearby one for the same data."""
     data = protocol.data
     if data.mapping and Path(data.mapping).is_file():
         return Path(data.mapping)

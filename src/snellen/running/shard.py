@@ -11,7 +11,7 @@ from snellen.running.job import Job
 
 
 class Progress(Struct, frozen=True, kw_only=True):
-    """Of one shard, over all of a command's runs."""
+    """One shard's progress, over all of a command's runs."""
 
     shard: str
     attempts: int
@@ -21,17 +21,17 @@ class Progress(Struct, frozen=True, kw_only=True):
 
 
 def own_pending(job: Job) -> Iterator[tuple[int, int]]:
-    """What this process has still to ask."""
+    """Yield the pending attempts that belong to this process's shard."""
     if job.callers.execution.shard is None:
         return job.pending()
     return (pending for pending in job.pending() if _is_own(job, pending[0]))
 
 
-def fill_only(jobs: Sequence[Job]) -> bool:
-    """Whether this is a shard, which writes no run: its part would replace the whole."""
+def check_shard(jobs: Sequence[Job]) -> bool:
+    """Return whether this is a shard, which writes no run. Raise if its calls can't be reused."""
     if not any(job.callers.execution.shard for job in jobs):
         return False
-    for card in (party.card for job in jobs for each in job.involved for party in each.parties):
+    for card in (leaf.card for job in jobs for each in job.involved for leaf in each.leaf_callers):
         if "once" in card.identity:
             raise InputError(
                 f"no later command could use a shard's replies from {card.label}. Add ,id=NAME "
@@ -57,7 +57,7 @@ def progress(jobs: Sequence[Job]) -> Progress:
 
 
 def _is_own(job: Job, position: int) -> bool:
-    """By the image alone: every process agrees, whatever it finds on record when it starts."""
+    """Return whether an item is this shard's. It goes by the image, so all processes agree."""
     index, count = job.callers.execution.share
     item = job.plan.cases[position].item
     return (

@@ -19,7 +19,7 @@ log = logging.getLogger("snellen")
 
 
 def load_run(store: Path, name: str | None) -> Run:
-    """A run that was killed, or is still going, takes in the replies recorded since."""
+    """Open a run. One that was killed, or is still going, gets the replies recorded since."""
     head, results = read_run(store, find_run(store, name, log.warning), log.warning)
     if head.unfinished and not Name.parse(head.protocol.scorer).function:
         head, results = _caught_up(store, head, results)

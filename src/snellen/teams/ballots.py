@@ -1,4 +1,4 @@
-"""What each reply votes for, read from the request and the replies alone."""
+"""Finds what each reply votes for, read from the request and the replies alone."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ _OPENS_WITH_YES_OR_NO = re.compile(r"\W*(yes|no)\s*[,.!;:]", re.IGNORECASE)
 
 
 def ballots(request: Request, replies: Sequence[Reply]) -> list[str | None]:
-    """An answer for each reply, or None if it can't be read. Those that agree are equal."""
+    """Return each reply's answer, or None if unreadable. Equivalent answers get one spelling."""
     options = request.options[: len(LETTERS)]
     prompt = "".join(p if isinstance(p, str) else " " for p in request.messages[-1].content)
     if not options:
@@ -57,7 +57,7 @@ def _open_ballots(prompt: str, replies: Sequence[Reply]) -> list[str | None]:
 
 
 def _merged(answers: Sequence[str | None], kind: str, known: Sequence[str]) -> list[str | None]:
-    """Each answer in the first spelling that it matches."""
+    """Replace each answer by the first spelling that it matches."""
     spellings, merged = list(known), []
     for answer in answers:
         if answer is not None:

@@ -68,7 +68,7 @@ class Command(Struct, frozen=True, kw_only=True):
     def _plan(
         self, request: Request, done: Rows
     ) -> Generator[Sequence[Assignment], list[Reply], tuple[list[Subtask], Rows]]:
-        """The subtasks, and what became of the plan and of its one repair."""
+        """Ask for a plan, with one repair. Return the subtasks and a record of each try."""
         tries: Rows = []
         repair = ""
         for _ in range(2):
@@ -99,7 +99,7 @@ class Command(Struct, frozen=True, kw_only=True):
             most=str(self.max_subtasks),
             repair=repair,
         )
-        planning = _aside(request, content, self.plan_tokens)
+        planning = _side_request(request, content, self.plan_tokens)
         return assign(self.commander, replace(planning, schema=schema(self._names)))
 
     def _working(self, request: Request, subtask: Subtask) -> Assignment:
@@ -111,7 +111,7 @@ class Command(Struct, frozen=True, kw_only=True):
                 image, crop = cropped(image, subtask.region), PROMPTS["crop"]
             question = (image, *without_images(question))
         content = around(question, PROMPTS["subtask"], task=subtask.task, crop=crop)
-        return assign(member, _aside(request, content, self.subtask_tokens))
+        return assign(member, _side_request(request, content, self.subtask_tokens))
 
     def _answering(self, request: Request, done: Rows) -> Assignment:
         if done:
@@ -122,12 +122,12 @@ class Command(Struct, frozen=True, kw_only=True):
 
 
 def _images(request: Request) -> list[Image]:
-    """The question's own, without those of few-shot examples."""
+    """Return the question's images, without those of few-shot examples."""
     return [part for part in request.messages[-1].content if isinstance(part, Image)]
 
 
-def _aside(request: Request, content: Content, max_tokens: int) -> Request:
-    """Without the system text and the examples, which are about the form of the final answer."""
+def _side_request(request: Request, content: Content, max_tokens: int) -> Request:
+    """Build a request without the system text and examples, which shape the final answer."""
     return Request(
         messages=(Message("user", content),),
         max_tokens=max_tokens,

@@ -1,4 +1,4 @@
-"""A team's TOML file becomes a model."""
+"""Reads a team's TOML file into a model."""
 
 from collections import Counter
 from pathlib import Path
@@ -30,7 +30,7 @@ Count = Annotated[int, Meta(ge=1)]
 NAMES_MODEL_FAMILY = False
 
 
-class _Entry(Struct, forbid_unknown_fields=True):
+class _RosterEntry(Struct, forbid_unknown_fields=True):
     model: str
     name: str = ""
     skills: str = ""
@@ -39,7 +39,7 @@ class _Entry(Struct, forbid_unknown_fields=True):
 class _File(Struct):
     mode: str = "commander"
     commander: str = ""
-    roster: list[_Entry] = []
+    roster: list[_RosterEntry] = []
     take_turns: bool = False
     rounds: Annotated[int, Meta(ge=1, le=8)] | None = None
     max_subtasks: Annotated[int, Meta(ge=1, le=32)] | None = None
@@ -50,7 +50,7 @@ class _File(Struct):
 
 
 def from_spec(spec: ModelSpec, within: tuple[Path, ...] = ()) -> TeamModel:
-    """`within` has the files of the teams that this one is a member of."""
+    """Open a team. `within` has the files of the teams that this one is a member of."""
     path = (within[-1].parent if within else Path()) / Path(spec.name).expanduser()
     if path.resolve() in (outer.resolve() for outer in within):
         raise InputError(f"a team can't contain itself, and this leads back to {path}")
@@ -76,7 +76,9 @@ def _checked(table: dict[str, Any]) -> _File:
             ". Each member is a [[roster]] with model, name and skills; "
             "the team's own settings stand above the first"
         )
-        raise InputError(str(error).replace("$.", "") + advice * ("roster" in str(error))) from None
+        raise InputError(
+            str(error).replace("$.", "") + (advice if "roster" in str(error) else "")
+        ) from None
     if file.mode not in _SETTINGS:
         raise unknown_name("mode", file.mode, _SETTINGS)
     for key in table:
@@ -94,10 +96,10 @@ def _checked(table: dict[str, Any]) -> _File:
 
 
 def _open_members(file: _File, options: dict[str, Any], within: tuple[Path, ...]) -> list[Member]:
-    """The commander, if any, and then the roster."""
+    """Open the commander, if any, and then the roster."""
     config = read_config()
     opened: dict[str, Model] = {}
-    entries = [_Entry(file.commander, COMMANDER)] if file.commander else []
+    entries = [_RosterEntry(file.commander, COMMANDER)] if file.commander else []
     members = []
     for entry in entries + file.roster:
         if entry.model not in opened:

@@ -30,14 +30,14 @@ def fill(template: str, **slots: str) -> str:
 
 
 def around(question: Content, template: str, **slots: str) -> Content:
-    """The template with the question in its slot. Images that led the question still lead."""
+    """Put the question into the template. Images before the question stay in front."""
     before, after = (fill(half, **slots) for half in template.split("{question}"))
     leading = _leading_images(question)
     return _joined((*leading, before, *question[len(leading) :], after))
 
 
 def without_images(content: Content) -> Content:
-    """As `--blind` puts it: an image inside the text leaves its marker."""
+    """Remove the images as `--blind` does: one inside the text leaves its marker."""
     parts, seen = [], len(_leading_images(content))
     for part in content[seen:]:
         seen += isinstance(part, Image)
@@ -46,7 +46,7 @@ def without_images(content: Content) -> Content:
 
 
 def assign(member: Member, request: Request) -> Assignment:
-    """The request unchanged, but for the images if the member takes text only."""
+    """Pair a member with a request, without the images if the member takes text only."""
     if member.model.card.sees or not request.images:
         return member, request
     messages = tuple(Message(turn.role, without_images(turn.content)) for turn in request.messages)
@@ -54,12 +54,12 @@ def assign(member: Member, request: Request) -> Assignment:
 
 
 def cropped(image: Image, region: Sequence[float]) -> Image:
-    """`region` is in fractions of the picture as a person sees it. It is cut when it is sent."""
+    """Return a lazy crop. `region` is in fractions of the upright picture."""
 
     def cut() -> bytes:
         pixels, notes = decode(image)
         crop.notes = image.notes + notes
-        # Rounded first: 0.7 of 100 pixels is a hair off 70.
+        # Rounded first: 0.7 of 100 pixels is not exactly 70.
         edges = [
             round(share * side, 6) for share, side in zip(region, pixels.size * 2, strict=True)
         ]

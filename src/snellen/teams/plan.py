@@ -1,4 +1,4 @@
-"""A Commander's reply becomes subtasks, or the reason why it can't."""
+"""Reads a Commander's reply as subtasks, or raises `BadPlan` with the reason."""
 
 import json
 import re

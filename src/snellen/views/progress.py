@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from snellen.core.printable import printable
 from snellen.core.result import LEFT_OUT, Attempt
-from snellen.running.observer import Observer, Work
+from snellen.running.observer import Observer, Workload
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -19,10 +19,10 @@ _SECONDS_BETWEEN_FRAMES = 0.1
 
 class ProgressBars(Observer):
     def __init__(self) -> None:
-        self._meters: dict[Work, _Meter] = {}
+        self._meters: dict[Workload, _Meter] = {}
         self._bars: Progress | None = None
 
-    def work_started(self, work: Work) -> None:
+    def work_started(self, work: Workload) -> None:
         if not self._meters and (sys.stderr.isatty() or "ipykernel" in sys.modules):
             self._bars = _start_bars()
         meter = self._meters[work] = _Meter(work.total)
@@ -30,7 +30,7 @@ class ProgressBars(Observer):
             label, state = printable(work.label), f"0/{work.total}"
             meter.bar = self._bars.add_task(label, total=work.total, state=state)
 
-    def attempt_finished(self, work: Work, attempt: Attempt) -> None:
+    def attempt_finished(self, work: Workload, attempt: Attempt) -> None:
         meter, now = self._meters[work], time.monotonic()
         meter.count(attempt)
         pause = _SECONDS_BETWEEN_FRAMES if self._bars else _SECONDS_BETWEEN_LINES
@@ -43,7 +43,7 @@ class ProgressBars(Observer):
             with suppress(OSError):  # A closed standard error is no reason to warn.
                 print(f"{printable(work.label)}: {meter.state(now)}", file=sys.stderr, flush=True)
 
-    def work_finished(self, work: Work) -> None:
+    def work_finished(self, work: Workload) -> None:
         del self._meters[work]
         if self._bars and not self._meters:
             self._bars.stop()

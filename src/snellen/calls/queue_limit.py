@@ -6,7 +6,7 @@ from snellen.core.errors import ModelStopped
 _SHARE_OF_LIMIT = 0.9
 
 
-class QueueRoom:
+class QueueLimit:
     """Learned from the jobs that the provider refuses, which cost nothing."""
 
     def __init__(self) -> None:
@@ -25,7 +25,7 @@ class QueueRoom:
         self._billed += billed
 
     def resize(self) -> int | None:
-        """Call it when all jobs have ended. Returns the new size if it had to shrink."""
+        """Update the limit once all jobs have ended. Return it if it had to shrink."""
         refusals, self._refusals = self._refusals, []
         stated, self._stated = self._stated, None
         if not refusals:
