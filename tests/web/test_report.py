@@ -340,7 +340,9 @@ def test_a_fitted_acuity_is_stated_and_drawn(tmp_path, monkeypatch):
     ]
     head = RunHead(
         model=ModelCard(label="m", identity={}),
-        protocol=Protocol(benchmark="eyechart", data=Data(source="eyechart", items=280)),
+        protocol=Protocol(
+            benchmark="eyechart", data=Data(source="eyechart", split="choice", items=280)
+        ),
         started=0,
     )
     found = acuity_of(Run(head, results))
