@@ -13,7 +13,13 @@ from msgspec import Struct
 from snellen.analysis.alignment import same_items
 from snellen.analysis.differences import allowed_by, differences, refuse_unlike
 from snellen.analysis.gap import Guesses, explain, guesses
-from snellen.analysis.leaderboard import Contest, Row, average_gaps, average_notes, leaderboard
+from snellen.analysis.leaderboard import (
+    BenchmarkRuns,
+    LeaderboardRow,
+    average_gaps,
+    average_notes,
+    leaderboard,
+)
 from snellen.analysis.pairs import ALPHA, Corrected, Matched, Pair, corrected
 from snellen.core.errors import InputError
 from snellen.results.cautions import incomplete_note
@@ -26,7 +32,7 @@ log = logging.getLogger("snellen")
 
 
 class AveragePair(Corrected, frozen=True, kw_only=True):
-    """Model a less model b, in the mean of their percentages over the benchmarks."""
+    """Model a minus model b, in the mean of their percentages over the benchmarks."""
 
     model_a: str
     model_b: str
@@ -37,10 +43,10 @@ class Comparison(Struct, frozen=True, kw_only=True):
 
     pairs: list[Pair]
     average_pairs: list[AveragePair]
-    leaderboard: list[Row]
+    leaderboard: list[LeaderboardRow]
     guesses: list[Guesses]
     notes: list[str]
-    """What to know of the leaderboard: incomplete runs, and what enters `Avg.`."""
+    """Notes on the leaderboard: incomplete runs, and what enters `Avg.`."""
 
     def to_dict(self) -> dict[str, Any]:
         plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
@@ -82,7 +88,7 @@ def compare_by_protocol(runs: Sequence[Run]) -> Comparison | None:
 
 
 def _waiting(runs: Sequence[Run]) -> list[Run]:
-    """Those with no score yet, since all of their items failed or are pending."""
+    """Return the runs with no score yet, since all of their items failed or are pending."""
     return [run for run in runs if run.value is None and not run.complete]
 
 
@@ -90,7 +96,7 @@ def _compare(
     by_benchmark: dict[str, list[Run]], allowed: Set[str], by_group: bool, waiting: Sequence[Run]
 ) -> Comparison:
     runs = dict.fromkeys(run for members in by_benchmark.values() for run in members)
-    names = _entrant_names(by_benchmark.values())
+    names = _display_names(by_benchmark.values())
     contests, pairs = [], []
     for benchmark, members in by_benchmark.items():
         contest, found = _contest(benchmark, members, names, allowed, by_group)
@@ -155,7 +161,7 @@ def _are_two_files(a: Run, b: Run) -> bool:
 
 
 def _titled(groups: Sequence[list[Run]]) -> dict[str, list[Run]]:
-    """Name each group by its benchmark, with its data's folder or its protocol for namesakes."""
+    """Name each group by its benchmark, adding its folder or protocol if names are equal."""
     names = [group[0].benchmark for group in groups]
     folders = [PurePath(group[0].protocol.data.source).parent.name for group in groups]
     paths = [f"{folder}/{name}" for folder, name in zip(folders, names, strict=True)]
@@ -170,8 +176,8 @@ def _titled(groups: Sequence[list[Run]]) -> dict[str, list[Run]]:
     return titled
 
 
-def _entrant_names(benchmarks: Iterable[Sequence[Run]]) -> dict[str, str]:
-    """By run id: the model's label, with what tells it from a namesake on the same benchmark."""
+def _display_names(benchmarks: Iterable[Sequence[Run]]) -> dict[str, str]:
+    """Return each run's model label by run id, with an id added where labels are equal."""
     names = {}
     for runs in benchmarks:
         labels = Counter(run.model for run in runs)
@@ -185,7 +191,7 @@ def _entrant_names(benchmarks: Iterable[Sequence[Run]]) -> dict[str, str]:
 
 def _contest(
     benchmark: str, runs: Sequence[Run], names: dict[str, str], allowed: Set[str], by_group: bool
-) -> tuple[Contest, list[Pair]]:
+) -> tuple[BenchmarkRuns, list[Pair]]:
     varied = {(a, b): differences(a, b) for a, b in combinations(runs, 2)}
     for (a, b), found in varied.items():
         refuse_unlike(a, b, found, allowed)
@@ -232,7 +238,7 @@ def _contest(
             )
         )
     named = {key: (names[key[0].id], names[key[1].id]) for key in gaps}
-    contest = Contest(
+    contest = BenchmarkRuns(
         benchmark=benchmark,
         runs={names[run.id]: run for run in runs},
         gaps={named[key]: gap for key, gap in gaps.items()},

@@ -18,7 +18,7 @@ from snellen.stats.ranking import ranks
 _Names = tuple[str, str]
 
 
-class Contest(Struct, frozen=True, kw_only=True):
+class BenchmarkRuns(Struct, frozen=True, kw_only=True):
     """The runs on one benchmark, by model name, and the differences between them."""
 
     benchmark: str
@@ -42,7 +42,7 @@ class RankedScore(Struct, frozen=True, kw_only=True):
     """The lowest and highest value, once the missing items are in. Groups don't give it."""
 
 
-class Entry(RankedScore, frozen=True, kw_only=True):
+class BenchmarkScore(RankedScore, frozen=True, kw_only=True):
     run: str
     protocol: str
     metric: str
@@ -55,16 +55,18 @@ class Entry(RankedScore, frozen=True, kw_only=True):
     groups: dict[str, dict[str, RankedScore]]
 
 
-class Row(Struct, frozen=True, kw_only=True):
+class LeaderboardRow(Struct, frozen=True, kw_only=True):
     model: str
     overall: RankedScore | None
     """With several benchmarks, the mean of the percentages. None if the model lacks one."""
-    benchmarks: dict[str, Entry]
+    benchmarks: dict[str, BenchmarkScore]
     no_score: list[str]
     """The benchmarks on which the model's run is incomplete, with no item scored."""
 
 
-def leaderboard(contests: Sequence[Contest], no_score: Mapping[str, list[str]]) -> list[Row]:
+def leaderboard(
+    contests: Sequence[BenchmarkRuns], no_score: Mapping[str, list[str]]
+) -> list[LeaderboardRow]:
     """`no_score` lists, by model, benchmarks with no score yet. There it could take any rank."""
     models = list(dict.fromkeys(model for contest in contests for model in contest.runs))
     entries = {
@@ -82,7 +84,7 @@ def leaderboard(contests: Sequence[Contest], no_score: Mapping[str, list[str]]) 
     else:
         overall = _overall(models, contests, no_score)
     rows = [
-        Row(
+        LeaderboardRow(
             model=model,
             overall=overall.get(model),
             benchmarks={name: each[model] for name, each in entries.items() if model in each},
@@ -91,7 +93,7 @@ def leaderboard(contests: Sequence[Contest], no_score: Mapping[str, list[str]]) 
         for model in models
     ]
 
-    def standing(row: Row) -> list[float]:
+    def standing(row: LeaderboardRow) -> list[float]:
         """An incomplete run stands where it would if all of its missing items were wrong."""
         runs = (contest.runs.get(row.model) for contest in contests)
         scores = [score_at_worst(run) if run else -inf for run in runs]
@@ -103,7 +105,7 @@ def leaderboard(contests: Sequence[Contest], no_score: Mapping[str, list[str]]) 
     return sorted(rows, key=standing, reverse=True)
 
 
-def average_notes(rows: Sequence[Row]) -> Iterator[str]:
+def average_notes(rows: Sequence[LeaderboardRow]) -> Iterator[str]:
     """Say which benchmarks enter `Avg.` as another figure than the one in their column."""
     entries = {name: entry for row in rows for name, entry in row.benchmarks.items()}
     for name, entry in entries.items() if len(entries) > 1 else ():
@@ -116,11 +118,11 @@ def average_notes(rows: Sequence[Row]) -> Iterator[str]:
             )
 
 
-def _entries(contest: Contest, waiting: Sequence[str]) -> dict[str, Entry]:
+def _entries(contest: BenchmarkRuns, waiting: Sequence[str]) -> dict[str, BenchmarkScore]:
     places = ranks([*contest.runs, *waiting], contest.gaps)
     groups = _group_places(contest)
     return {
-        model: Entry(
+        model: BenchmarkScore(
             value=found.value,
             interval=(found.low, found.high),
             rank=(places[model].best, places[model].worst),
@@ -143,7 +145,7 @@ def _entries(contest: Contest, waiting: Sequence[str]) -> dict[str, Entry]:
     }
 
 
-def _group_places(contest: Contest) -> dict[str, dict[str, dict[str, RankedScore]]]:
+def _group_places(contest: BenchmarkRuns) -> dict[str, dict[str, dict[str, RankedScore]]]:
     places: dict[str, dict[str, dict[str, RankedScore]]] = {model: {} for model in contest.runs}
     groups = dict.fromkeys(
         (column, value)
@@ -176,7 +178,7 @@ def _group_places(contest: Contest) -> dict[str, dict[str, dict[str, RankedScore
 
 
 def _overall(
-    models: Sequence[str], contests: Sequence[Contest], no_score: Mapping[str, list[str]]
+    models: Sequence[str], contests: Sequence[BenchmarkRuns], no_score: Mapping[str, list[str]]
 ) -> dict[str, RankedScore]:
     runs = {model: [c.runs[model] for c in contests if model in c.runs] for model in models}
     parts = {
@@ -216,7 +218,9 @@ def _mean_bounds(runs: Sequence[Run]) -> tuple[float, float] | None:
     return fmean(low for low, _ in ends), fmean(high for _, high in ends)
 
 
-def average_gaps(contests: Sequence[Contest], no_score: Container[str]) -> dict[_Names, Difference]:
+def average_gaps(
+    contests: Sequence[BenchmarkRuns], no_score: Container[str]
+) -> dict[_Names, Difference]:
     """The differences in the mean of the percentages, for pairs that ran every benchmark."""
     gaps = {}
     for a, b in combinations(contests[0].runs, 2):
@@ -226,7 +230,7 @@ def average_gaps(contests: Sequence[Contest], no_score: Container[str]) -> dict[
     return gaps
 
 
-def _percent_gap(contest: Contest, a: str, b: str) -> Difference | None:
+def _percent_gap(contest: BenchmarkRuns, a: str, b: str) -> Difference | None:
     if gap := contest.percent_gaps.get((b, a)):
         return -gap
     return contest.percent_gaps.get((a, b))

@@ -24,7 +24,7 @@ class StyleScore(Struct, frozen=True, kw_only=True):
     value: float | None
     interval: tuple[float, float] | None
     drop: float | None = None
-    """The common photos' score less this style's. The items differ, so it is unpaired."""
+    """The common photos' score minus this style's. The items differ, so it is unpaired."""
     drop_interval: tuple[float, float] | None = None
 
 

@@ -30,13 +30,13 @@ from snellen.store.experiments import write_manifest
 ORIGINAL = "original"
 
 
-class Setting(Struct, frozen=True):
+class StyleSetting(Struct, frozen=True):
     style: str
     spe: bool = False
 
 
 class ShiftPlan(Struct, frozen=True):
-    settings: dict[Job, Setting]
+    settings: dict[Job, StyleSetting]
     editor: Editor | None
 
     @property
@@ -66,19 +66,21 @@ def plan_shift(
     planner = Planner(to_benchmark(benchmark), to_judge(options, execution))
     base = planner.plan(dataclasses.replace(options, treatment=()))
     _check(base, spe)
-    plans = {Setting(ORIGINAL): base}
+    plans = {StyleSetting(ORIGINAL): base}
     for name in names or styles():
         style, plan = _restyled(base, name, painter)
-        if Setting(style) in plans:
+        if StyleSetting(style) in plans:
             raise InputError(f'{name}: the name "{style}" is taken. Rename the file.')
-        plans[Setting(style)] = plan
+        plans[StyleSetting(style)] = plan
     treatments = [each for plan in plans.values() for each in plan.protocol.treatments]
     for warning in (*base.warnings, *treatment_warnings(treatments, base.cases)):
         logging.getLogger("snellen").warning("%s", warning)
     if spe:
         prompt = find_prompt("spe", base.protocol.prompt)
         plans |= {
-            Setting(each.style, True): replace(plan, protocol=replace(plan.protocol, prompt=prompt))
+            StyleSetting(each.style, True): replace(
+                plan, protocol=replace(plan.protocol, prompt=prompt)
+            )
             for each, plan in plans.items()
         }
     callers = Callers(execution)

@@ -13,12 +13,12 @@ from snellen.analysis.pairs import ALPHA, Change, change
 from snellen.analysis.styles import mostly_refused
 from snellen.asking.styles import colourless, needs_colour
 from snellen.experiments.audit_findings import model_names
-from snellen.experiments.shift import ORIGINAL, Setting
+from snellen.experiments.shift import ORIGINAL, StyleSetting
 from snellen.results.cautions import score_at_worst, scored_items
 from snellen.results.run import Run
 from snellen.stats.ranking import holm
 
-_Runs = Mapping[Setting, Run]
+_Runs = Mapping[StyleSetting, Run]
 
 
 class StyleDrop(Struct, frozen=True, kw_only=True):
@@ -63,9 +63,9 @@ class Drops(Struct, frozen=True):
     orders: list[StyleOrder]
 
 
-def drops(shifted: Sequence[tuple[Setting, Run]]) -> Drops:
+def drops(shifted: Sequence[tuple[StyleSetting, Run]]) -> Drops:
     names = model_names(run for _, run in shifted)
-    by_model: dict[str, dict[Setting, Run]] = defaultdict(dict)
+    by_model: dict[str, dict[StyleSetting, Run]] = defaultdict(dict)
     for setting, run in shifted:
         by_model[names[run.head.model.id]][setting] = run
     styles = list(dict.fromkeys(setting.style for setting, _ in shifted))
@@ -76,7 +76,7 @@ def drops(shifted: Sequence[tuple[Setting, Run]]) -> Drops:
 
 
 def _scored(runs: _Runs, style: str, spe: bool = False) -> Run | None:
-    run = runs.get(Setting(style, spe))
+    run = runs.get(StyleSetting(style, spe))
     return None if run is None or run.value is None or mostly_refused(run.results) else run
 
 
@@ -90,7 +90,11 @@ def _of_model(runs: _Runs, styles: Sequence[str]) -> list[StyleDrop]:
     corrected = dict(zip(found, holm([drop.p_worst for drop in found.values()]), strict=True))
 
     def row(style: str) -> StyleDrop:
-        run, scored, spe = runs[Setting(style)], _scored(runs, style), _scored(runs, style, True)
+        run, scored, spe = (
+            runs[StyleSetting(style)],
+            _scored(runs, style),
+            _scored(runs, style, True),
+        )
         lossy = colourless(run.protocol.treatments)
         lost = [result.case for result in run.results if lossy and needs_colour(result.case)]
         units = set(map(unit_name, lost))
@@ -148,7 +152,9 @@ def _orders(by_model: Mapping[str, _Runs], styles: Sequence[str]) -> list[StyleO
         return StyleOrder(
             style=style,
             models=sorted(scored, key=lambda name: -score_at_worst(scored[name])),
-            incomplete=[n for n, runs in by_model.items() if not runs[Setting(style)].complete],
+            incomplete=[
+                n for n, runs in by_model.items() if not runs[StyleSetting(style)].complete
+            ],
             swapped=swapped,
             verdict="changes" if clear else "changes within chance" if moved else "same",
         )

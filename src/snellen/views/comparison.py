@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from snellen.analysis.compare import AveragePair, Comparison
-from snellen.analysis.leaderboard import Row
+from snellen.analysis.leaderboard import LeaderboardRow
 from snellen.analysis.pairs import ALPHA, Change, Pair
 from snellen.core.blocks import Group, Notice, Paragraph, Table, View
 from snellen.core.wording import count, estimate, marked, number, p_value, shortened, span
@@ -186,7 +186,7 @@ def _omitted(columns: Iterable[tuple[str, int]]) -> View:
             yield f"By {column}: {size:,} values, too many to show. --json has them."
 
 
-def _group_ranks(board: Sequence[Row]) -> View:
+def _group_ranks(board: Sequence[LeaderboardRow]) -> View:
     columns = [
         (benchmark, column, places)
         for row in board
@@ -200,7 +200,7 @@ def _group_ranks(board: Sequence[Row]) -> View:
         for value in places
     )
 
-    def cell(row: Row, benchmark: str, column: str, value: str) -> str:
+    def cell(row: LeaderboardRow, benchmark: str, column: str, value: str) -> str:
         entry = row.benchmarks.get(benchmark)
         place = entry.groups.get(column, {}).get(value) if entry else None
         if entry is None or place is None:

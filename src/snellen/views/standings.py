@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from snellen.analysis.compare import Comparison
-from snellen.analysis.leaderboard import Entry
+from snellen.analysis.leaderboard import BenchmarkScore
 from snellen.core.blocks import Bars, Chart, Group, Notice, Plot, Point, Table, Trace, View, point
 from snellen.core.result import MISSING, STATUSES
 from snellen.core.wording import dollars
@@ -61,7 +61,7 @@ def status_chart(title: str, runs: Mapping[str, Run]) -> Chart:
     return Bars(title, caption, list(runs), series, "% of the items", style="shares")
 
 
-def entries(comparison: Comparison | None) -> dict[str, Entry]:
+def entries(comparison: Comparison | None) -> dict[str, BenchmarkScore]:
     """Return the leaderboard's entries by run id."""
     rows = comparison.leaderboard if comparison else []
     return {entry.run: entry for row in rows for entry in row.benchmarks.values()}
@@ -71,7 +71,7 @@ def best_first(runs: Sequence[Run]) -> list[Run]:
     return sorted(runs, key=lambda run: -score_at_worst(run))
 
 
-def _table(runs: Sequence[Run], places: Mapping[str, Entry]) -> Table:
+def _table(runs: Sequence[Run], places: Mapping[str, BenchmarkScore]) -> Table:
     direction = " (lower is better)" if runs[0].lower_is_better else ""
     columns = [
         ("Model", ".", [marked_name(run) for run in runs]),

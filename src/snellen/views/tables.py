@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from snellen.analysis.leaderboard import Entry, RankedScore, Row, average_notes
+from snellen.analysis.leaderboard import BenchmarkScore, LeaderboardRow, RankedScore, average_notes
 from snellen.core.wording import estimate
 
 Cells = list[list[str]]
@@ -30,7 +30,7 @@ def rank_of(place: RankedScore | None) -> str:
     return str(best) if best == worst else f"{best}-{worst}"
 
 
-def overview(rows: Sequence[Row]) -> Cells:
+def overview(rows: Sequence[LeaderboardRow]) -> Cells:
     """Return the header, then a row for each model."""
     benchmarks = list(dict.fromkeys(name for row in rows for name in row.benchmarks))
     several = len(benchmarks) > 1
@@ -49,7 +49,7 @@ def overview(rows: Sequence[Row]) -> Cells:
 def _cell(place: RankedScore | None) -> str:
     if place is None:
         return "-"
-    digits = place.digits if isinstance(place, Entry) else 1
+    digits = place.digits if isinstance(place, BenchmarkScore) else 1
     mark = "" if place.complete else f" ({_incomplete(place)})"
     return estimate(place.value, place.interval, digits) + mark
 
@@ -58,7 +58,7 @@ def _incomplete(place: RankedScore) -> str:
     return f"incomplete: {place.scored:,} of {place.items:,}"
 
 
-def provenance(rows: Sequence[Row]) -> list[str]:
+def provenance(rows: Sequence[LeaderboardRow]) -> list[str]:
     """Return a line for each benchmark, with its metric, count and protocol."""
     protocols: dict[str, dict[str, None]] = defaultdict(dict)
     for row in rows:
@@ -75,12 +75,16 @@ def provenance(rows: Sequence[Row]) -> list[str]:
     ]
 
 
-def records(rows: Sequence[Row]) -> list[dict[str, Any]]:
+def records(rows: Sequence[LeaderboardRow]) -> list[dict[str, Any]]:
     """Return a record for each model, benchmark and group."""
     table = []
 
     def add(
-        row: Row, where: Sequence[str], place: RankedScore, entry: Entry | None, *notes: str
+        row: LeaderboardRow,
+        where: Sequence[str],
+        place: RankedScore,
+        entry: BenchmarkScore | None,
+        *notes: str,
     ) -> None:
         origin = (entry.metric, entry.run, entry.protocol) if entry else ("percent", "", "")
         note = " ".join(notes if place.complete else (f"{_incomplete(place)} items.", *notes))
@@ -99,13 +103,13 @@ def records(rows: Sequence[Row]) -> list[dict[str, Any]]:
     return table
 
 
-def _caption(rows: Sequence[Row]) -> str:
+def _caption(rows: Sequence[LeaderboardRow]) -> str:
     complete = all(entry.complete for row in rows for entry in row.benchmarks.values())
     notes = [*average_notes(rows), *([] if complete else [MISSING_ITEMS])]
     return " ".join([f"95% intervals. {'; '.join(provenance(rows))}.", *notes])
 
 
-def markdown(rows: Sequence[Row]) -> str:
+def markdown(rows: Sequence[LeaderboardRow]) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*_<>|&$~]|\](?=[(\[:])", r"\\\g<0>", " ".join(text.split()))
 
@@ -115,7 +119,7 @@ def markdown(rows: Sequence[Row]) -> str:
     return "\n".join([*lines, "", escaped(_caption(rows))])
 
 
-def latex(rows: Sequence[Row]) -> str:
+def latex(rows: Sequence[LeaderboardRow]) -> str:
     def escaped(text: str) -> str:
         return "".join(_LATEX.get(sign, sign) for sign in " ".join(text.split()))
 

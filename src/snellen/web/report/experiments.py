@@ -5,14 +5,14 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct, convert
 
-from snellen.experiments.shift import ORIGINAL, Setting
+from snellen.experiments.shift import ORIGINAL, StyleSetting
 from snellen.experiments.variants import Variant
 from snellen.results.run import Run
 from snellen.store.experiments import Manifest
 from snellen.web.report.inferred_audits import infer_audits
 from snellen.web.report.inferred_shifts import infer_shifts
 
-Role = TypeVar("Role", Variant, Setting)
+Role = TypeVar("Role", Variant, StyleSetting)
 
 
 class Experiment(Struct, Generic[Role], frozen=True):
@@ -28,11 +28,11 @@ class Experiment(Struct, Generic[Role], frozen=True):
 
 def find_experiments(
     runs: Sequence[Run], manifests: Sequence[Manifest]
-) -> tuple[list[Experiment[Variant]], list[Experiment[Setting]]]:
+) -> tuple[list[Experiment[Variant]], list[Experiment[StyleSetting]]]:
     """Roles are inferred only for runs that are older than every manifest."""
     by_id = {run.id: run for run in runs}
     audits = _distinct(list(_stored(manifests, "audit", Variant("base", "base"), by_id)))
-    shifts = _distinct(list(_stored(manifests, "shift", Setting(ORIGINAL), by_id)))
+    shifts = _distinct(list(_stored(manifests, "shift", StyleSetting(ORIGINAL), by_id)))
     stored = {r for e in audits for r in e.runs} | {r for e in shifts for r in e.runs}
     named = {run_id for manifest in manifests for run_id, _ in manifest.roles}
     first = min((manifest.started for manifest in manifests), default=float("inf"))
@@ -51,7 +51,7 @@ def find_experiments(
 
 
 def variant_titles(
-    audits: Sequence[Experiment[Variant]], shifts: Sequence[Experiment[Setting]]
+    audits: Sequence[Experiment[Variant]], shifts: Sequence[Experiment[StyleSetting]]
 ) -> dict[str, str]:
     """Return a title for each run that an experiment varied, and that is the base of none."""
     titles = [(run.id, variant.name) for each in audits for variant, run in each.roles]
@@ -80,7 +80,7 @@ def _stored(
             roles = [
                 (role, run)
                 for role, run in roles
-                if not isinstance(role, Setting) or Setting(role.style) in present
+                if not isinstance(role, StyleSetting) or StyleSetting(role.style) in present
             ]
         if len(roles) > len(usable):
             yield Experiment(roles, manifest)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from snellen.analysis.differences import differences
 from snellen.asking.treatments import EDITED
-from snellen.experiments.shift import ORIGINAL, Setting
+from snellen.experiments.shift import ORIGINAL, StyleSetting
 from snellen.results.run import Run
 
-Shift = list[tuple[Setting, Run]]
+Shift = list[tuple[StyleSetting, Run]]
 """Model by model, each with its originals first. All of its models have the same styles."""
 
 
@@ -19,9 +19,9 @@ def infer_shifts(runs: Sequence[Run]) -> list[Shift]:
     for original in sorted(runs, key=lambda run: run.protocol.prompt.name == "spe"):
         if original in taken or not (styled := _restyled(original, runs)):
             continue
-        own = {Setting(style): run for style, run in {ORIGINAL: original, **styled}.items()}
+        own = {StyleSetting(style): run for style, run in {ORIGINAL: original, **styled}.items()}
         own |= {
-            Setting(setting.style, True): twin
+            StyleSetting(setting.style, True): twin
             for setting, run in own.items()
             for twin in runs
             if twin.protocol.prompt.name == "spe" and _differ_only_in("prompt", run, twin)
