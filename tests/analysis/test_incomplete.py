@@ -69,7 +69,7 @@ def test_every_format_marks_the_incomplete_run_with_its_true_count(cli, runs, fo
 def test_the_report_marks_the_incomplete_run(cli, runs, tmp_path):
     cli("report", *(run.id for run in runs), "-o", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
-    assert "quitter is incomplete: 30 items failed or pending" in page
+    assert "quitter is incomplete: 60 of 90 items scored" in page
     assert "90 items (1 run incomplete, with 60 scored)" in page
     assert re.search(r">steady</t[dh]>.*>quitter \(incomplete\)</t[dh]>", page, re.DOTALL)
 
