@@ -165,7 +165,7 @@ def test_a_full_disk_is_said_and_the_next_id_is_not_tried(hub, monkeypatch, foun
         usage = shutil.disk_usage(".")._replace(free=100)
         monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     elif found == "in a range":
-        monkeypatch.setattr(Path, "write_bytes", full)
+        monkeypatch.setattr("os.fsync", full)
     else:
         hub.repos[FIRST] = {"validation.csv": b"question,answer\nWhy?,So\nHow?,So\n"}
         monkeypatch.setattr(datasets.arrow_writer.ArrowWriter, "write_table", full)
