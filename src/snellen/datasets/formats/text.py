@@ -48,11 +48,8 @@ class TextFile(Struct, frozen=True):
     @property
     def warnings(self) -> tuple[str, ...]:
         """Name the detected encoding, unless it is Unicode."""
-        if self.encoding.startswith("utf"):
-            return ()
-        return (
-            f"it is not UTF-8, and was read as {self.encoding}. If that is wrong, save it as UTF-8.",
-        )
+        guess = f"it is not UTF-8, and was read as {self.encoding}. If wrong, save it as UTF-8."
+        return () if self.encoding.startswith("utf") else (guess,)
 
     def lines(self) -> Iterator[tuple[str, int]]:
         """Yield each line with its line end, and the byte offset of the next line."""
