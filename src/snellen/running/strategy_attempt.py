@@ -32,7 +32,7 @@ class StrategyAttempt:
             reply = replay_steps(self._steps(), self._find_round)
         except CallFailed as failure:
             return self._with_steps(self._compound.without_reply(str(failure)))
-        return reply and self._with_steps(self._compound.with_reply(reply))
+        return self._with_steps(self._compound.with_reply(reply)) if reply else None
 
     def billed_so_far(self) -> Call | None:
         """Return the steps and failed tries that an unfinished attempt has paid for, if any."""
