@@ -27,7 +27,7 @@ demo: $(READY_TO_RUN)
 	$(BIN)/snellen report --store snellen-runs/demo -o snellen-runs/demo.html
 
 test: $(READY)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-llamacpp: $(READY)
 	$(BIN)/pytest -m llamacpp tests/models/served

@@ -112,7 +112,11 @@ def _usual_variants(
     for prompt in own_prompts:  # A fault in the user's own file is an error, not a reason to skip.
         planner.plan(dataclasses.replace(options, prompt=prompt, method="generate", parser=None))
     official = planner.benchmark.all_protocols["official"]
-    differs = official.method == "generate" and official.prompt != base.protocol.prompt
+    if base.protocol.method != "generate":  # The official prompt may be the `letter` variant's.
+        written = planner.plan(dataclasses.replace(options, method="generate", parser=None))
+    else:
+        written = base
+    differs = official.method == "generate" and official.prompt != written.protocol.prompt
     return list(variants_for(base, official_differs=differs, own_prompts=own_prompts, full=full))
 
 
