@@ -1,5 +1,6 @@
 """What another package needs to add a benchmark or a model. docs/extending.md has examples."""
 
+from snellen.answers.kind import AnswerCell, Display, Kind
 from snellen.asking.strategy import Strategy, Task, follow_up
 from snellen.benchmarks.benchmark import STANDARD, Benchmark, Wanted
 from snellen.core.call import Reply, Request, Usage
@@ -9,6 +10,7 @@ from snellen.core.item import Case, Dataset, Item
 from snellen.core.medium import Medium
 from snellen.core.model import Model, ModelCard, ModelSpec
 from snellen.core.protocol import Metric, Prompt, Protocol
+from snellen.core.result import Reading
 from snellen.media.picture import prepare
 from snellen.media.registry import MediumType
 from snellen.stats.aggregators import Aggregator
@@ -16,12 +18,15 @@ from snellen.stats.aggregators import Aggregator
 __all__ = [
     "STANDARD",
     "Aggregator",
+    "AnswerCell",
     "Benchmark",
     "CallFailed",
     "Case",
     "Dataset",
+    "Display",
     "Image",
     "Item",
+    "Kind",
     "Medium",
     "MediumType",
     "Metric",
@@ -31,6 +36,7 @@ __all__ = [
     "ModelStopped",
     "Prompt",
     "Protocol",
+    "Reading",
     "Reply",
     "Request",
     "Strategy",

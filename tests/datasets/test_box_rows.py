@@ -3,10 +3,10 @@ import json
 import PIL.Image
 import pytest
 
+from snellen.answers.box.absent import with_absent
 from snellen.benchmarks.benchmark import Wanted
 from snellen.benchmarks.catalogue import find_benchmark
 from snellen.core.errors import InputError
-from snellen.datasets.own.absent import with_absent
 from tests.support.commands import write_rows
 
 BOX = "0.1,0.2,0.5,0.5"

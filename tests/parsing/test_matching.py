@@ -3,7 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from snellen.parsing.shared import read
-from snellen.parsing.short.matching import canonical_yes_no, kind_of, matches
+from snellen.parsing.short.matching import canonical_yes_no, guess_kind, matches
 
 GOLDS = [
     *["None", "A", "N/A", "unanswerable", "3:45", "1.5.2", "C++", "?", "the", "007", "北京", "$"],
@@ -13,7 +13,7 @@ GOLDS = [
 
 
 def earns_credit(reply, gold):
-    kind = kind_of([gold])
+    kind = guess_kind([gold])
     answer = read(reply, kind).answer
     return answer is not None and matches(answer, gold, kind)
 
@@ -26,7 +26,7 @@ def test_an_awkward_gold_answer_earns_credit(gold):
 @given((st.text() | st.text("0123456789.,/%-$e: ") | st.sampled_from(GOLDS)).filter(str.strip))
 @example("I don't know")
 def test_any_gold_answer_earns_credit(gold):
-    if read(gold, kind_of([gold])).refusal:
+    if read(gold, guess_kind([gold])).refusal:
         assert matches(gold, gold, "text")
     else:
         assert earns_credit(gold, gold)
@@ -100,7 +100,7 @@ def test_a_different_answer_does_not_match(answer, gold, kind):
     ],
 )
 def test_the_kind_follows_from_the_gold_answers(golds, kind):
-    assert kind_of(golds) == kind
+    assert guess_kind(golds) == kind
 
 
 def test_only_a_lone_word_is_a_canonical_yes_or_no():

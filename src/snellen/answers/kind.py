@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from snellen.core.blocks import Section
 from snellen.core.call import Reply
 from snellen.core.convention import Convention
 from snellen.core.item import Case, Item
@@ -52,6 +53,8 @@ class Kind:
     """Whether the protocol's parser and scorer take the place of `read` and `scores`."""
     coordinates = False
     """Whether answers are in the model's box convention. A run's cases then have a `frame`."""
+    sections: tuple[Section[Any], ...] = ()
+    """Further results of a run that has this kind, such as a confusion matrix."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -61,6 +64,10 @@ class Kind:
     def recognises(self, cell: AnswerCell) -> bool:
         """Return whether the cell is of this kind, for a file whose kind isn't named."""
         return False
+
+    def suggestion(self, cases: Sequence[Case]) -> str | None:
+        """Return a warning if a file that was read as other kinds looks like this one."""
+        return None
 
     def read_gold(self, cell: AnswerCell) -> tuple[str, ...]:
         """Return the accepted answers as text, or raise a `ValueError` that says what is wrong."""
@@ -106,8 +113,8 @@ class Kind:
         return {"score": float(answer in case.gold)}
 
     def metrics(self, cases: Sequence[Case]) -> tuple[Metric, ...]:
-        """Return the default metrics, the headline first."""
-        return (Metric(),)
+        """Return the default metrics, the headline first. With none, the protocol's stay."""
+        return ()
 
     def subset(self, case: Case) -> str:
         """Return the value of `Metric.over` that selects this case."""

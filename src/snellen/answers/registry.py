@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from snellen.answers.kind import AnswerCell, Kind
 from snellen.core.call import Reply
 from snellen.core.errors import InputError
-from snellen.core.item import Case, Dataset
+from snellen.core.item import Case, Dataset, Problem
 from snellen.core.protocol import Protocol
 from snellen.core.registry import Registry
 from snellen.core.result import Reading
@@ -25,18 +25,22 @@ class _NotInstalled(Kind):
         )
 
 
+def kind_named(name: str) -> Kind:
+    return KINDS.get(name) or _NotInstalled(name)
+
+
 def kind_of(case: Case) -> Kind:
-    return KINDS.get(case.kind) or _NotInstalled(case.kind)
+    return kind_named(case.kind)
 
 
 def kinds_in(cases: Iterable[Case]) -> list[Kind]:
-    """Return the distinct kinds of the cases."""
-    return [kind_of(case) for case in {case.kind: case for case in cases}.values()]
+    """Return the distinct kinds of the cases, in the order of their names."""
+    return list(map(kind_named, sorted({case.kind for case in cases})))
 
 
-def kind_versions(cases: Iterable[Case]) -> dict[str, int]:
-    """Return `Protocol.kind_versions`, which leaves out kinds that are at their first version."""
-    return {kind.name: kind.version for kind in kinds_in(cases) if kind.version > 1}
+def kind_versions(cases: Iterable[Case]) -> tuple[str, ...]:
+    """Return `Protocol.kinds`, which leaves out kinds that are at their first version."""
+    return tuple(f"{kind.name}@{kind.version}" for kind in kinds_in(cases) if kind.version > 1)
 
 
 def case_from(cell: AnswerCell, name: str | None) -> Case:
@@ -51,7 +55,14 @@ def case_from(cell: AnswerCell, name: str | None) -> Case:
 
 
 def prepared(dataset: Dataset, name: str | None) -> Dataset:
-    """Give all of a user's cases the named kind, and let their kind adapt them."""
+    """Give all of a user's cases the named kind, or warn of a likelier one. Then call `prepare`."""
     cases = [replace(case, kind=KINDS.find(name).name) if name else case for case in dataset.cases]
     kinds = kinds_in(cases)
-    return replace(dataset, cases=tuple(kinds[0].prepare(cases) if len(kinds) == 1 else cases))
+    others = (kind for kind in KINDS.values() if not name and kind not in kinds)
+    suggestions = filter(None, (kind.suggestion(cases) for kind in others))
+    warnings = (Problem(dataset.source, text, fatal=False) for text in suggestions)
+    return replace(
+        dataset,
+        cases=tuple(kinds[0].prepare(cases) if len(kinds) == 1 else cases),
+        problems=(*dataset.problems, *warnings),
+    )

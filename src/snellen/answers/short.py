@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from snellen.answers.kind import AnswerCell, Kind
 from snellen.core.item import Case
-from snellen.parsing.short.matching import canonical_yes_no, kind_of
+from snellen.parsing.short.matching import canonical_yes_no, guess_kind
 from snellen.parsing.short.numbers import quantity
 
 
@@ -31,7 +31,7 @@ class Text(ShortAnswer):
 
 class Number(ShortAnswer):
     def recognises(self, cell: AnswerCell) -> bool:
-        return kind_of(cell.texts) == "number"
+        return guess_kind(cell.texts) == "number"
 
     def warnings(self, case: Case) -> Iterable[str]:
         yield from super().warnings(case)
@@ -42,7 +42,7 @@ class Number(ShortAnswer):
 
 class YesNo(ShortAnswer):
     def recognises(self, cell: AnswerCell) -> bool:
-        return kind_of(cell.texts) == "yes_no"
+        return guess_kind(cell.texts) == "yes_no"
 
     def read_gold(self, cell: AnswerCell) -> tuple[str, ...]:
         return tuple(canonical_yes_no(text) or text for text in super().read_gold(cell))

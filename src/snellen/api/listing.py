@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from typing import Any, get_args
 
+from snellen.answers.registry import KINDS
 from snellen.api.inputs import PathName
 from snellen.api.results import CommandResult
 from snellen.asking.prompts import built_in, prompt_names
@@ -104,6 +105,8 @@ def _rows(kind: str, store: Path) -> list[dict[str, Any]]:
         case "rubrics":
             found_rubrics = map(find_rubric, rubric_names())
             return [{"name": r.name, "verdict": r.verdict, "items": r.items} for r in found_rubrics]
+        case "kinds":
+            return [{"name": name, "version": each.version} for name, each in KINDS.items()]
         case "scorers":
             return [{"name": name, "version": each.version} for name, each in SCORERS.items()]
         case _:

@@ -47,6 +47,8 @@ class Wanted(Struct, frozen=True, kw_only=True):
     protocol: str = "standard"
     """For the few benchmarks whose protocols order the options differently."""
     fetch_urls: bool = False
+    kind: str | None = None
+    """The answer kind that the user named. A benchmark that sets its own ignores it."""
 
 
 class Benchmark(Struct, frozen=True, kw_only=True):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from snellen.answers.registry import prepared
 from snellen.benchmarks.benchmark import Benchmark, Wanted
 from snellen.benchmarks.declared import from_mapping
 from snellen.benchmarks.protocols import general_protocols
@@ -115,7 +116,7 @@ def file_benchmark(path: Path) -> Benchmark:
     if is_coco(path):
         return Benchmark(
             name=name,
-            load=lambda wanted: load_coco(path, wanted.data),
+            load=lambda wanted: prepared(load_coco(path, wanted.data), wanted.kind),
             protocols=general_protocols({"present"}),
         )
     table_at, sorts = cache(read_table), set[str]()
@@ -123,7 +124,9 @@ def file_benchmark(path: Path) -> Benchmark:
         sorts = sorts_of_rows(table_at(path))
 
     def load(wanted: Wanted) -> Dataset:
-        return load_table(table_at(wanted.data or path), fetch_urls=wanted.fetch_urls)
+        return load_table(
+            table_at(wanted.data or path), fetch_urls=wanted.fetch_urls, kind=wanted.kind
+        )
 
     return Benchmark(name=name, load=load, protocols=general_protocols(sorts))
 
@@ -137,7 +140,7 @@ def table_benchmark(table: Table) -> Benchmark:
     def load(wanted: Wanted) -> Dataset:
         if wanted.data:
             raise InputError(f"{name} is given in memory: leave out data=")
-        dataset = load_table(table, fetch_urls=wanted.fetch_urls)
+        dataset = load_table(table, fetch_urls=wanted.fetch_urls, kind=wanted.kind)
         return replace(dataset, source=f"{name} (in memory)")
 
     return Benchmark(name=name, load=load, protocols=general_protocols(sorts_of_rows(table)))

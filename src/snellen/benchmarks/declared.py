@@ -9,13 +9,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from snellen.answers.box.cases import sorts_of
 from snellen.benchmarks.benchmark import Benchmark, Wanted
 from snellen.benchmarks.protocols import ProtocolTables, general_protocols
 from snellen.benchmarks.published import Published, mapped_case
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import Dataset
 from snellen.core.protocol import Data, Protocol
-from snellen.datasets.grounding import sorts_of
 from snellen.datasets.own.mapping import Mapping, read_mapping
 
 _HOOKS = ("load", "to_case", "prepare_rows", "write_submission", "find_image")
@@ -59,7 +59,7 @@ def _call(name: str, *arguments: Any) -> Any:
 
 
 def _load_own(mapping: Mapping, wanted: Wanted) -> Dataset:
-    return mapping.load(wanted.data, wanted.split, wanted.fetch_urls)
+    return mapping.load(wanted.data, wanted.split, wanted.fetch_urls, wanted.kind)
 
 
 def _protocols(path: Path, mapping: Mapping, package: str | None) -> dict[str, Protocol]:

@@ -7,7 +7,7 @@ from snellen.core.image import Image
 from snellen.core.item import LETTERS, Case, Item
 from snellen.datasets.answers import gold_letter
 from snellen.datasets.row import BadRow, Row
-from snellen.parsing.short.matching import kind_of
+from snellen.parsing.short.matching import guess_kind
 
 _HIDDEN = ("", "?", "nan", "hidden")
 
@@ -52,7 +52,7 @@ def answered(item: Item, *answers: str) -> Case:
         return Case(item=item, kind="choice", gold=tuple(_letters(gold, item.options)))
     if gold and all(answer.lower() in ("yes", "no") for answer in gold):
         return Case(item=item, kind="yes_no", gold=tuple(answer.lower() for answer in gold))
-    return Case(item=item, kind="number" if kind_of(gold) == "number" else "text", gold=gold)
+    return Case(item=item, kind="number" if guess_kind(gold) == "number" else "text", gold=gold)
 
 
 def _letters(answers: Iterable[str], choices: Sequence[str]) -> Iterable[str]:

@@ -42,7 +42,7 @@ def with_headline(headline: Metric, protocol: Protocol) -> Protocol:
 
 
 def protocols_for(rows: Collection[str]) -> dict[str, Protocol]:
-    """For a user's data, whose rows are of these sorts: see `datasets.grounding.sorts_of`."""
+    """For a user's data, whose rows are of these sorts: see `answers.box.cases.sorts_of`."""
     if "question" in rows:
         mixed = replace(
             STANDARD,

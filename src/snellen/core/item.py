@@ -2,7 +2,6 @@
 
 import re
 from string import ascii_uppercase
-from typing import Literal
 
 from msgspec import Struct
 
@@ -12,8 +11,6 @@ from snellen.core.medium import Medium
 
 LETTERS = ascii_uppercase
 IMAGE_MARKER = re.compile(r"<image[ _]?(\d{1,4})>", re.IGNORECASE)
-
-Kind = Literal["choice", "yes_no", "number", "text", "box"]
 
 
 class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -40,8 +37,8 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class Case(Struct, frozen=True, kw_only=True, omit_defaults=True):
     item: Item
-    kind: Kind
-    """How a reply is read. It follows from the gold answer, so it is no part of the item."""
+    kind: str
+    """Its answer kind. That follows from the gold answer, so it is not part of the item."""
     gold: tuple[str, ...] = ()
     """The accepted answers: capital letters for a choice, "yes" or "no", or a box as
     `box_to_text` writes it. Empty if unknown.

@@ -39,6 +39,8 @@ class Options:
     """A local copy of the benchmark's data."""
     split: str | None = None
     """The split of the data."""
+    kind: str | None = None
+    """The answer kind of your own data (see `snellen list kinds`; default: from the answers)."""
     fetch_urls: bool = False
     """Download the images that a data file names by URL."""
     blind: bool = False

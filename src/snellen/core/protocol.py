@@ -121,6 +121,8 @@ class Data(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown
     revision: str | None = None
     mapping: str = ""
     """The path of the TOML mapping that declared the benchmark, if one did."""
+    kind: str | None = None
+    """The answer kind that `--kind` named. The fingerprint covers each item's kind."""
 
 
 _NOT_COMPARED = Setting(compared_as=None)
@@ -260,6 +262,8 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
             flag_type=str,
         ),
     ] = "match"
+    kinds: Annotated[tuple[str, ...], Setting(compared_as="scorer")] = ()
+    """`name@version` of each of the items' answer kinds that is past its first version."""
     rubric: Annotated[
         Rubric | None,
         Setting(

@@ -7,6 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from snellen.answers.box.absent import with_absent
+from snellen.answers.registry import KINDS
 from snellen.asking.media import media_versions
 from snellen.asking.render import check_slots, slots_of
 from snellen.asking.requests import can_ask
@@ -21,10 +23,10 @@ from snellen.core.model import Model
 from snellen.core.options import Options
 from snellen.core.protocol import Data, Protocol, where_text
 from snellen.core.wording import count
-from snellen.datasets.own.absent import with_absent
 from snellen.datasets.sources.remote import fetch_images
 from snellen.parsing.boxes.conventions import find_convention
 from snellen.planning.examples import Questions, choose_examples
+from snellen.planning.kinds import named_kind, with_kinds
 from snellen.planning.resolve import resolve
 from snellen.planning.rotations import with_rotations
 from snellen.planning.validation import validated
@@ -110,7 +112,9 @@ class Planner:
             )
         if left := len(cases) - len(askable):
             warnings += (f"{left} items are left out: {protocol.method} needs text options",)
-        protocol, cases = with_rotations(protocol, askable, self.benchmark)
+        kind, ignored = named_kind(wanted.kind, askable, self.benchmark.name)
+        warnings += ignored
+        protocol, cases = with_rotations(with_kinds(protocol, askable), askable, self.benchmark)
         for metric in protocol.metrics:
             aggregator_of(metric)  # Refuse a bad one before any call is paid for.
         declared = self.benchmark.all_protocols.values()
@@ -132,6 +136,7 @@ class Planner:
                 source=dataset.source,
                 revision=dataset.revision,
                 mapping=self._declared.mapping,
+                kind=kind,
             ),
             examples=fingerprint(examples, dataset.drawn) if examples else None,
             media=media,
@@ -175,6 +180,7 @@ class Planner:
         split = options.split or protocol.data.split or usual
         if splits and split not in splits:
             raise unknown_name(f"split of {self.benchmark.name}:", str(split), splits)
+        kind = options.kind or protocol.data.kind
         return Wanted(
             split=split,
             data=_existing(options.data),
@@ -182,6 +188,7 @@ class Planner:
             count=None if options.where or protocol.where else protocol.limit,
             protocol=protocol.name,
             fetch_urls=options.fetch_urls,
+            kind=kind and KINDS.find(kind).name,
         )
 
     def _announce(self, dataset: Dataset, options: Options) -> None:

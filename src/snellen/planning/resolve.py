@@ -14,6 +14,7 @@ from snellen.core.errors import InputError, unknown_name
 from snellen.core.model import Model
 from snellen.core.options import Options, given_flags
 from snellen.core.protocol import SETTINGS, Protocol
+from snellen.core.registry import Name
 from snellen.parsing.boxes.conventions import find_convention
 from snellen.parsing.registry import find_parser
 from snellen.planning.protocol_file import read_protocol
@@ -66,8 +67,8 @@ def resolve(
     check_treatments(protocol.treatments)
     protocol = replace(protocol, strategy=versioned_strategy(protocol.strategy))
     # A function gets the whole reply, unless the protocol that it was exported with says otherwise.
-    stated = protocol.parser if protocol.scorer.startswith("py:") else None
-    of_function = callable(options.scorer) or str(options.scorer).startswith("py:")
+    stated = protocol.parser if Name.parse(protocol.scorer).function else None
+    of_function = callable(options.scorer) or Name.parse(str(options.scorer)).function
     parser = options.parser or (stated if of_function else None)
     return scored_as(judged_as(protocol, options, judge), parser, options.scorer)
 
@@ -92,7 +93,7 @@ def judged_as(protocol: Protocol, options: Options, judge: Model | None) -> Prot
     rubric = protocol.rubric
     if options.rubric or rubric is None:
         rubric = find_rubric(options.rubric or "agreement")
-    if protocol.scorer.partition("@")[0] == "box":
+    if Name.parse(protocol.scorer).base == "box":
         if (rubric.verdict, rubric.top) != ("grade", 3):
             raise InputError(f"--rubric {rubric.name}: descriptions take a grade from 0 to 3")
         rubric = replace(rubric, items="described", score="grade")
@@ -112,15 +113,15 @@ def scored_as(protocol: Protocol, parser: str | None, scorer: Any) -> tuple[Prot
             raise InputError(f"--parser {parser} is for replies that give a box's coordinates")
         convention, parser = find_convention(parser.removeprefix("box:")), None
         protocol = replace(protocol, boxes_read_as=convention.name)
-    if isinstance(scorer, str) and scorer.startswith("py:"):
+    if isinstance(scorer, str) and (function := Name.parse(scorer).function):
         from snellen.models.function import import_callable
 
-        scorer = import_callable(scorer.removeprefix("py:"))
+        scorer = import_callable(function)
     own = None
     if callable(scorer):
         scorer_name, own = own_scorer(scorer, protocol.metrics)
         parser = parser or ("raw" if protocol.method == "generate" else None)
-    elif scorer is None and protocol.scorer.startswith("py:"):
+    elif scorer is None and Name.parse(protocol.scorer).function:
         # A stored or received protocol must not decide what code runs.
         raise InputError(f"the protocol's scorer is {protocol.scorer}: name it with --scorer")
     else:
@@ -132,10 +133,11 @@ def scored_as(protocol: Protocol, parser: str | None, scorer: Any) -> tuple[Prot
             f"the parser {parser_name} can't read the method {protocol.method}: use {wanted}"
         )
     for was, now in ((protocol.parser, parser_name), (protocol.scorer, scorer_name)):
-        if "@" in was and was != now and was.partition("@")[0] == now.partition("@")[0]:
+        old, new = Name.parse(was), Name.parse(now)
+        if old.base == new.base and old.version not in ("", new.version):
             log.warning("the protocol names %s, and %s is used, so its id changes", was, now)
     # Random picks are part of a peer's way of reading, and go when its parser does.
-    if parser_name.partition("@")[0] != protocol.parser.partition("@")[0]:
+    if Name.parse(parser_name).base != Name.parse(protocol.parser).base:
         protocol = replace(protocol, guess="never", guess_seed=0)
     return replace(protocol, parser=parser_name, scorer=scorer_name), own
 

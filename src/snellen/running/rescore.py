@@ -8,6 +8,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from snellen.answers.box.cases import sorts_of
+from snellen.answers.registry import kind_versions
 from snellen.benchmarks.benchmark import CIRCULAR, Benchmark
 from snellen.benchmarks.catalogue import built_in_of, file_benchmark, find_benchmark
 from snellen.benchmarks.grounding import protocols_for
@@ -18,8 +20,8 @@ from snellen.core.item import Case
 from snellen.core.options import Execution, Options
 from snellen.core.protocol import Metric, Protocol, Rubric
 from snellen.core.result import MISSING, Attempt, Result
-from snellen.datasets.grounding import sorts_of
 from snellen.datasets.own.mapping import Mapping, read_mapping
+from snellen.planning.kinds import with_kinds
 from snellen.planning.plan import judge_warnings
 from snellen.planning.resolve import judged_as, named_protocol, scored_as
 from snellen.planning.rotations import circular_metrics, holds_rotations
@@ -48,6 +50,7 @@ def rescore(run: Run, options: Options, execution: Execution) -> Run:
     if options.protocol:
         protocol = with_scoring_of(protocol, *_named(protocol, options.protocol), results)
     protocol, own_scorer = scored_as(protocol, options.parser, options.scorer)
+    protocol = replace(protocol, kinds=kind_versions(result.case for result in results))
     if model or options.rubric or options.judge_repeats:
         protocol = judged_as(protocol, options, model)
     if any(getattr(protocol, name) != getattr(run.protocol, name) for name in _JUDGING) or model:
@@ -114,7 +117,7 @@ def with_scoring_of(
     if sorts - {"question"} and "standard" not in benchmark.protocols:
         # The file that had the boxes isn't at hand.
         benchmark = replace(benchmark, protocols=protocols_for(sorts))
-    other = named_protocol(benchmark, name)
+    other = with_kinds(named_protocol(benchmark, name), [result.case for result in results])
     metrics = other.metrics
     if protocol.circular:
         metrics = circular_metrics(metrics)

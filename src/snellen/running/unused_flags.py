@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from snellen.answers.registry import kind_named
 from snellen.asking.render import slots_of
 from snellen.core.model import Model, Priced
 from snellen.core.options import Execution, Options, given_flags
@@ -76,7 +77,7 @@ def _flags_that_need(what: str) -> list[str]:
 
 
 def _unused_by_plan(plan: Plan) -> Unused:
-    protocol, kinds = plan.protocol, {str(case.kind) for case in plan.cases}
+    protocol, kinds = plan.protocol, {case.kind for case in plan.cases}
     if protocol.method != "generate":
         for name in _flags_that_need("generate"):
             yield name, f"the method {protocol.method} compares likelihoods, and writes no reply"
@@ -88,7 +89,7 @@ def _unused_by_plan(plan: Plan) -> Unused:
         yield "data", "its items are drawn from the seed"
     if not plan.seeded and not set(protocol.treatments) - {"blind"}:
         yield "seed", "every item is asked either way. For new samples of replies, use --repeats"
-    if "box" not in kinds:
+    if not any(kind_named(name).coordinates for name in kinds):
         yield "box", "no item asks for a box"
     elif protocol.grid:
         yield "box", "--grid asks for cells"
@@ -110,11 +111,14 @@ def _unused_on_images(plan: Plan) -> Unused:
 
 
 def _unused_in_scoring(kinds: set[str], parser: str, scorer: str) -> Unused:
-    if kinds == {"box"}:
-        if not parser.startswith("box:"):
-            yield "parser", "boxes are read by their convention; see --parser box:NAME"
-        if not Name.parse(scorer).function:
-            yield "scorer", "boxes are scored by their overlap"
+    if not kinds or any(kind_named(name).short for name in kinds):
+        return
+    own_rule = f"the kind {min(kinds)} has its own"
+    if not parser.startswith("box:"):
+        advice = "; see --parser box:NAME" if kind_named(min(kinds)).coordinates else ""
+        yield "parser", f"{own_rule} way to read replies{advice}"
+    if not Name.parse(scorer).function:
+        yield "scorer", f"{own_rule} scores"
 
 
 def _unused_by_model(job: Job) -> Unused:

@@ -14,8 +14,7 @@ from snellen.core.registry import Name
 from snellen.core.result import Attempt, Reading, Result, Status, Verdict
 from snellen.parsing.asked import Asked
 from snellen.parsing.registry import find_parser
-from snellen.parsing.short.matching import kind_of as guess_kind
-from snellen.parsing.short.matching import matches
+from snellen.parsing.short.matching import guess_kind, matches
 from snellen.parsing.thinking import ANSWER_TAGS, visible
 from snellen.scoring.scorers.registry import Score, find_scorer
 from snellen.scoring.verdicts import with_verdicts

@@ -7,7 +7,7 @@ from snellen.core.call import Reply, Request
 from snellen.core.item import IMAGE_MARKER, LETTERS
 from snellen.parsing.asked import Asked
 from snellen.parsing.shared import read_visible
-from snellen.parsing.short.matching import kind_of, matches
+from snellen.parsing.short.matching import guess_kind, matches
 from snellen.parsing.thinking import visible
 
 _OPENS_WITH_YES_OR_NO = re.compile(r"\W*(yes|no)\s*[,.!;:]", re.IGNORECASE)
@@ -23,7 +23,7 @@ def ballots(request: Request, replies: Sequence[Reply]) -> list[str | None]:
         if _labelled(prompt, options, labels):
             return [_read(reply, "choice", options, digits=digits) for reply in replies]
     # With the options hidden a letter means nothing: an open answer has to name one.
-    kind = kind_of(options)
+    kind = guess_kind(options)
     return _merged([_read(reply, kind) for reply in replies], kind, options)
 
 
@@ -43,14 +43,14 @@ def _open_ballots(prompt: str, replies: Sequence[Reply]) -> list[str | None]:
     So a bare number, yes or no in any reply has the sentences of the others read as one too.
     """
     answers = [_read(reply, "text") for reply in replies]
-    kinds = {kind_of([answer]) for answer in answers if answer}
+    kinds = {guess_kind([answer]) for answer in answers if answer}
     if any(answer and _OPENS_WITH_YES_OR_NO.match(answer) for answer in answers):
         kinds.add("yes_no")
     if "how many" in prompt.lower():
         kinds.add("number")
     for kind in sorted(kinds - {"text"}):
         answers = [
-            answer if answer and kind_of([answer]) not in (kind, "text") else found or answer
+            answer if answer and guess_kind([answer]) not in (kind, "text") else found or answer
             for answer, found in zip(answers, (_read(r, kind) for r in replies), strict=True)
         ]
     return _merged(answers, "text", ())

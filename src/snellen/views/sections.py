@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from snellen.answers.registry import kinds_in
 from snellen.core.blocks import Section
 from snellen.results.run import Run
 from snellen.views import acuity, grounding, judge_passes, styles, team
@@ -10,6 +11,8 @@ from snellen.views import acuity, grounding, judge_passes, styles, team
 
 def sections_of(run: Run) -> Iterator[tuple[Section[Any], Any]]:
     """Yield each section with its result for the run."""
-    for module in (acuity, grounding, styles, judge_passes, team):
-        if (found := module.SECTION.compute(run)) is not None:
-            yield module.SECTION, found
+    built_in = (each.SECTION for each in (acuity, grounding, styles, judge_passes, team))
+    kinds = kinds_in(result.case for result in run.results)
+    for section in (*built_in, *(section for kind in kinds for section in kind.sections)):
+        if (found := section.compute(run)) is not None:
+            yield section, found

@@ -89,7 +89,9 @@ class Pictures:
         """By id, or why the data can't be read."""
         name, source = protocol.benchmark, Path(protocol.data.source)
         local = source if protocol.data.source and source.exists() else None
-        wanted = Wanted(split=protocol.data.split, data=local, seed=protocol.seed)
+        wanted = Wanted(
+            split=protocol.data.split, data=local, seed=protocol.seed, kind=protocol.data.kind
+        )
         key = (name, protocol.data.source, wanted)
         with self._loading:
             if key not in self._loaded:

@@ -9,13 +9,13 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from snellen.answers.box.cases import request_for
 from snellen.core.box import ABSENT, Box, box_to_text
 from snellen.core.convention import Size
 from snellen.core.errors import BadImage
 from snellen.core.item import Case, Dataset, Problem
 from snellen.datasets.answers import Written
 from snellen.datasets.cells import as_text
-from snellen.datasets.grounding import request_for
 from snellen.datasets.own.columns import Columns, to_dataset
 from snellen.datasets.row import BadRow, Row, Table
 from snellen.media.sizes import upright_size
@@ -86,7 +86,7 @@ def with_boxes(
 
     dataset = to_dataset(
         replace(table, rows=tuple(as_question(r) if r.where in rows else r for r in table.rows)),
-        replace(columns, groups=_groups(table, columns, named)),
+        replace(columns, groups=_groups(table, columns, named), kind=None),
         answer_is=answer_is,
         fetch_urls=fetch_urls,
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from snellen.answers.box.cases import grounding_case
 from snellen.core.convention import Size
 from snellen.core.errors import BadImage, InputError
 from snellen.core.image import Image
@@ -16,7 +17,6 @@ from snellen.core.item import Case, Dataset, Problem
 from snellen.core.wording import count
 from snellen.datasets.cells import BadRow
 from snellen.datasets.formats.text import open_file, read_text
-from snellen.datasets.grounding import grounding_case
 from snellen.datasets.images import file_image, is_file
 from snellen.media.sizes import upright_size
 

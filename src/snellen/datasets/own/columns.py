@@ -3,13 +3,16 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from snellen.answers.kind import AnswerCell
+from snellen.answers.registry import case_from
 from snellen.core.errors import InputError
 from snellen.core.image import Image
-from snellen.core.item import LETTERS, Case, Dataset, Item, Kind
+from snellen.core.item import LETTERS, Case, Dataset, Item
 from snellen.datasets.answers import AnswerFormat, Written, gold_letter, meanings
 from snellen.datasets.cases import collect
 from snellen.datasets.cells import NAN, as_text, parse_list, without_fillers
@@ -18,7 +21,6 @@ from snellen.datasets.own.fillers import nan_is_filler
 from snellen.datasets.own.media_columns import PICTURE, kind_of_file, media_in, why_not_sent
 from snellen.datasets.own.retyped import Answered, retyped
 from snellen.datasets.row import BadRow, Row, Table
-from snellen.parsing.short.matching import canonical_yes_no, kind_of
 
 _LABELLED = re.compile(r"\(?([A-Z])[.):]\s+(\S.*)", re.DOTALL)
 
@@ -38,6 +40,8 @@ class Columns(Struct, frozen=True, kw_only=True):
     cluster: str | None = None
     unit: str | None = None
     groups: tuple[str, ...] = ()
+    kind: str | None = None
+    """The kind of the answers. Without it, each row's kind follows from its answer."""
 
 
 def to_dataset(
@@ -71,13 +75,16 @@ def to_dataset(
         answers = answers_of(row, columns)
         if answered and not answers:
             raise BadRow("the answer is missing, though other rows have one")
-        if item.options:
-            letters = dict.fromkeys(to_letter(answer, item.options) for answer in answers)
-            return Case(item=item, kind="choice", gold=tuple(letters))
-        kind: Kind = kind_of(answers)
-        if kind == "yes_no":
-            answers = tuple(canonical_yes_no(answer) or answer for answer in answers)
-        return Case(item=item, kind=kind, gold=answers)
+        cell = AnswerCell(
+            value=row.value(columns.answer) if columns.answer else None,
+            texts=answers,
+            item=item,
+            letter_of=partial(to_letter, options=item.options),
+        )
+        try:
+            return case_from(cell, columns.kind)
+        except ValueError as error:
+            raise BadRow(str(error)) from error
 
     # VLMEvalKit's published sets have a few duplicate options, and scores count those rows.
     published = table.source.lower().endswith(".tsv") and columns.id == "index"
@@ -129,7 +136,7 @@ def answers_of(row: Row, columns: Columns) -> tuple[str, ...]:
         return ()
     cell = row.value(columns.answer)
     if isinstance(cell, dict):
-        raise BadRow("the answer is an object. Write text, or a list of accepted answers.")
+        return (as_text(cell),)
     if isinstance(cell, list) and cell and isinstance(cell[0], Image):
         raise BadRow("the answer is a pasted picture. Write text.")
     # With no quotes, [0, 1] is an interval and [B] a letter.

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from snellen.answers.registry import KINDS
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import Dataset
 from snellen.datasets.answers import Written
@@ -91,7 +92,7 @@ class Mapping(Struct, frozen=True, kw_only=True):
     revision: str | None = None
     published: bool = False
     first_id: int = 1
-    kind: Literal["text"] | None = None
+    kind: str | None = None
     answer_is: Written | None = None
     columns: ColumnNames = ColumnNames()
     values: dict[str, dict[str, str]] = {}
@@ -127,9 +128,13 @@ class Mapping(Struct, frozen=True, kw_only=True):
         return groups
 
     def load(
-        self, data: Path | None = None, split: str | None = None, fetch_urls: bool = False
+        self,
+        data: Path | None = None,
+        split: str | None = None,
+        fetch_urls: bool = False,
+        kind: str | None = None,
     ) -> Dataset:
-        """Read the data as a user's own file is read. `data` and `split` override the mapping's."""
+        """Read the data as a user's own file is read. Each argument overrides the mapping's."""
         named = {
             role: tuple(names.values()) if isinstance(names, dict) else several(names)
             for role, names in msgspec.structs.asdict(self.columns).items()
@@ -147,7 +152,7 @@ class Mapping(Struct, frozen=True, kw_only=True):
         of_boxes = {
             role: named.pop(role)[0] for role in BoxColumns.__struct_fields__ if role in named
         }
-        columns = _resolve(table, named)
+        columns = replace(_resolve(table, named), kind=kind or self.kind)
         if self.values or isinstance(self.columns.groups, dict):
             table, columns = self._with_group_columns(table, columns)
         boxes = BoxColumns(**of_boxes) if self.columns.box else None
@@ -221,9 +226,13 @@ def _conflict(mapping: Mapping) -> str | None:
         return "[values] needs `groups` under [columns]"
     if mapping.published and (columns.box or columns.object or columns.description):
         return "boxes are read only without `published = true`"
-    needs_published = (mapping.kind, mapping.first_id != 1, columns.slots, columns.required)
+    if mapping.kind and mapping.kind not in KINDS:
+        return str(unknown_name("kind", mapping.kind, KINDS))
+    if mapping.published and mapping.kind not in (None, "text"):
+        return f"the kind {mapping.kind} is read only without `published = true`"
+    needs_published = (mapping.first_id != 1, columns.slots, columns.required)
     if not mapping.published and any(each not in (None, False) for each in needs_published):
-        return "`kind`, `first_id`, `slots` and `required` need `published = true`"
+        return "`first_id`, `slots` and `required` need `published = true`"
     return None
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import astuple, replace
 
+from snellen.answers.registry import prepared
 from snellen.core.image import Image
 from snellen.core.item import LETTERS, Dataset
 from snellen.datasets.answers import Written
@@ -35,13 +36,12 @@ def sorts_of_rows(table: Table) -> set[str]:
     return sorts_in(table, find_columns(table), _BOXES) if _BOXES.are_used(table) else set()
 
 
-def load_table(table: Table, *, fetch_urls: bool = False) -> Dataset:
+def load_table(table: Table, *, fetch_urls: bool = False, kind: str | None = None) -> Dataset:
     boxes = _BOXES.are_used(table)
     if table.rows and not (boxes and table.column(_BOXES.object)):
         table.require(["question"])
-    return load_columns(
-        table, find_columns(table), _BOXES if boxes else None, fetch_urls=fetch_urls
-    )
+    columns = replace(find_columns(table), kind=kind)
+    return load_columns(table, columns, _BOXES if boxes else None, fetch_urls=fetch_urls)
 
 
 def load_columns(
@@ -60,7 +60,7 @@ def load_columns(
         dataset = with_boxes(table, columns, boxes, answer_is=answer_is, fetch_urls=fetch_urls)
     else:
         dataset = to_dataset(table, columns, answer_is=answer_is, fetch_urls=fetch_urls)
-    return replace(dataset, reading=describe_columns(table, columns, taken))
+    return replace(prepared(dataset, columns.kind), reading=describe_columns(table, columns, taken))
 
 
 def find_columns(table: Table) -> Columns:

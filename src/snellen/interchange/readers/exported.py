@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from snellen.core.call import Finish, Likelihood, Reply
 from snellen.core.convention import Frame
 from snellen.core.errors import InputError
-from snellen.core.item import LETTERS, Case, Item, Kind
+from snellen.core.item import LETTERS, Case, Item
 from snellen.core.protocol import Protocol, Rubric
 from snellen.core.result import Status
 from snellen.datasets.formats.settings import to_protocol
@@ -48,7 +48,7 @@ class _Attempt(Struct, kw_only=True):
 
 class _Line(_Attempt, kw_only=True):
     id: str
-    kind: Kind
+    kind: str
     question: str = ""
     options: tuple[str, ...] = ()
     gold: tuple[str, ...] = ()

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from snellen.answers.box.cases import request_for
 from snellen.benchmarks.builtin.wimmelbench.files import (
     ABSENT_OBJECT,
     ANNOTATIONS,
@@ -18,7 +19,6 @@ from snellen.core.call import Reply
 from snellen.core.errors import InputError
 from snellen.core.item import Case, Item
 from snellen.datasets.formats.text import find_encoding
-from snellen.datasets.grounding import request_for
 from snellen.datasets.row import Row
 from snellen.interchange.recorded import Grade, Record, Recorded
 

@@ -10,7 +10,7 @@ from snellen.parsing.shared import read
 from snellen.parsing.short.numbers import DIGITS, SPELLED, from_words, plain_digits, quantity, value
 from snellen.parsing.short.yes_no import canonical_yes_no
 
-__all__ = ["canonical_yes_no", "kind_of", "matches"]
+__all__ = ["canonical_yes_no", "guess_kind", "matches"]
 
 _IDENTIFIER = regex(r"\s*0[0-9]")
 _PIECE = regex(
@@ -45,7 +45,7 @@ def matches(answer: str, gold: str, kind: str) -> bool:
     return answer == read(gold, "text").answer
 
 
-def kind_of(golds: Sequence[str]) -> str:
+def guess_kind(golds: Sequence[str]) -> str:
     """How to read replies to an item without options."""
     if golds and all(_is_yes_no(gold) for gold in golds):
         return "yes_no"

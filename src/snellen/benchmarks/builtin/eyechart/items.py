@@ -4,6 +4,7 @@ import re
 from functools import lru_cache, partial
 from typing import Literal, get_args
 
+from snellen.answers.box.cases import grounding_case
 from snellen.benchmarks.builtin.eyechart.canvas import Canvas
 from snellen.benchmarks.builtin.eyechart.finding import paint_search, plan_search
 from snellen.benchmarks.builtin.eyechart.plan import POSITIONS, plan
@@ -13,8 +14,7 @@ from snellen.benchmarks.builtin.eyechart.things import COLOURS, KINDS
 from snellen.benchmarks.builtin.eyechart.words import WORDS
 from snellen.core.errors import BadImage, InputError, unknown_name
 from snellen.core.image import Image
-from snellen.core.item import LETTERS, Case, Dataset, Item, Kind
-from snellen.datasets.grounding import grounding_case
+from snellen.core.item import LETTERS, Case, Dataset, Item
 
 VERSION = "1"
 """Raise it with any change to an item or its picture: scores of two versions don't compare."""
@@ -96,7 +96,7 @@ def _case(seed: int, n: int, form: Form) -> Case:
     if form == "choice":
         return Case(item=item, kind="choice", gold=(LETTERS[planned.right],), where=where)
     answer = made.options[planned.right]
-    kind: Kind = "number" if answer.isdigit() else "text"
+    kind: str = "number" if answer.isdigit() else "text"
     variants = WORDS.synonyms.get(answer, ())
     if answer in KINDS:  # The colour wasn't asked for, so naming one does no harm.
         variants = tuple(f"{colour} {answer}" for colour in COLOURS)

@@ -9,12 +9,12 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from snellen.answers.box.cases import grounding_case
 from snellen.benchmarks.benchmark import Wanted
 from snellen.core.errors import InputError
 from snellen.core.hashing import digest
 from snellen.core.item import Case, Dataset, Problem
 from snellen.datasets.formats.text import read_text
-from snellen.datasets.grounding import grounding_case
 from snellen.datasets.images import file_image
 from snellen.datasets.sources import urls
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from snellen.answers.box.cases import grounding_case, request_for
 from snellen.core.box import ABSENT
 from snellen.core.errors import InputError
 from snellen.core.item import Case, Dataset
-from snellen.datasets.grounding import grounding_case, request_for
 
 
 def with_absent(dataset: Dataset, names: Sequence[str]) -> Dataset:
