@@ -1,7 +1,7 @@
 """Keeps a command running after its output pipe is closed.
 
-A reader such as `head` may close the pipe at any time. The command still finishes its work, and exits
-with its usual status.
+A reader such as `head` may close the pipe at any time. The command still finishes its work, and
+exits with its usual status.
 """
 
 import io
