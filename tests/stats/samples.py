@@ -10,6 +10,11 @@ def f1(outcomes):
     return Sample(tuple(terms))
 
 
+def has_weight(*samples):
+    """Whether each sample has a figure at all."""
+    return all(any(term.weight for term in sample.terms) for sample in samples)
+
+
 @st.composite
 def sample_pairs(draw):
     """Two models' samples on the same units, with clusters that cross strata."""

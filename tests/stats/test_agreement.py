@@ -47,7 +47,9 @@ RATING = st.sampled_from([0.0, 0.3, 1.0])
 @given(st.lists(st.builds(RatingPair, st.sampled_from("abcde"), RATING, RATING)), st.booleans())
 def test_kappa_lies_within_its_interval_and_is_symmetric(pairs, ordered):
     ends = (0.0, 1.0) if ordered else None
-    if found := kappa(pairs, ends):
+    found = kappa(pairs, ends)
+    assert (found is not None) == (len({r for pair in pairs for r in (pair.a, pair.b)}) > 1)
+    if found:
         assert -1 - 1e-9 <= found.low <= found.value + 1e-9 <= found.high + 2e-9 <= 1 + 1e-8
         swapped = kappa([RatingPair(pair.cluster, pair.b, pair.a) for pair in pairs], ends)
         assert swapped.value == pytest.approx(found.value)

@@ -15,7 +15,7 @@ from perf.coverage import sample
 from snellen.stats.interval import Estimate, estimate, mean_of
 from snellen.stats.sample import Sample, Term
 from snellen.stats.student import critical_t
-from tests.stats.samples import f1, sample_pairs
+from tests.stats.samples import f1, has_weight, sample_pairs
 
 
 @pytest.mark.parametrize("df", [1, 1.5, 2, 4.3, 9, 30, 200, 201, 20000])
@@ -96,7 +96,9 @@ def test_the_interval_follows_the_range_of_scores():
 
 @given(sample_pairs())
 def test_any_interval_has_width_and_holds_its_value_within_the_bounds(pair):
-    if found := estimate(pair[0]):
+    found = estimate(pair[0])
+    assert (found is not None) == has_weight(pair[0])
+    if found:
         assert 0 <= found.low <= found.value <= found.high <= 100
         assert found.high - found.low > 0.1
 

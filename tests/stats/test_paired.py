@@ -13,7 +13,7 @@ from perf.coverage import sample, table
 from snellen.core.errors import InputError
 from snellen.stats.interval import estimate
 from snellen.stats.paired import difference, mean_difference, unpaired
-from tests.stats.samples import f1, sample_pairs
+from tests.stats.samples import f1, has_weight, sample_pairs
 
 
 def test_independent_items_get_mcnemars_test():
@@ -86,6 +86,7 @@ def test_the_detectable_difference_is_found_four_times_in_five():
 @given(sample_pairs())
 def test_any_interval_agrees_with_its_p_value(pair):
     paired = difference(*pair)
+    assert (paired is not None) == has_weight(*pair)
     if paired is None:
         return
     apart = unpaired(*map(estimate, pair))

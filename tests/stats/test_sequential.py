@@ -9,7 +9,7 @@ from snellen.stats.interval import estimate
 from snellen.stats.paired import difference
 from snellen.stats.sample import Sample
 from snellen.stats.sequential import anytime_difference, anytime_estimate, anytime_p_value
-from tests.stats.samples import sample_pairs
+from tests.stats.samples import has_weight, sample_pairs
 
 
 def watched_trial(rng, score, *, clusters):
@@ -88,7 +88,9 @@ def test_nothing_asked_decides_nothing():
 
 @given(sample_pairs())
 def test_any_anytime_interval_has_width_and_holds_its_value(pair):
-    for found, least in ((anytime_estimate(pair[0]), 0), (anytime_difference(*pair), -100)):
+    one, gap = anytime_estimate(pair[0]), anytime_difference(*pair)
+    assert (one is not None, gap is not None) == (has_weight(pair[0]), has_weight(*pair))
+    for found, least in ((one, 0), (gap, -100)):
         if found:
             assert least <= found.low <= found.value <= found.high <= 100
             assert found.high - found.low > 1

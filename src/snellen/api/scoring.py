@@ -1,6 +1,7 @@
 """The functions that score or examine replies which are already recorded."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +29,9 @@ def score(run: RunName, *, store: PathName | None = None, **options: Any) -> Com
     The options are `protocol`, `parser`, `scorer`, `judge`, `rubric`, `judge_repeats`, and those
     of how calls are made.
     """
+    chosen, execution = to_options(options, "score", *_SCORING)
     found, store = open_run(run, store)
-    chosen, execution = to_options(options | {"store": store}, "score", *_SCORING)
-    return runs_result([Run(rescore(found, chosen, execution), store)])
+    return runs_result([Run(rescore(found, chosen, replace(execution, store=store)), store)])
 
 
 @observed

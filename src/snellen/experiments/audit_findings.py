@@ -72,7 +72,7 @@ class Order(Struct, frozen=True, kw_only=True):
     complete: bool
 
 
-class Baselines(Struct, frozen=True, kw_only=True):
+class GuessingScores(Struct, frozen=True, kw_only=True):
     """In percent of the items."""
 
     chance: float | None
@@ -81,7 +81,7 @@ class Baselines(Struct, frozen=True, kw_only=True):
 
 
 class Findings(Struct, frozen=True, kw_only=True):
-    baselines: Baselines | None
+    baselines: GuessingScores | None
     """None where every item asks for a box."""
     models: list[ModelFindings]
     orders: list[Order]
@@ -245,7 +245,7 @@ def _order(a: str, b: str, ours: Audited, theirs: Audited) -> Order:
     )
 
 
-def _baselines(results: Sequence[Result]) -> Baselines | None:
+def _baselines(results: Sequence[Result]) -> GuessingScores | None:
     cases = [each.case for each in results if each.case.gold and kind_of(each.case).short]
     if not cases:
         return None
@@ -256,7 +256,7 @@ def _baselines(results: Sequence[Result]) -> Baselines | None:
         for case in cases
     ]
     answer, times = Counter(case.gold[0] for case in cases).most_common(1)[0]
-    return Baselines(
+    return GuessingScores(
         chance=100 * fmean(odds) if any(odds) else None,
         commonest_answer=answer,
         commonest=100 * times / len(cases),

@@ -20,7 +20,7 @@ from snellen.teams.vote import Vote
 VOTE = "plain vote"
 
 
-class Row(Struct, frozen=True, kw_only=True):
+class BaselineRow(Struct, frozen=True, kw_only=True):
     name: str
     model: str
     run: str
@@ -31,7 +31,7 @@ class Row(Struct, frozen=True, kw_only=True):
     value: float | None
     interval: tuple[float, float] | None
     lead: Corrected | None
-    """The team less this baseline, on the items that both scored."""
+    """The team minus this baseline, on the items that both scored."""
     calls: int
     """All that its replies took, reused ones included; tokens, cost and time likewise."""
     input_tokens: int | None
@@ -44,8 +44,8 @@ class Row(Struct, frozen=True, kw_only=True):
 class Baselines(Struct, frozen=True, kw_only=True):
     benchmark: str
     metric: str
-    team: Row
-    baselines: list[Row]
+    team: BaselineRow
+    baselines: list[BaselineRow]
 
 
 class BaselinePlan(Struct, frozen=True):
@@ -102,11 +102,11 @@ def _compared(team: Run, rivals: Mapping[str, Run]) -> Baselines:
     )
 
 
-def _row(name: str, run: Run, team: Run, lead: Corrected | None) -> Row:
+def _row(name: str, run: Run, team: Run, lead: Corrected | None) -> BaselineRow:
     results, work = run.results, team_of(run)
     spent = spending(results)
     replied = {a.key for result in results for a in result.attempts if a.call and a.call.reply}
-    return Row(
+    return BaselineRow(
         name=name,
         model=run.model,
         run=run.id,

@@ -3,7 +3,7 @@
 from snellen.analysis.pairs import ALPHA
 from snellen.core.blocks import Notice, Table, View
 from snellen.core.wording import dollars, marked, number, p_value, span
-from snellen.experiments.baselines import Baselines, Row
+from snellen.experiments.baselines import BaselineRow, Baselines
 from snellen.views.tables import MISSING_ITEMS
 
 
@@ -29,7 +29,7 @@ def baselines_view(found: Baselines) -> View:
         yield f"{verdict}: {', '.join(names)}."
 
 
-def _cells(row: Row) -> tuple[str, ...]:
+def _cells(row: BaselineRow) -> tuple[str, ...]:
     lead = row.lead
     return (
         marked(f"{row.name} (blind)" if row.blind else row.name, row.complete),

@@ -308,16 +308,19 @@ def test_no_text_is_clipped_or_touches_another(painted):
 
 
 def test_no_line_crosses_a_text(painted):
-    for case, marks in painted:
-        if case.item.groups["family"] == ("line",):
-            path = [
-                (x0 + (x1 - x0) * step / 20, y0 + (y1 - y0) * step / 20)
-                for points, _ in marks.lines
-                for (x0, y0), (x1, y1) in pairwise(points)
-                for step in range(21)
-            ]
-            for *_, (left, top, right, bottom) in marks.texts:
-                assert not any(left < x < right and top < y < bottom for x, y in path), case.where
+    charts = [(case, marks) for case, marks in painted if case.item.groups["family"] == ("line",)]
+    assert charts
+    for case, marks in charts:
+        path = [
+            (x0 + (x1 - x0) * step / 20, y0 + (y1 - y0) * step / 20)
+            for points, _ in marks.lines
+            for (x0, y0), (x1, y1) in pairwise(points)
+            for step in range(21)
+        ]
+        assert path
+        assert marks.texts
+        for *_, (left, top, right, bottom) in marks.texts:
+            assert not any(left < x < right and top < y < bottom for x, y in path), case.where
 
 
 def test_all_text_but_titles_has_the_stated_size(painted):

@@ -57,7 +57,7 @@ class Part(Struct, frozen=True):
         return cache_folder(self.id) / f"converted-{digest(self)[:32]}"
 
 
-class Listing(Struct, frozen=True):
+class PartFiles(Struct, frozen=True):
     """A part's files. It is kept in the cache, where a run without a network finds it."""
 
     part: Part
@@ -74,9 +74,9 @@ def load_split(
     commit = None if Path(id_).is_dir() else _commit(id_, revision)
     names: list[str | None] = [*configs] or [None]
     found = [_find(id_, config, split, revision, commit) for config in names]
-    listings = [each for each in found if isinstance(each, Listing)]
+    listings = [each for each in found if isinstance(each, PartFiles)]
     sources = _open_in_place(f"{id_} {split}", listings, whole=whole)
-    tables = [_read(each, sources) if isinstance(each, Listing) else each for each in found]
+    tables = [_read(each, sources) if isinstance(each, PartFiles) else each for each in found]
     for listing in listings if commit else ():
         _cache_listing(listing, revision)
     return join(id_, tables)
@@ -100,7 +100,7 @@ def _commit(id_: str, revision: str | None) -> str | None:
 
 def _find(
     id_: str, config: str | None, split: str, revision: str | None, commit: str | None
-) -> Listing | Table:
+) -> PartFiles | Table:
     """Return the split's files, or its table if `datasets` has already prepared it."""
     if listing := _cached_listing(id_, config, split, commit or revision):
         return listing
@@ -114,14 +114,14 @@ def _find(
     if builder.info.builder_name != "parquet" or any(
         getattr(builder.config, setting, None) for setting in _PLAIN_PARQUET
     ):
-        return Listing(part)
+        return PartFiles(part)
     files = hub_files.describe(id_, commit, builder.config.data_files[split])
     features = builder.info.features
-    return Listing(part, files or (), features and hub_files.shape(features.arrow_schema))
+    return PartFiles(part, files or (), features and hub_files.shape(features.arrow_schema))
 
 
 def _open_in_place(
-    name: str, listings: Sequence[Listing], *, whole: bool
+    name: str, listings: Sequence[PartFiles], *, whole: bool
 ) -> dict[Part, list[ParquetSource]]:
     """Open the Parquet files of each part whose columns need no type cast."""
     opened = [
@@ -139,7 +139,7 @@ def _open_in_place(
     return usable
 
 
-def _read(listing: Listing, in_place: dict[Part, list[ParquetSource]]) -> Table:
+def _read(listing: PartFiles, in_place: dict[Part, list[ParquetSource]]) -> Table:
     part = listing.part
     if part not in in_place:
         return _converted(part)
@@ -213,18 +213,18 @@ def _listing_path(id_: str, config: str | None, split: str, revision: str | None
 
 def _cached_listing(
     id_: str, config: str | None, split: str, revision: str | None
-) -> Listing | None:
+) -> PartFiles | None:
     return _decode(_listing_path(id_, config, split, revision))
 
 
-def _decode(path: Path) -> Listing | None:
+def _decode(path: Path) -> PartFiles | None:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=Listing)
+        return msgspec.json.decode(path.read_bytes(), type=PartFiles)
     except (OSError, msgspec.DecodeError):
         return None
 
 
-def _cache_listing(listing: Listing, revision: str | None) -> None:
+def _cache_listing(listing: PartFiles, revision: str | None) -> None:
     part = listing.part
     for name in (part.commit, revision):
         if _cached_listing(part.id, part.config, part.split, name) != listing:

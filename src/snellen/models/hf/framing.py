@@ -8,7 +8,7 @@ import transformers
 from msgspec import Struct
 
 
-class Framing(Struct, frozen=True):
+class PromptFormat(Struct, frozen=True):
     template: str
     variables: dict[str, str]
     note: str
@@ -16,16 +16,16 @@ class Framing(Struct, frozen=True):
     """The processor adds the image and start tokens itself, and the model knows no turns."""
 
 
-def framing(processor: Any, tokenizer: Any) -> Framing:
+def framing(processor: Any, tokenizer: Any) -> PromptFormat:
     picture = str(getattr(processor, "image_token", ""))
     if picture and (framed := _tokens(processor, "x")).count(picture):
         # PaliGemma's processor wants to be told where the images go. Florence-2's would add more.
         marked = _tokens(processor, f"{picture}x") == framed
         note = "no chat template: the images, then the text alone"
-        return Framing(_read("bare.jinja"), {"picture": picture if marked else ""}, note, True)
+        return PromptFormat(_read("bare.jinja"), {"picture": picture if marked else ""}, note, True)
     start = tokenizer.bos_token if tokenizer.encode("x")[0] == tokenizer.bos_token_id else ""
     note = "no chat template: plain User and Assistant lines"
-    return Framing(_read("plain.jinja"), {"start": start, "picture": picture}, note, False)
+    return PromptFormat(_read("plain.jinja"), {"start": start, "picture": picture}, note, False)
 
 
 def _tokens(processor: Any, text: str) -> list[str]:

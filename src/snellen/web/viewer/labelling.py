@@ -15,7 +15,7 @@ from snellen.web.item_view import Answer, Plain, Source, case_view, pictures_vie
 from snellen.web.viewer.run_cache import OpenRun
 
 
-class Choice(Struct, frozen=True):
+class LabelButton(Struct, frozen=True):
     key: str
     value: float | str
     text: str
@@ -75,16 +75,18 @@ def flagged_items(store: Path, opened: OpenRun) -> set[str]:
     return {id_ for id_, label in read_labels(store, opened.run.id).items() if label.flagged}
 
 
-def _choices(rubric: Rubric, case: Case) -> list[Choice]:
+def _choices(rubric: Rubric, case: Case) -> list[LabelButton]:
     match rubric.verdict:
         case "option":
             letters = LETTERS[: len(case.item.options)]
-            options = [Choice(each.lower(), each, f"Option {each}") for each in letters]
-            return [*options, Choice("0", NO_OPTION, "None of them")]
+            options = [LabelButton(each.lower(), each, f"Option {each}") for each in letters]
+            return [*options, LabelButton("0", NO_OPTION, "None of them")]
         case "grade":
-            return [Choice(str(n), n, f"Grade {n}") for n in range(min(int(rubric.top), 9) + 1)]
+            return [
+                LabelButton(str(n), n, f"Grade {n}") for n in range(min(int(rubric.top), 9) + 1)
+            ]
         case "right-or-wrong":
-            return [Choice("1", 1, "Right"), Choice("0", 0, "Wrong")]
+            return [LabelButton("1", 1, "Right"), LabelButton("0", 0, "Wrong")]
         case "fraction":
-            half = Choice("h", rubric.top / 2, "Half right")
-            return [Choice("1", rubric.top, "Right"), half, Choice("0", 0, "Wrong")]
+            half = LabelButton("h", rubric.top / 2, "Half right")
+            return [LabelButton("1", rubric.top, "Right"), half, LabelButton("0", 0, "Wrong")]
