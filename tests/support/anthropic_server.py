@@ -23,7 +23,12 @@ ERRORS = {
 
 
 def _blocks(body):
-    return [block for message in body["messages"] for block in message["content"]]
+    outer = (block for message in body["messages"] for block in message["content"])
+    return [inner for block in outer for inner in block.get("content", [block])]
+
+
+def _ids(content, kind, field):
+    return [block[field] for block in content if block["type"] == kind]
 
 
 def event_stream(events):
@@ -38,7 +43,7 @@ class AnthropicServer(Loopback):
 
     @staticmethod
     def images_of(body):
-        sources = [block["source"] for block in _blocks(body) if block["type"] != "text"]
+        sources = [block["source"] for block in _blocks(body) if block["type"] == "image"]
         return [base64.b64decode(source["data"], validate=True) for source in sources]
 
     def routes(self):
@@ -53,12 +58,22 @@ class AnthropicServer(Loopback):
     def check(self, body):
         old = ["temperature"] if self.headers[-1]["anthropic-version"] == "2023-06-01" else []
         usual = ("model", "max_tokens", "messages", "system", "thinking", "output_config", "stream")
-        only(body, *usual, *old)
+        only(body, *usual, *old, "tools", "tool_choice")
         assert body["max_tokens"] > body.get("thinking", {}).get("budget_tokens", 0), (
             "thinking.budget_tokens must be less than max_tokens"
         )
         assert {message["role"] for message in body["messages"]} <= {"user", "assistant"}
         assert all(block.get("text", "image").strip() for block in _blocks(body))
+        calls = []
+        for content in (message["content"] for message in body["messages"]):
+            answered = _ids(content[: len(calls) or None], "tool_result", "tool_use_id")
+            assert answered == calls, (
+                "each tool_use needs a tool_result at the next message's start"
+            )
+            if calls := _ids(content, "tool_use", "id"):
+                assert "tools" in body, "tool_use blocks need tools"
+                assert content in self.issued, "thinking blocks must come back unmodified"
+        assert not calls
         self.images_of(body)
 
     def reply(self, body, says):
@@ -66,9 +81,15 @@ class AnthropicServer(Loopback):
         return event_stream(self.events(message)) if body.get("stream") else message
 
     def message(self, body, says):
-        thinking = {"type": "thinking", "thinking": says.reasoning, "signature": "s"}
+        thinking = {"type": "thinking", "thinking": says.reasoning, "signature": "signed"}
         content = [thinking] if says.reasoning else []
         content += [{"type": "text", "text": says.text}] if says.text else []
+        for n, (name, arguments) in enumerate(says.calls):
+            call = {"type": "tool_use", "id": self.call_id(n), "name": name, "input": arguments}
+            content.append(call)
+        if says.calls:
+            self.issued.append(content)
+        calling = says.calls and says.finish == "stop"
         thought = 20 if says.reasoning else 0
         return {
             "id": "msg_1",
@@ -76,7 +97,7 @@ class AnthropicServer(Loopback):
             "role": "assistant",
             "model": f"{body['model']}-001",
             "content": content,
-            "stop_reason": STOP[says.finish],
+            "stop_reason": "tool_use" if calling else STOP[says.finish],
             "usage": {
                 "input_tokens": 60,
                 "cache_read_input_tokens": 40,
@@ -94,13 +115,17 @@ class AnthropicServer(Loopback):
         yield {"type": "ping"}
         for index, block in enumerate(message["content"]):
             kind = block["type"]
-            yield {
-                "type": "content_block_start",
-                "index": index,
-                "content_block": block | {kind: ""},
-            }
-            for letter in block[kind]:
-                delta = {"type": f"{kind}_delta", kind: letter}
+            if kind == "tool_use":
+                empty, written = {"input": {}}, json.dumps(block["input"])
+                deltas = [{"type": "input_json_delta", "partial_json": each} for each in written]
+            else:
+                empty = {kind: ""}
+                deltas = [{"type": f"{kind}_delta", kind: letter} for letter in block[kind]]
+            if kind == "thinking":
+                empty["signature"] = ""
+                deltas.append({"type": "signature_delta", "signature": block["signature"]})
+            yield {"type": "content_block_start", "index": index, "content_block": block | empty}
+            for delta in deltas:
                 yield {"type": "content_block_delta", "index": index, "delta": delta}
             yield {"type": "content_block_stop", "index": index}
         delta = {"stop_reason": message["stop_reason"]}

@@ -31,7 +31,18 @@ def canonical(value):
 
 
 def _parts(body):
-    return [part for content in canonical(body)["contents"] for part in content["parts"]]
+    parts = []
+    for part in (part for content in canonical(body)["contents"] for part in content["parts"]):
+        if response := part.get("functionResponse"):
+            parts += [{"text": text} for text in response["response"].values()]
+            parts += response.get("parts", ())
+        else:
+            parts.append(part)
+    return parts
+
+
+def _functions(parts, kind):
+    return [(part[kind].get("id"), part[kind]["name"]) for part in parts if kind in part]
 
 
 class GeminiServer(Loopback):
@@ -41,7 +52,7 @@ class GeminiServer(Loopback):
 
     @staticmethod
     def images_of(body):
-        blobs = [part["inlineData"] for part in _parts(body) if "text" not in part]
+        blobs = [part["inlineData"] for part in _parts(body) if "inlineData" in part]
         return [base64.b64decode(blob["data"], validate=True) for blob in blobs]
 
     def routes(self):
@@ -59,11 +70,20 @@ class GeminiServer(Loopback):
 
     def check(self, body):
         body = canonical(body)
-        only(body, "contents", "systemInstruction", "generationConfig", "continuationToken")
+        usual = ("contents", "systemInstruction", "generationConfig", "continuationToken")
+        only(body, *usual, "tools", "toolConfig")
         config = body.get("generationConfig", {})
         only(config, "maxOutputTokens", "temperature", "mediaResolution", "thinkingConfig", "seed")
         only(config.get("thinkingConfig", {}), "thinkingLevel", "thinkingBudget", "includeThoughts")
         assert {content["role"] for content in body["contents"]} <= {"user", "model"}
+        calls = []
+        for parts in (content["parts"] for content in body["contents"]):
+            assert _functions(parts, "functionResponse") == calls, "each call needs one response"
+            if calls := _functions(parts, "functionCall"):
+                assert parts in canonical(self.issued), "a call is missing its thought_signature"
+            nested = any("parts" in part.get("functionResponse", ()) for part in parts)
+            assert not (nested and "gemini-2" in self.paths[-1]), "a response can't hold media"
+        assert not calls
         self.images_of(body)
 
     def reply(self, body, says):
@@ -76,6 +96,12 @@ class GeminiServer(Loopback):
         )
         parts = [{"text": says.reasoning, "thought": True}] if says.reasoning else []
         parts += [{"text": says.text}] if says.text else []
+        for n, (name, arguments) in enumerate(says.calls):
+            signed = {} if n else {"thoughtSignature": "c2lnbmVk"}
+            call = {"id": self.call_id(n), "name": name, "args": arguments}
+            parts.append({"functionCall": call, **signed})
+        if says.calls:
+            self.issued.append(parts)
         content = {"content": {"role": "model", "parts": parts}} if parts else {}
         return reply | {"candidates": [content | {"finishReason": FINISH[says.finish]}]}
 

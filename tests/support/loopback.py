@@ -27,6 +27,8 @@ class Says:
     text: str | None
     finish: str = "stop"
     reasoning: str = ""
+    calls: tuple = ()
+    """A name and the arguments for each tool call."""
 
 
 @dataclass
@@ -66,6 +68,8 @@ class Loopback:
         self.requests = []
         self.headers = []
         self.paths = []
+        self.issued = []
+        """The turns with tool calls that it wrote. They must come back unchanged."""
         self.files = {}
         self.jobs = {}
         self.in_flight = self.peak_in_flight = 0
@@ -120,6 +124,9 @@ class Loopback:
         if inspect.isawaitable(outcome):
             outcome = await outcome
         return Says(outcome) if outcome is None or isinstance(outcome, str) else outcome
+
+    def call_id(self, n):
+        return f"call_{len(self.issued)}_{n}"
 
     def add_job(self, tag, bodies):
         job = StoredJob(f"b{len(self.jobs)}", tag, dict(bodies))

@@ -15,14 +15,14 @@ __all__ = ["DROP", "HANG", "Fault", "OpenAIServer", "Says", "images_of", "text_o
 
 PARAMETERS = {
     *("model", "messages", "max_tokens", "max_completion_tokens", "temperature", "top_p", "seed"),
-    *("reasoning_effort", "logprobs", "top_logprobs"),
+    *("reasoning_effort", "logprobs", "top_logprobs", "tools", "tool_choice"),
 }
 FINISH = {"stop": "stop", "length": "length", "refused": "stop", "blocked": "content_filter"}
 
 
 def _parts(body):
     for message in body["messages"]:
-        content = message["content"]
+        content = message["content"] or ""
         yield from [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
@@ -35,6 +35,11 @@ def images_of(body):
     """The bytes of each image in a request."""
     urls = [part["image_url"]["url"] for part in _parts(body) if part["type"] != "text"]
     return [base64.b64decode(url.split(";base64,")[1], validate=True) for url in urls]
+
+
+def function_call(name, arguments):
+    written = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return {"name": name, "arguments": written}
 
 
 class OpenAIServer(Loopback):
@@ -57,7 +62,19 @@ class OpenAIServer(Loopback):
     def check(self, body):
         only(body, *self.parameters)
         assert body["model"]
-        assert {message["role"] for message in body["messages"]} <= {"system", "user", "assistant"}
+        assert "tools" in body or "tool_choice" not in body, "tool_choice needs tools"
+        unanswered = []
+        for message in body["messages"]:
+            if message["role"] == "tool":
+                assert isinstance(message["content"], str), "a tool message holds only text"
+                unanswered.remove(message["tool_call_id"])
+                continue
+            assert message["role"] in ("system", "user", "assistant")
+            assert not unanswered, "tool messages must follow their calls"
+            unanswered = [call["id"] for call in message.get("tool_calls", ())]
+            for call in message.get("tool_calls", ()):
+                json.loads(call["function"]["arguments"])
+        assert not unanswered, "tool messages must follow their calls"
         images_of(body)
 
     def reply(self, body, says):
@@ -66,13 +83,21 @@ class OpenAIServer(Loopback):
             message |= {"content": None, "refusal": says.text}
         if says.reasoning:
             message["reasoning"] = says.reasoning
+        finish = FINISH[says.finish]
+        if says.calls:
+            finish = "tool_calls" if finish == "stop" else finish
+            message["tool_calls"] = [
+                {"id": self.call_id(n), "type": "function", "function": function_call(*call)}
+                for n, call in enumerate(says.calls)
+            ]
+            self.issued.append(message)
         thought = 20 if says.reasoning else 0
         return {
             "id": "chatcmpl-1",
             "object": "chat.completion",
             "created": 1,
             "model": f"{body['model']}-001",
-            "choices": [{"index": 0, "message": message, "finish_reason": FINISH[says.finish]}],
+            "choices": [{"index": 0, "message": message, "finish_reason": finish}],
             "usage": {
                 "prompt_tokens": 100,
                 "completion_tokens": 5 + thought,

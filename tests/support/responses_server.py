@@ -3,14 +3,14 @@
 import base64
 
 from tests.support.loopback import only
-from tests.support.openai_server import OpenAIServer
+from tests.support.openai_server import OpenAIServer, function_call
 
 INCOMPLETE = {"length": "max_output_tokens", "blocked": "content_filter"}
 
 
 def _parts(body):
     for message in body["input"]:
-        content = message["content"]
+        content = message.get("content") or message.get("output") or []
         yield from (
             [{"type": "input_text", "text": content}] if isinstance(content, str) else content
         )
@@ -25,15 +25,27 @@ class ResponsesServer(OpenAIServer):
 
     @staticmethod
     def images_of(body):
-        urls = [part["image_url"] for part in _parts(body) if part["type"] != "input_text"]
+        urls = [part["image_url"] for part in _parts(body) if part["type"] == "input_image"]
         return [base64.b64decode(url.split(";base64,")[1], validate=True) for url in urls]
 
     def check(self, body):
-        only(
-            body, "model", "input", "max_output_tokens", "temperature", "reasoning", "text", "store"
-        )
-        for message in body["input"]:
-            assert message["role"] != "assistant" or isinstance(message["content"], str)
+        usual = ("model", "input", "max_output_tokens", "temperature", "reasoning", "text", "store")
+        only(body, *usual, "tools", "tool_choice", "include")
+        items, unanswered = body["input"], []
+        for item in items:
+            match item.get("type"):
+                case "function_call":
+                    turn = next((turn for turn in self.issued if item in turn), None)
+                    assert turn, "the call is not one that was made"
+                    assert all(each in items for each in turn), "a call needs its reasoning item"
+                    unanswered.append(item["call_id"])
+                case "function_call_output":
+                    unanswered.remove(item["call_id"])
+                case "reasoning":
+                    assert item.get("encrypted_content"), "nothing is stored under this id"
+                case None:
+                    assert item["role"] != "assistant" or isinstance(item["content"], str)
+        assert not unanswered, "no tool output found for a function call"
         self.images_of(body)
 
     def reply(self, body, says):
@@ -41,6 +53,8 @@ class ResponsesServer(OpenAIServer):
         if says.reasoning:
             summary = [{"type": "summary_text", "text": says.reasoning}]
             output.append({"type": "reasoning", "id": "rs_1", "summary": summary})
+            if "reasoning.encrypted_content" in body.get("include", ()):
+                output[0]["encrypted_content"] = f"sealed {len(self.issued)}"
         reason = INCOMPLETE.get(says.finish)
         status = "incomplete" if reason else "completed"
         if says.text is not None:
@@ -49,6 +63,13 @@ class ResponsesServer(OpenAIServer):
                 part = {"type": "refusal", "refusal": says.text}
             message = {"type": "message", "id": "msg_1", "role": "assistant", "status": status}
             output.append(message | {"content": [part]})
+        for n, call in enumerate(says.calls):
+            ids = {"id": f"fc_{self.call_id(n)}", "call_id": self.call_id(n)}
+            output.append(
+                {"type": "function_call", **ids, **function_call(*call), "status": status}
+            )
+        if says.calls:
+            self.issued.append(output)
         thought = 20 if says.reasoning else 0
         return {
             "id": "resp_1",

@@ -8,6 +8,7 @@ from msgspec import Struct
 from snellen.core.hashing import digest
 from snellen.core.image import Image
 from snellen.core.medium import Medium
+from snellen.core.tools import Tool, ToolCall, ToolResult
 
 Method = Literal["generate", "rank", "letter-probs"]
 Finish = Literal["stop", "length", "refused"]
@@ -16,6 +17,10 @@ Finish = Literal["stop", "length", "refused"]
 class Message(Struct, frozen=True, omit_defaults=True):
     role: Literal["system", "user", "assistant"]
     content: tuple[str | Medium, ...]
+    verbatim: str = ""
+    """A reply's `verbatim`. The adapter that wrote it sends it in place of `content`."""
+    result: ToolResult | None = None
+    """Set if a user's turn is a tool's answer to a call in the last `verbatim` turn."""
 
 
 class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -38,6 +43,9 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The form of answer wanted. It is outside the key, and adapters don't send it."""
     schema: dict[str, Any] | None = None
     """A JSON Schema for the reply. Models without structured output go by the prompt alone."""
+    tools: tuple[Tool, ...] = ()
+    """Only for a model whose card has `calls_tools`."""
+    tool_choice: Literal["auto", "none"] = "auto"
 
     @property
     def images(self) -> list[Image]:
@@ -53,6 +61,7 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
             float(self.temperature),
             self.sample,
             *([self.schema] if self.schema else []),
+            *([self.tools, self.tool_choice] if self.tools else []),
         )
 
 
@@ -96,7 +105,14 @@ class Reply(Struct, frozen=True, kw_only=True, omit_defaults=True):
     A run counts its notes by kind.
     """
     trace: dict[str, Any] = {}
-    """How a team produced this reply."""
+    """How a team or a strategy produced this reply."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    verbatim: str = ""
+    """With tool calls: the turn as JSON in the provider's form, with its signed thinking."""
+
+    @property
+    def text_with_calls(self) -> str:
+        return "\n".join(filter(None, (self.text, *(call.text for call in self.tool_calls))))
 
 
 class InnerCall(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -7,6 +7,7 @@ from msgspec import Raw, Struct
 
 from snellen.core.call import Method
 from snellen.core.image import IMAGE
+from snellen.core.tools import ToolResult
 from snellen.store.lines import decoder, read_lines
 
 
@@ -21,6 +22,7 @@ class MediumReference(Struct, frozen=True):
 class RecordedMessage(Struct, frozen=True):
     role: str
     content: tuple[str | MediumReference, ...]
+    result: ToolResult | None = None
 
 
 class RecordedRequest(Struct, frozen=True):

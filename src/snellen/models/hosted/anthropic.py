@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections import defaultdict
+from contextlib import suppress
 from typing import Literal
 
 import msgspec
@@ -9,6 +11,7 @@ import msgspec
 from snellen.core.call import Reply, Request, Usage
 from snellen.core.errors import CallFailed
 from snellen.core.model import ModelSpec
+from snellen.core.tools import ToolCall
 from snellen.media.picture import Limits, Picture
 from snellen.models.hosted.access import Vendor, base_url_of
 from snellen.models.hosted.batches.anthropic import AnthropicBatches
@@ -20,8 +23,10 @@ from snellen.models.hosted.model import (
     HostedModel,
     Json,
     Turn,
+    as_json,
     count,
     seconds_for,
+    with_results_together,
     without_none,
 )
 from snellen.models.hosted.options import ACCESS_OPTIONS, Count, HostedOptions, read_options
@@ -72,6 +77,10 @@ class AnthropicModel(HostedModel):
     def parameters(self, request: Request, temperature: float | None) -> Json:
         thinking, effort = self._options.thinking, self._options.reasoning_effort
         form = request.schema and {"type": "json_schema", "schema": request.schema}
+        tools = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            for tool in request.tools
+        ]
         return without_none(
             model=self.name,
             max_tokens=request.max_tokens or ASSUMED_MAX_TOKENS,
@@ -80,12 +89,17 @@ class AnthropicModel(HostedModel):
             if isinstance(thinking, int)
             else thinking and {"type": thinking},
             output_config=without_none(effort=effort, format=form) or None,
+            tools=tools or None,
+            tool_choice={"type": "none"} if request.tool_choice == "none" else None,
         )
 
     def messages(self, turns: list[Turn]) -> Json:
-        blocks = [(role, _blocks(parts)) for role, parts in turns]
-        system = [block for role, content in blocks if role == "system" for block in content]
-        messages = [{"role": role, "content": each} for role, each in blocks if role != "system"]
+        system = [block for turn in turns if turn.role == "system" for block in _content(turn)]
+        messages = [
+            {"role": group[0].role, "content": [b for turn in group for b in _content(turn)]}
+            for group in with_results_together(turns)
+            if group[0].role != "system"
+        ]
         return without_none(system=system or None, messages=messages)
 
     async def ask(self, request: Request, body: Json, sent: Json) -> Reply:
@@ -102,11 +116,20 @@ class AnthropicModel(HostedModel):
             raise self.endpoint.fault(response, sent)
         blocks = response["content"] or ()
         text = "".join(block["text"] for block in blocks if block["type"] == "text")
+        calls = tuple(
+            ToolCall(block["name"], as_json(block["input"]), block["id"])
+            for block in blocks
+            if block["type"] == "tool_use" and sent.get("tools")
+        )
+        # The API writes blank text blocks, and rejects them when they come back.
+        kept = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
         return Reply(
             text=text,
             reasoning="\n".join(b["thinking"] for b in blocks if b["type"] == "thinking"),
-            finish=finish_of(response.get("stop_reason"), text),
+            finish=finish_of(response.get("stop_reason"), text, calls=bool(calls)),
             served_by=str(response.get("model") or ""),
+            tool_calls=calls,
+            verbatim=as_json(kept) if calls else "",
         )
 
     def image_tokens(self, width: int, height: int) -> int:
@@ -116,6 +139,13 @@ class AnthropicModel(HostedModel):
 
 def from_spec(spec: ModelSpec) -> AnthropicModel:
     return AnthropicModel(spec)
+
+
+def _content(turn: Turn) -> list[Json]:
+    if turn.result is None:
+        return turn.verbatim or _blocks(turn.parts)
+    result = {"type": "tool_result", "tool_use_id": turn.result.call.id}
+    return [result | {"content": _blocks(turn.parts), "is_error": turn.result.is_error}]
 
 
 def _blocks(parts: list[str | Picture]) -> list[Json]:
@@ -134,6 +164,7 @@ def _blocks(parts: list[str | Picture]) -> list[Json]:
 def _from_stream(events: bytes) -> Json:
     """Assemble the message or the error from a stream of events."""
     message: Json = {}
+    arguments: dict[int, str] = defaultdict(str)
     for line in events.splitlines():
         event = decode(line[5:]) if line.startswith(b"data:") else {}
         match event.get("type"):
@@ -144,8 +175,14 @@ def _from_stream(events: bytes) -> Json:
             case "content_block_start":
                 message["content"].append(event["content_block"])
             case "content_block_delta":
-                for field in event["delta"].keys() & {"text", "thinking"}:
-                    message["content"][event["index"]][field] += event["delta"][field]
+                block, delta = message["content"][event["index"]], event["delta"]
+                for field in delta.keys() & {"text", "thinking", "signature"}:
+                    block[field] = (block.get(field) or "") + delta[field]
+                arguments[event["index"]] += delta.get("partial_json", "")
+            case "content_block_stop" if arguments[event["index"]]:
+                with suppress(msgspec.DecodeError):  # The token limit may cut a call off.
+                    written = msgspec.json.decode(arguments[event["index"]])
+                    message["content"][event["index"]]["input"] = written
             case "message_delta":
                 message |= event["delta"]
                 message["usage"] |= without_none(**event["usage"])

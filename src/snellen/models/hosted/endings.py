@@ -34,11 +34,14 @@ class BadEnding(CallFailed):
     """The server ended a reply for a reason that is neither normal, a limit nor a refusal."""
 
 
-def finish_of(reason: Any, text: str) -> Finish:
-    """Raises `BadEnding` for an unknown reason, and for a reply with neither text nor reason."""
+def finish_of(reason: Any, text: str, *, calls: bool = False) -> Finish:
+    """Raises `BadEnding` for an unknown reason, and for a reply with neither text nor reason.
+
+    `calls` says that the reply calls a tool, so that it needs no text.
+    """
     if finish := known_finish(reason):
         return finish
-    if text.strip() and plain_name(reason or "") in _NORMAL_WITH_TEXT:
+    if (calls or text.strip()) and plain_name(reason or "") in _NORMAL_WITH_TEXT:
         return "stop"
     if not reason:
         raise BadEnding("the reply has neither text nor a finish reason", retry=True)

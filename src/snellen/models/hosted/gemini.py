@@ -3,13 +3,16 @@
 import math
 import os
 import re
+from collections.abc import Iterable
 from typing import Literal
 
+import msgspec
 from msgspec.structs import replace
 
 from snellen.core.call import Reply, Request, Usage
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.core.model import ModelSpec
+from snellen.core.tools import ToolCall
 from snellen.media.picture import Limits, Picture
 from snellen.models.hosted.access import Vendor, base_url_of
 from snellen.models.hosted.batches.gemini import GeminiBatches
@@ -21,9 +24,11 @@ from snellen.models.hosted.model import (
     HostedModel,
     Json,
     Turn,
+    as_json,
     count,
     seconds_for,
     total,
+    with_results_together,
     without_none,
 )
 from snellen.models.hosted.options import ACCESS_OPTIONS, HostedOptions, read_options
@@ -42,6 +47,7 @@ _BUDGETS = {"adaptive": -1, "disabled": 0}
 _BETA_ONLY = re.compile(r"(models/)?[^/]*-(latest|preview|exp)\b[^/]*")
 _LOW_TEMPERATURE = "temperature below 1, which Google advises against (add temperature=none)"
 _BEFORE_3 = re.compile(r"gemini-[12]\b")
+_BAD_CALLS = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
 UNSAFE_OPTIONS = ACCESS_OPTIONS
 
 
@@ -87,18 +93,45 @@ class GeminiModel(HostedModel):
             responseMimeType=request.schema and "application/json",
             responseJsonSchema=request.schema,
         )
-        return {"generationConfig": config}
+        functions = [
+            {"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters}
+            for t in request.tools
+        ]
+        no_calls = {"functionCallingConfig": {"mode": "NONE"}}
+        return without_none(
+            generationConfig=config,
+            tools=[{"functionDeclarations": functions}] if functions else None,
+            toolConfig=no_calls if request.tool_choice == "none" else None,
+        )
 
     def messages(self, turns: list[Turn]) -> Json:
-        system = [part for role, parts in turns if role == "system" for part in _parts(parts)]
+        system = [part for turn in turns if turn.role == "system" for part in _parts(turn.parts)]
         contents = [
-            {"role": "model" if role == "assistant" else role, "parts": _parts(parts)}
-            for role, parts in turns
-            if role != "system"
+            {"role": "model" if role == "assistant" else role, "parts": self._content(group)}
+            for group in with_results_together(turns)
+            if (role := group[0].role) != "system"
         ]
         return without_none(
             contents=contents, systemInstruction={"parts": system} if system else None
         )
+
+    def _content(self, turns: list[Turn]) -> list[Json]:
+        if turns[0].result is None:
+            return turns[0].verbatim or _parts(turns[0].parts)
+        # Before Gemini 3 a response can't hold a picture, so the pictures follow the responses.
+        nested = not _BEFORE_3.search(self.name)
+        responses = [
+            without_none(
+                id=turn.result.call.id or None,
+                name=turn.result.call.name,
+                response={"error" if turn.result.is_error else "output": turn.text},
+                parts=_parts(turn.media) if nested and turn.media else None,
+            )
+            for turn in turns
+            if turn.result
+        ]
+        pictures = [] if nested else [part for turn in turns for part in _parts(turn.media)]
+        return [{"functionResponse": response} for response in responses] + pictures
 
     async def ask(self, request: Request, body: Json, sent: Json) -> Reply:
         key = request.key("") if self._unfinished else ""
@@ -119,9 +152,7 @@ class GeminiModel(HostedModel):
             token, usage = _continuation(response), total([piece.usage for piece in pieces])
             spent = usage and usage.output_tokens >= (request.max_tokens or math.inf)
             if not token or spent or len(pieces) > _MOST_CONTINUATIONS:
-                text = "".join(piece.text for piece in pieces)
-                reasoning = "".join(piece.reasoning for piece in pieces)
-                return replace(pieces[-1], text=text, reasoning=reasoning, usage=usage)
+                return replace(_joined(pieces), usage=usage)
 
     def reply_in(self, response: Json, sent: Json) -> Reply:
         if response.get("error"):
@@ -138,6 +169,13 @@ class GeminiModel(HostedModel):
         text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
         block = (response.get("promptFeedback") or {}).get("blockReason") or ""
         block = "" if block.endswith("_UNSPECIFIED") else block  # The enum's default: no block.
+        calls = _calls(parts) if sent.get("tools") else ()
+        verbatim = (
+            as_json(parts) if calls or (sent.get("tools") and reason == "CONTINUATION") else ""
+        )
+        if sent.get("tools") and reason in _BAD_CALLS:  # The model's error, not the server's.
+            calls = (ToolCall("", str(candidate.get("finishMessage") or reason)),)
+            reason, verbatim = "STOP", ""
         finish = "refused" if block else finish_of(reason, text)
         return Reply(
             text=text,
@@ -145,6 +183,8 @@ class GeminiModel(HostedModel):
             finish=finish,
             served_by=str(response.get("modelVersion") or ""),
             notes=(f"blocked: {block or reason}",) if finish == "refused" else (),
+            tool_calls=calls,
+            verbatim=verbatim,
         )
 
     def advice_on(self, sent: Json) -> tuple[str, ...]:
@@ -176,6 +216,26 @@ def _parts(parts: list[str | Picture]) -> list[Json]:
         for part in parts
         if part != ""
     ]
+
+
+def _calls(parts: Iterable[Json]) -> tuple[ToolCall, ...]:
+    return tuple(
+        ToolCall(call.get("name") or "", as_json(call.get("args") or {}), call.get("id") or "")
+        for part in parts
+        if (call := part.get("functionCall"))
+    )
+
+
+def _joined(pieces: list[Reply]) -> Reply:
+    calls = tuple(call for piece in pieces for call in piece.tool_calls)
+    parts = [part for piece in pieces for part in msgspec.json.decode(piece.verbatim or "[]")]
+    return replace(
+        pieces[-1],
+        text="".join(piece.text for piece in pieces),
+        reasoning="".join(piece.reasoning for piece in pieces),
+        tool_calls=calls,
+        verbatim=as_json(parts) if calls and all(call.name for call in calls) else "",
+    )
 
 
 def _continuation(response: Json) -> str:

@@ -4,7 +4,7 @@ import asyncio
 import math
 import re
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -14,6 +14,7 @@ from snellen.core.errors import BadImage, CallFailed, InputError, ModelStopped
 from snellen.core.image import Image
 from snellen.core.model import ModelCard, ModelSpec
 from snellen.core.pace import Pace
+from snellen.core.tools import ToolResult
 from snellen.media.opening import open_header
 from snellen.media.picture import Picture
 from snellen.models.hosted.access import shown
@@ -27,8 +28,6 @@ from snellen.models.hosted.options import HostedOptions
 from snellen.models.hosted.prices import Prices
 
 Json = dict[str, Any]
-Turn = tuple[str, list[str | Picture]]
-"""A role and what it says, with each image ready to send."""
 
 FIRST_CONCURRENCY = 16
 ASSUMED_MAX_TOKENS = 16_384
@@ -37,7 +36,27 @@ _SLOWEST_TOKENS_A_SECOND = 20
 _MOST_TOKENS = 10**9
 _BYTES_A_TOKEN = 2.5
 _TOKENS_A_MESSAGE = 10
+_TOKENS_FOR_TOOLS = 600
+"""What providers add to the prompt to explain tool calls."""
+_OF_TOOLS = re.compile(r"\btools?\b|tool.?(choice|call)|function.?call", re.IGNORECASE)
 _OF_SCHEMAS = re.compile("response_format|schema|grammar", re.IGNORECASE)
+
+
+class Turn(NamedTuple):
+    """A `Message` with each image ready to send."""
+
+    role: str
+    parts: list[str | Picture]
+    verbatim: Any = None
+    result: ToolResult | None = None
+
+    @property
+    def text(self) -> str:
+        return "".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def media(self) -> list[str | Picture]:
+        return [part for part in self.parts if not isinstance(part, str)]
 
 
 class HostedModel(ABC):
@@ -65,14 +84,18 @@ class HostedModel(ABC):
 
         settings = options.reply_changing()
         label = f"{spec.provider}:{spec.name}"
-        label += "".join(f",{name}={_written(value)}" for name, value in settings.items())
+        label += "".join(f",{name}={as_json(value)}" for name, value in settings.items())
         identity = {"provider": spec.provider, "name": spec.name, **settings}
         if self._temperature is not None:
             identity["temperature"] = self._temperature
         if options.id is None:
             identity["base_url"] = shown(endpoint.base)
         self.card = ModelCard(
-            label=label, identity=identity, methods=methods, concurrency=FIRST_CONCURRENCY
+            label=label,
+            identity=identity,
+            methods=methods,
+            calls_tools=options.tools != "text",
+            concurrency=FIRST_CONCURRENCY,
         )
 
     @abstractmethod
@@ -110,6 +133,8 @@ class HostedModel(ABC):
             raise InputError(
                 f"{self.card.label} can't take the method {request.method}: use --method generate"
             )
+        if request.tools:
+            return await self._answer_with_tools(request)
         if request.schema is None:
             return await self._answer(request)
         spent = None
@@ -126,6 +151,15 @@ class HostedModel(ABC):
         reply = await self._answer(replace(request, schema=None), spent)
         self._takes_schema = False
         return replace(reply, notes=(*reply.notes, "no structured output: the server rejects it"))
+
+    async def _answer_with_tools(self, request: Request) -> Reply:
+        try:
+            return await self._answer(request)
+        except ModelStopped as stop:
+            if not _OF_TOOLS.search(str(stop)):
+                raise
+            advice = "If this server takes no tools, add ,tools=text to the model."
+            raise ModelStopped(f"{stop} {advice}", usage=stop.usage) from None
 
     async def _answer(self, request: Request, spent: Usage | None = None) -> Reply:
         """Asks again with smaller images or a lower token limit, if the server needs that.
@@ -190,11 +224,18 @@ class HostedModel(ABC):
         elif temperature != request.temperature:
             notes += (f"temperature changed: {request.temperature:g} to {temperature:g}",)
         sent = self.parameters(request, None if isinstance(temperature, str) else temperature)
+        if request.tools and "tools" in self._extra_body:
+            raise InputError(f'{self.name}: remove "tools" from extra_body, or leave out --tools')
         sent = _merged(sent, self._extra_body)
         notes += self.advice_on(sent)
         ready = iter(pictures)
-        turns: list[Turn] = [
-            (turn.role, [part if isinstance(part, str) else next(ready) for part in turn.content])
+        turns = [
+            Turn(
+                turn.role,
+                [part if isinstance(part, str) else next(ready) for part in turn.content],
+                msgspec.json.decode(turn.verbatim) if turn.verbatim else None,
+                turn.result,
+            )
             for turn in request.messages
         ]
         return {**sent, **self.messages(turns)}, sent, notes
@@ -212,8 +253,10 @@ class HostedModel(ABC):
         texts = [
             part for turn in request.messages for part in turn.content if isinstance(part, str)
         ]
+        texts += [*(turn.verbatim for turn in request.messages), *map(as_json, request.tools)]
         size = len("".join((*texts, *request.continuations)).encode(errors="replace"))
         tokens = math.ceil(size / _BYTES_A_TOKEN) + _TOKENS_A_MESSAGE * len(request.messages)
+        tokens += _TOKENS_FOR_TOOLS if request.tools else 0
         tokens += sum(map(self._tokens_of, request.images))
         if request.method == "generate":
             most = request.max_tokens or ASSUMED_MAX_TOKENS
@@ -226,6 +269,17 @@ class HostedModel(ABC):
             return self.image_tokens(*open_header(image.read()).size)
         except (BadImage, OSError, ValueError):
             return 0  # It will never be sent.
+
+
+def with_results_together(turns: list[Turn]) -> list[list[Turn]]:
+    """Group turns into messages, for APIs that want all results of one reply in one message."""
+    groups: list[list[Turn]] = []
+    for turn in turns:
+        if turn.result and groups[-1][-1].result:
+            groups[-1].append(turn)
+        else:
+            groups.append([turn])
+    return groups
 
 
 def seconds_for(request: Request) -> float:
@@ -259,5 +313,6 @@ def _merged(ours: Json, extra: Json) -> Json:
     return merged
 
 
-def _written(value: Any) -> str:
+def as_json(value: Any) -> str:
+    """Return the value as JSON, or as it is if it is text already."""
     return value if isinstance(value, str) else msgspec.json.encode(value).decode()

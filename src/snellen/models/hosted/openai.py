@@ -5,11 +5,12 @@ import re
 from typing import Any, Literal
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from snellen.core.call import Method, Reply, Request, Usage
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.core.model import ModelSpec
+from snellen.core.tools import ToolCall
 from snellen.media.picture import Limits, Picture
 from snellen.models.hosted import logprobs
 from snellen.models.hosted.access import Vendor, base_url_of
@@ -18,7 +19,16 @@ from snellen.models.hosted.billing import add_usage, billed
 from snellen.models.hosted.endings import finish_of, is_fault, known_finish
 from snellen.models.hosted.endpoint import Endpoint, expected_form
 from snellen.models.hosted.fitting import ImageLimits
-from snellen.models.hosted.model import HostedModel, Json, Turn, count, seconds_for, without_none
+from snellen.models.hosted.model import (
+    HostedModel,
+    Json,
+    Turn,
+    as_json,
+    count,
+    seconds_for,
+    with_results_together,
+    without_none,
+)
 from snellen.models.hosted.options import ACCESS_OPTIONS, HostedOptions, read_options
 
 OPENAI = Vendor(
@@ -44,6 +54,8 @@ _HOSTS = {"api.openai.com": "openai", "azure.com": "azure", "openrouter.ai": "op
 _OPENAI_MODEL = re.compile(r"(ft:)?((chat)?gpt-(?!oss)|o\d)")
 _REASONING_MODEL = re.compile(r"(openai/|ft:)?(o\d|gpt-([5-9]|[12]\d))(?!.*-chat)")
 _ERROR_FIELDS = {"message", "msg", "detail", "base_resp"}
+_SENT_BACK = ("content", "reasoning", "reasoning_content", "reasoning_details", "extra_content")
+"""The fields of a reply that servers need again, beside its tool calls."""
 _encoder = msgspec.json.Encoder()
 UNSAFE_OPTIONS = ACCESS_OPTIONS
 
@@ -77,6 +89,7 @@ class OpenAIModel(HostedModel):
         reasoner = bool(_REASONING_MODEL.match(spec.name))
         effort = options.reasoning_effort
         reasons = (reasoner or (at_openai and effort is not None)) and effort != "none"
+        self._reasons = reasons
         new_name = at_openai or (gateway and reasoner)
         self._token_limit = "max_completion_tokens" if new_name else "max_tokens"
         methods: tuple[Method, ...] = ("generate",)
@@ -105,12 +118,33 @@ class OpenAIModel(HostedModel):
             temperature=temperature,
             reasoning_effort=self._options.reasoning_effort,
             response_format=request.schema and _response_format(request.schema),
+            tools=[{"type": "function", "function": asdict(t)} for t in request.tools] or None,
+            tool_choice=tool_choice(request),
             **{self._token_limit: limit},
             **logprobs.PARAMETERS.get(request.method, {}),
         )
 
     def messages(self, turns: list[Turn]) -> Json:
-        return {"messages": [{"role": role, "content": self._content(p)} for role, p in turns]}
+        messages: list[Json] = []
+        for group in with_results_together(turns):
+            if (turn := group[0]).result:
+                messages += self._results(group)
+            else:
+                messages.append(
+                    turn.verbatim or {"role": turn.role, "content": self._content(turn.parts)}
+                )
+        return {"messages": messages}
+
+    def _results(self, turns: list[Turn]) -> list[Json]:
+        """A tool's message holds only text, so the pictures follow in one message of the user."""
+        messages: list[Json] = [
+            {"role": "tool", "tool_call_id": turn.result.call.id, "content": turn.text}
+            for turn in turns
+            if turn.result
+        ]
+        if pictures := [picture for turn in turns for picture in turn.media]:
+            messages.append({"role": "user", "content": self._content(pictures)})
+        return messages
 
     def _content(self, parts: list[str | Picture]) -> Any:
         if len(parts) == 1 and isinstance(parts[0], str):
@@ -158,12 +192,15 @@ class OpenAIModel(HostedModel):
         message = choice["message"] if normal else choice.get("message") or {}
         content = message.get("content")
         text, refusal = _text(content), _text(message.get("refusal")) or _refusal_in(content)
-        finish = finish_of(reason, text or refusal)
+        calls = _with_ids(message.get("tool_calls") or []) if sent.get("tools") else []
+        finish = finish_of(reason, text or refusal, calls=bool(calls))
         return Reply(
             text=text or refusal,
             reasoning=_text(message.get("reasoning") or message.get("reasoning_content")),
             finish="refused" if refusal else finish,
             served_by=str(response.get("model") or ""),
+            tool_calls=tuple(map(_tool_call, calls)),
+            verbatim=_verbatim(message, calls) if calls else "",
         )
 
     def _usage(self, response: Json) -> Usage | None:
@@ -211,6 +248,36 @@ def from_spec(spec: ModelSpec) -> OpenAIModel:
 
 def strict_schema(schema: Json) -> Json:
     return {"name": "reply", "strict": True, "schema": schema}
+
+
+def tool_choice(request: Request) -> str | None:
+    """`auto` is every server's default."""
+    return "none" if request.tool_choice == "none" else None
+
+
+def _with_ids(calls: list[Json]) -> list[Json]:
+    return [call | {"id": call.get("id") or f"call_{n}"} for n, call in enumerate(calls)]
+
+
+def _tool_call(call: Json) -> ToolCall:
+    function = call["function"]
+    return ToolCall(function.get("name") or "", as_json(function.get("arguments")), call["id"])
+
+
+def _verbatim(message: Json, calls: list[Json]) -> str:
+    def readable(call: Json) -> Json:
+        # vLLM and llama.cpp reject a conversation in which arguments aren't JSON.
+        arguments = _tool_call(call).arguments
+        try:
+            msgspec.json.decode(arguments, type=dict)
+        except msgspec.DecodeError:
+            arguments = "{}"
+        kept = {name: value for name, value in call.items() if name != "index"}
+        return kept | {"type": "function", "function": call["function"] | {"arguments": arguments}}
+
+    kept = {name: message[name] for name in _SENT_BACK if message.get(name)}
+    turn = {"role": "assistant", "content": None, **kept, "tool_calls": [*map(readable, calls)]}
+    return as_json(turn)
 
 
 def _response_format(schema: Json) -> Json:

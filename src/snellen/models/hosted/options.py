@@ -40,6 +40,7 @@ class HostedOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     max_image_bytes: Count | None = None
     max_image_side: Count | None = None
     max_image_pixels: Count | None = None
+    tools: Literal["native", "text"] | None = None
     extra_body: dict[str, Any] = {}
 
     def reply_changing(self) -> dict[str, Any]:

@@ -1,13 +1,16 @@
 """`openai:NAME,api=responses`: OpenAI's Responses API, which some models require."""
 
+from msgspec.structs import asdict
+
 from snellen.core.call import Reply, Request
 from snellen.core.errors import InputError
 from snellen.core.model import ModelSpec
+from snellen.core.tools import ToolCall
 from snellen.media.picture import Picture
 from snellen.models.hosted.access import Vendor
 from snellen.models.hosted.endings import finish_of
-from snellen.models.hosted.model import Json, Turn, count, without_none
-from snellen.models.hosted.openai import OpenAIModel, data_url, strict_schema
+from snellen.models.hosted.model import Json, Turn, as_json, count, without_none
+from snellen.models.hosted.openai import OpenAIModel, data_url, strict_schema, tool_choice
 
 _SET_HERE = {"input", "max_output_tokens", "background"}
 
@@ -29,17 +32,28 @@ class ResponsesModel(OpenAIModel):
 
     def parameters(self, request: Request, temperature: float | None) -> Json:
         effort, schema = self._options.reasoning_effort, request.schema
+        tools = [{"type": "function", **asdict(tool), "strict": False} for tool in request.tools]
         return without_none(
             model=self.name,
             max_output_tokens=request.max_tokens,
             temperature=temperature,
             reasoning=effort and {"effort": effort},
             text=schema and {"format": {"type": "json_schema", **strict_schema(schema)}},
+            tools=tools or None,
+            tool_choice=tool_choice(request),
+            # Nothing is stored, so the next step has to carry the reasoning.
+            include=["reasoning.encrypted_content"] if tools and self._reasons else None,
             store=False,  # Unlike Chat Completions, this API keeps every request by default.
         )
 
     def messages(self, turns: list[Turn]) -> Json:
-        return {"input": [{"role": role, "content": self._input(role, p)} for role, p in turns]}
+        return {"input": [item for turn in turns for item in turn.verbatim or [self._item(turn)]]}
+
+    def _item(self, turn: Turn) -> Json:
+        content = self._input(turn.role, turn.parts)
+        if turn.result is None:
+            return {"role": turn.role, "content": content}
+        return {"type": "function_call_output", "call_id": turn.result.call.id, "output": content}
 
     def _input(self, role: str, parts: list[str | Picture]) -> str | list[Json]:
         texts = [part for part in parts if isinstance(part, str)]
@@ -60,8 +74,11 @@ class ResponsesModel(OpenAIModel):
             raise self.endpoint.fault({"error": response["error"]}, sent)
         answer: list[Json] = []
         reasoning: list[Json] = []
+        calls: list[ToolCall] = []
         for item in response["output"] or ():
-            if item["type"] == "message" and item.get("phase") != "commentary":
+            if item["type"] == "function_call" and sent.get("tools"):
+                calls.append(ToolCall(item["name"], as_json(item["arguments"]), item["call_id"]))
+            elif item["type"] == "message" and item.get("phase") != "commentary":
                 answer += item["content"]
             elif item["type"] in ("message", "reasoning"):
                 reasoning += item.get("content") or item.get("summary") or ()
@@ -78,4 +95,6 @@ class ResponsesModel(OpenAIModel):
             reasoning="\n".join(part.get("text", "") for part in reasoning),
             finish="refused" if refusal else finish,
             served_by=str(response.get("model") or ""),
+            tool_calls=tuple(calls),
+            verbatim=as_json(response["output"]) if calls else "",
         )

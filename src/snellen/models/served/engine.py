@@ -19,7 +19,7 @@ from snellen.models.served.weights import Weights, content_of
 
 _OF_REQUESTS = (
     *("temperature", "reasoning_effort", "extra_body", "timeout", "retries"),
-    *("max_image_bytes", "max_image_side", "max_image_pixels", "max_tokens"),
+    *("max_image_bytes", "max_image_side", "max_image_pixels", "max_tokens", "tools"),
 )
 _SET_BY_SNELLEN = (
     *("host", "port", "base_url", "model", "api_key", "api_key_env", "api_key_file", "hf_token"),

@@ -36,6 +36,9 @@ class ServedModel:
             },
             methods=self._client(f"http://{HOST}", "model").card.methods,
             sees=launch.weights.sees,
+            # vLLM and SGLang read tool calls only if they are started with a parser.
+            calls_tools=launch.requests.tools == "native"
+            or (launch.requests.tools is None and "tool_call_parser" in self._settings),
             local=True,
             concurrency=engine.concurrency,
         )
