@@ -1,6 +1,6 @@
 """The interface of an answer kind: how one form of answer is asked for, read, scored and shown."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -8,6 +8,7 @@ from msgspec import Struct
 from snellen.core.blocks import Section
 from snellen.core.call import Reply
 from snellen.core.convention import Convention
+from snellen.core.errors import InputError
 from snellen.core.item import Case, Item
 from snellen.core.protocol import Metric, Protocol, Rubric
 from snellen.core.result import Attempt, Reading, Result
@@ -47,6 +48,14 @@ class Kind:
     """Part of the protocol's id. Raise it with any change that could alter a score."""
     instruction = ""
     """Follows the question, in place of the standard prompt's request for a word or letter."""
+    choice_instruction = ""
+    """Takes the place of `instruction` for an item with options."""
+    question = ""
+    """Asked if the data has no column of questions."""
+    takes_empty_list = False
+    """Whether `[]` is an answer, rather than a missing one."""
+    compares_every_metric = False
+    """Whether `compare` tests each of the metrics, besides the headline."""
     priority = 0
     """Of the kinds that recognise a cell, the one with the highest priority reads it."""
     short = False
@@ -69,6 +78,10 @@ class Kind:
         """Return a warning if a file that was read as other kinds looks like this one."""
         return None
 
+    def read_item(self, item: Item) -> Item:
+        """Return a row's item as this kind asks it."""
+        return item
+
     def read_gold(self, cell: AnswerCell) -> tuple[str, ...]:
         """Return the accepted answers as text, or raise a `ValueError` that says what is wrong."""
         return cell.texts
@@ -76,6 +89,10 @@ class Kind:
     def prepare(self, cases: Sequence[Case]) -> Sequence[Case]:
         """Adapt all the cases of a user's file at once, for example to list every label."""
         return cases
+
+    def with_rules(self, cases: Sequence[Case], rules: Mapping[str, str]) -> Sequence[Case]:
+        """Apply a mapping's `[fields]` to prepared cases."""
+        raise InputError(f"[fields] sets rules for the kind fields, not for {self.name}")
 
     def errors(self, case: Case) -> Iterable[str]:
         """Return the reasons why the case can't be scored."""

@@ -50,8 +50,9 @@ def case_from(cell: AnswerCell, name: str | None) -> Case:
     else:
         ranked = sorted(KINDS.values(), key=lambda each: -each.priority)
         kind = next(each for each in ranked if each.recognises(cell))
-    gold = tuple(kind.read_gold(cell)) if cell.texts else ()
-    return Case(item=cell.item, kind=kind.name, gold=gold)
+    answered = cell.texts or (kind.takes_empty_list and cell.value in ([], "[]"))
+    gold = tuple(kind.read_gold(cell)) if answered else ()
+    return Case(item=kind.read_item(cell.item), kind=kind.name, gold=gold)
 
 
 def prepared(dataset: Dataset, name: str | None) -> Dataset:

@@ -12,7 +12,7 @@ BOX_FORMAT = "box_format"
 """The slot for a model's box convention. Only an item that asks for a box has it filled."""
 
 _SLOT = re.compile(r"\{([a-z_]+)\}")
-_BUILT_IN_SLOTS = ("question", "options", "labels", "hint", BOX_FORMAT)
+_BUILT_IN_SLOTS = ("question", "options", "labels", "classes", "hint", BOX_FORMAT)
 
 
 def labels(item: Item, prompt: Prompt) -> list[str]:
@@ -30,6 +30,7 @@ def each_option(template: str, item: Item, prompt: Prompt) -> list[str]:
 
 def render_text(item: Item, prompt: Prompt) -> str:
     values = {
+        "classes": _listed(item.classes),
         **item.slots,
         "question": item.question,
         "options": prompt.separator.join(each_option(prompt.option, item, prompt)),
@@ -70,6 +71,11 @@ def check_slots(prompt: Prompt, items: Iterable[Item], optional: Iterable[str] =
 
 def slots_of(prompt: Prompt) -> list[str]:
     return _SLOT.findall(prompt.choice + prompt.open + prompt.box)
+
+
+def _listed(classes: tuple[str, ...]) -> str:
+    """Labels that hold a comma get a line each."""
+    return "\n".join(("", *classes)) if "," in "".join(classes) else ", ".join(classes)
 
 
 def _substitute(template: str, values: Mapping[str, str]) -> str:

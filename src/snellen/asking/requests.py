@@ -67,6 +67,7 @@ def requests(
             temperature=protocol.temperature,
             sample=sample,
             options=item.options,
+            schema=item.schema if protocol.structured else None,
         )
         for sample in range(protocol.repeats)
     ]
@@ -92,12 +93,14 @@ def _turn(item: Item, protocol: Protocol, box: Framing | None, accepts: Collecti
 def _continuations(item: Item, protocol: Protocol) -> tuple[str, ...]:
     if protocol.method == "generate":
         return ()
+    if item.classes and protocol.method == "rank":
+        return item.classes
     template = protocol.prompt.continuation if protocol.method == "rank" else "{label}"
     return tuple(each_option(template, item, protocol.prompt))
 
 
 def _example_reply(example: Case, protocol: Protocol) -> str:
-    if protocol.method != "generate":
+    if protocol.method != "generate" and example.item.options:
         return _continuations(example.item, protocol)[LETTERS.index(example.gold[0])]
     treated = replace(example, item=treat(example.item, protocol))
     return kind_of(example).example_reply(treated, protocol)

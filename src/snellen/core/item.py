@@ -2,6 +2,7 @@
 
 import re
 from string import ascii_uppercase
+from typing import Any
 
 from msgspec import Struct
 
@@ -29,6 +30,10 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Items of one unit are scored, sampled and left out together: a pair, or rotations."""
     media: tuple[Medium, ...] = ()
     """Media other than pictures. Each type's own marker places them."""
+    classes: tuple[str, ...] = ()
+    """Labels to choose from. Unlike options they have no letters, so there may be any number."""
+    schema: dict[str, Any] | None = None
+    """A JSON Schema of the reply, which is sent if the protocol is `structured`."""
 
     @property
     def all_media(self) -> tuple[Medium, ...]:

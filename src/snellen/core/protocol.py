@@ -235,6 +235,10 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     max_tokens: Annotated[
         int | None, Setting(help="The token limit of a reply.", least=1, needs="generate")
     ] = None
+    structured: Annotated[
+        bool,
+        Setting(help="Have the provider hold replies to the fields' schema.", needs="generate"),
+    ] = False
     temperature: Annotated[
         float,
         Setting(help="Sample at this temperature (default: 0, greedy).", least=0, needs="generate"),
@@ -360,6 +364,7 @@ def traits(protocol: Protocol) -> list[str]:
         f"where {where_text(protocol)}" if protocol.where else "",
         *protocol.treatments,
         "circular" if protocol.circular else "",
+        "structured" if protocol.structured else "",
         f"grid {protocol.grid}" if protocol.grid else "",
         f"seed {protocol.seed}" if protocol.seed else "",
         f"judge: {protocol.judge_name}" if protocol.judge else "",

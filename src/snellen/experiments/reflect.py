@@ -234,7 +234,8 @@ def _what_it_said(attempt: Attempt, request: Request) -> str:
     assert attempt.call is not None
     assert attempt.call.reply is not None
     if request.continuations and attempt.reading and attempt.reading.answer:
-        return request.continuations[LETTERS.index(attempt.reading.answer)]
+        answer = attempt.reading.answer
+        return request.continuations[LETTERS.index(answer)] if request.options else answer
     return attempt.call.reply.text
 
 

@@ -73,7 +73,7 @@ def variants_for(
     base: Plan, *, official_differs: bool, own_prompts: Sequence[str], full: bool
 ) -> Iterator[Variant]:
     """One factor at a time; with `full`, their combinations too."""
-    has_options = any(case.item.options for case in base.cases)
+    has_options = any(case.item.options and kind_of(case).short for case in base.cases)
     no_short_answers = not any(kind.short for kind in kinds_in(base.cases))
     writes = {} if base.protocol.method == "generate" else {"method": "generate", "parser": None}
     named = ["official"] * official_differs + ["paraphrase-1", "paraphrase-2"]

@@ -8,11 +8,13 @@ from snellen.core.item import LETTERS
 from snellen.core.result import Reading
 
 
-def likeliest(likelihoods: Sequence[Likelihood], *, per_token: bool) -> Reading:
-    """Return the likeliest option. A tie gives no answer."""
+def likeliest(
+    likelihoods: Sequence[Likelihood], *, per_token: bool, names: Sequence[str] = LETTERS
+) -> Reading:
+    """Return the likeliest option's name. A tie gives no answer."""
     values = {
         letter: each.logprob / (each.tokens if per_token else 1)
-        for letter, each in zip(LETTERS, likelihoods, strict=False)
+        for letter, each in zip(names, likelihoods, strict=False)
         if each.logprob is not None and math.isfinite(each.logprob) and each.tokens
     }
     if not values:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from snellen.answers.registry import kinds_in
 from snellen.asking.circular import rotations
 from snellen.asking.render import slots_of
 from snellen.asking.sample import units_of
@@ -32,6 +33,8 @@ def with_rotations(
         return protocol, cases
     if not any(case.item.options for case in cases):
         raise InputError(f"{protocol.benchmark}: --circular needs items with options")
+    if own := [kind.name for kind in kinds_in(cases) if kind.instruction]:
+        raise InputError(f"--circular is for single choices, not for the kind {own[0]}")
     if protocol.method == "generate" and "options" not in slots_of(protocol.prompt):
         raise InputError(f"--circular: the prompt {protocol.prompt.name} has no {{options}}")
     headline = benchmark.all_protocols["standard"].metrics[0]

@@ -16,6 +16,7 @@ from snellen.results.form import ignored_form
 from snellen.results.label_mass import label_mass
 from snellen.results.metrics import score_of
 from snellen.results.provenance import image_backends
+from snellen.scoring.clusters import clusters_in, unit_of
 from snellen.scoring.spending import Spending, spending
 from snellen.stats.aggregators import is_installed
 from snellen.stats.interval import Estimate
@@ -100,6 +101,12 @@ class Run:
     def items(self) -> list[dict[str, Any]]:
         """As `snellen show --items --json` prints them."""
         return [_item(result, self._headline) for result in self.results]
+
+    @property
+    def item_clusters(self) -> list[str]:
+        """The cluster of each of `results`, for sections that compute intervals."""
+        clusters = clusters_in(self.results)
+        return [clusters[unit_of(result.case.item)] for result in self.results]
 
     def estimate(self, metric: str | None = None) -> Estimate | None:
         """A metric's figure with its counts; by default the headline's."""

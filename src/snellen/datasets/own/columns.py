@@ -73,8 +73,6 @@ def to_dataset(
     def to_case(row: Row) -> Case:
         item = _item(row, columns, units.get(row.position), filler)
         answers = answers_of(row, columns)
-        if answered and not answers:
-            raise BadRow("the answer is missing, though other rows have one")
         cell = AnswerCell(
             value=row.value(columns.answer) if columns.answer else None,
             texts=answers,
@@ -82,9 +80,12 @@ def to_dataset(
             letter_of=partial(to_letter, options=item.options),
         )
         try:
-            return case_from(cell, columns.kind)
+            case = case_from(cell, columns.kind)
         except ValueError as error:
             raise BadRow(str(error)) from error
+        if answered and not case.gold:
+            raise BadRow("the answer is missing, though other rows have one")
+        return case
 
     # VLMEvalKit's published sets have a few duplicate options, and scores count those rows.
     published = table.source.lower().endswith(".tsv") and columns.id == "index"

@@ -1,5 +1,6 @@
 """The TOML file that declares a benchmark. Users and the built-in benchmarks share this format."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -7,7 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from snellen.answers.registry import KINDS
+from snellen.answers.registry import KINDS, kinds_in
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import Dataset
 from snellen.datasets.answers import Written
@@ -93,6 +94,7 @@ class Mapping(Struct, frozen=True, kw_only=True):
     published: bool = False
     first_id: int = 1
     kind: str | None = None
+    fields: dict[str, Any] = {}
     answer_is: Written | None = None
     columns: ColumnNames = ColumnNames()
     values: dict[str, dict[str, str]] = {}
@@ -156,9 +158,13 @@ class Mapping(Struct, frozen=True, kw_only=True):
         if self.values or isinstance(self.columns.groups, dict):
             table, columns = self._with_group_columns(table, columns)
         boxes = BoxColumns(**of_boxes) if self.columns.box else None
-        return load_columns(
+        dataset = load_columns(
             table, columns, boxes, fixed=named, answer_is=self.answer_is, fetch_urls=fetch_urls
         )
+        for each in kinds_in(dataset.cases) if self.fields else ():
+            cases = each.with_rules(dataset.cases, dict(_dotted(self.fields)))
+            dataset = replace(dataset, cases=tuple(cases))
+        return dataset
 
     def _with_group_columns(self, table: Table, columns: Columns) -> tuple[Table, Columns]:
         """Write the renamed groups and values into the rows."""
@@ -208,6 +214,15 @@ def alternatives(names: str) -> list[str]:
     return list(dict.fromkeys([names, *names.split("|")]))
 
 
+def _dotted(table: Fields, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """TOML reads `items.price = "amount"` as a nested table."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _dotted(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, str(value)
+
+
 def _labels(row: Row, column: str) -> list[str]:
     """`nan` is an empty cell after pandas."""
     return [text for text in map(str.strip, row.texts(column)) if text not in ("", "nan")]
@@ -230,6 +245,8 @@ def _conflict(mapping: Mapping) -> str | None:
         return str(unknown_name("kind", mapping.kind, KINDS))
     if mapping.published and mapping.kind not in (None, "text"):
         return f"the kind {mapping.kind} is read only without `published = true`"
+    if mapping.published and mapping.fields:
+        return "[fields] is read only without `published = true`"
     needs_published = (mapping.first_id != 1, columns.slots, columns.required)
     if not mapping.published and any(each not in (None, False) for each in needs_published):
         return "`first_id`, `slots` and `required` need `published = true`"

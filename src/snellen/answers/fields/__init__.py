@@ -1,0 +1,1 @@
+"""The kind `fields`: the answer is a JSON object, and each of its fields is scored."""
