@@ -232,6 +232,7 @@ def _contest(
                 lost_items=lost,
                 detectable=gap.detectable,
                 groups={column: corrected(each) for column, each in groups[a, b].items()},
+                metrics=corrected(both.by_metric()) if by_group or len(runs) == 2 else {},
                 varied=varied[a, b],
                 gap=explain(a, b, both.ours, both.theirs) if explained else None,
                 notes=[note] if (note := both.few_clusters()) else [],

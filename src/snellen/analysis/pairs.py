@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 
 from snellen.analysis.alignment import same_items, same_units, unit_name
 from snellen.analysis.gap import Gap
+from snellen.answers.registry import kinds_in
 from snellen.core.errors import InputError
 from snellen.core.protocol import Metric
 from snellen.core.result import LEFT_OUT, MISSING, Result
@@ -95,6 +96,8 @@ class Pair(Struct, frozen=True, kw_only=True):
     detectable: float
     """The smallest true difference that this many items would show four times in five."""
     groups: dict[str, dict[str, Corrected]]
+    metrics: dict[str, Corrected]
+    """The other metrics, such as each field's, if the answer kind compares them."""
     varied: dict[str, str]
     gap: Gap | None
     notes: list[str]
@@ -155,6 +158,12 @@ class Matched:
             for column, groups in by_group(self._ours).items()
             if 1 < len(groups) < len(self._ours)
         }
+
+    def by_metric(self) -> dict[str, Difference]:
+        if not any(kind.compares_every_metric for kind in kinds_in(r.case for r in self._ours)):
+            return {}
+        ours, theirs = (protocol.metrics for protocol in self._protocols)
+        return {m.name: found for m in ours[1:] if m in theirs and (found := self.difference(m))}
 
     def won_and_lost(self) -> tuple[list[str], list[str]]:
         leads: dict[str, float] = defaultdict(float)

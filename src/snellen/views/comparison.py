@@ -25,6 +25,7 @@ def comparison_view(comparison: Comparison) -> View:
         yield from ("", *_pair(pairs[0]), *_group_differences(pairs[0]))
     else:
         yield from (*ties_view(comparison), *pairs_view(comparison), *_group_ranks(board))
+    yield from _metric_differences(pairs)
     if comparison.guesses:
         yield from ("", *guesses_view(comparison))
 
@@ -156,6 +157,24 @@ def _pair_figures(pair: Pair) -> View:
             f"of the gap of {total}: {items} from different items, {parsing} from parsing, "
             f"{aggregation} from aggregation, {replies} from the replies"
         )
+
+
+def _metric_differences(pairs: Sequence[Pair]) -> View:
+    for pair in (pair for pair in pairs if pair.metrics):
+        rows = [
+            (
+                shortened(name, 48),
+                number(each.difference, pair.digits, "+"),
+                span(each.interval, pair.digits, "+"),
+                p_value(each.p_corrected),
+                each.items,
+                marked("lower is better" if each.lower_is_better else "", each.complete).strip(),
+            )
+            for name, each in pair.metrics.items()
+        ]
+        header = ("metric", "difference", "95% interval", "p (Holm)", "items", "")
+        table = Table(header, rows, ".brrr")
+        yield from ("", Group(f"{pair.model_a} minus {pair.model_b} on {pair.benchmark}", [table]))
 
 
 def _group_differences(pair: Pair) -> View:

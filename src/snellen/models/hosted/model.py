@@ -60,6 +60,8 @@ class Turn(NamedTuple):
 
 
 class HostedModel(ABC):
+    sends_schema = True
+
     def __init__(
         self,
         spec: ModelSpec,

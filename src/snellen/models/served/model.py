@@ -19,6 +19,8 @@ _SECONDS_TO_DIE = 0.5
 
 
 class ServedModel:
+    sends_schema = True
+
     def __init__(self, engine: Engine, spec: ModelSpec) -> None:
         self._launch = launch = Launch(engine, spec)
         self._settings = launch.settings()
