@@ -18,6 +18,7 @@ CALL = ToolCall("zoom", '{"bbox": [1, 2, 3, 4]}')
         "<tool_call>\n<function=zoom>\n<parameter=bbox>\n[1, 2, 3, 4]\n</parameter>\n</function>",
         "<tool_call>zoom\n<arg_key>bbox</arg_key>\n<arg_value>[1,2,3,4]</arg_value></tool_call>",
         "<|tool_call>call:zoom{bbox:[1,2,3,4]}<tool_call|>",
+        "<|tool_call_start|>[zoom(bbox=[1, 2, 3, 4])]<|tool_call_end|>",
         '[TOOL_CALLS]zoom[ARGS]{"bbox": [1, 2, 3, 4]}',
         '[TOOL_CALLS][{"name": "zoom", "arguments": {"bbox": [1, 2, 3, 4]}}]',
         '{"name": "zoom", "parameters": {"bbox": [1, 2, 3, 4]}}\n```',

@@ -19,12 +19,14 @@ _OFFER = (
     '<tool_call>{{"name": "NAME", "arguments": {{...}}}}</tool_call> and wait for the result. '
     "A reply without a call is your final answer.\n\n"
 )
-_OPENS = r"<\|?tool_call>|\[TOOL_CALLS\]"
+_OPENS = r"<\|?tool_call>|<\|tool_call_start\|>|\[TOOL_CALLS\]"
 _BLOCK = re.compile(rf"(?:{_OPENS})(.*?)(?:</tool_call>|<tool_call\|>|(?={_OPENS})|\Z)", re.DOTALL)
 _NAME = re.compile(r"\s*(?:<function=|call:)?([\w.-]+)")
 _TAGGED_ARGUMENT = re.compile(
     r"<(?:parameter=|arg_key>)(\w+)(?:>|</arg_key>\s*<arg_value>)([^<]*)</(?:parameter|arg_value)>"
 )
+_AS_PYTHON = re.compile(r"\b(\w+)\(([^()]*)\)")
+_KEYWORD = re.compile(r"\b(\w+)\s*=")
 _BARE_KEY = re.compile(r"([{,]\s*)(\w+)\s*:")
 
 
@@ -43,8 +45,8 @@ def offered_as_text(request: Request) -> Request:
 def read_calls(text: str, names: Collection[str]) -> tuple[str, list[ToolCall]]:
     """Return the text before the first call, and the calls.
 
-    It reads the text form, which is also Qwen's, and the forms of Qwen3.5, GLM, Gemma 4 and
-    Mistral. A JSON object without tags is a call if it names one of the tools.
+    It reads the text form, which is also Qwen's, and the forms of Qwen3.5, GLM, Gemma 4,
+    Mistral and LFM2. A JSON object without tags is a call if it names one of the tools.
     """
     if blocks := list(_BLOCK.finditer(text)):
         return text[: blocks[0].start()], [call for each in blocks for call in _calls(each[1])]
@@ -73,6 +75,8 @@ def _calls(block: str) -> list[ToolCall]:
         arguments = tagged or _leading_json(rest) or _leading_json(_BARE_KEY.sub(r'\1"\2":', rest))
         if isinstance(arguments, dict):
             return [ToolCall(name[1], _dumped(arguments))]
+    if written := _AS_PYTHON.findall(block):
+        return [ToolCall(name, "{" + _KEYWORD.sub(r'"\1": ', rest) + "}") for name, rest in written]
     return [ToolCall("", block.strip())]
 
 

@@ -122,6 +122,7 @@ def _card(
         identity={"provider": "hf", **identity, **options.identity},
         methods=("generate", "rank", "letter-probs"),
         sees=sees,
+        calls_tools=True,  # in the text form, if its template turns out to have none
         local=True,
         concurrency=2 * options.batch,  # one batch is prepared while another is computed
         versions={package: found for package in packages if (found := _version(package))},

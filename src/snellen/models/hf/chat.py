@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import jinja2
@@ -20,6 +21,8 @@ from snellen.models.hf.options import HfOptions
 from snellen.models.hf.pictures import PixelCache, image_backend, image_settings
 from snellen.models.hf.prompt import TokenizedPrompt, common_length
 from snellen.models.hf.thoughts import find_thoughts
+from snellen.models.hf.tool_use import TemplateTools, tool_variables
+from snellen.parsing.tool_calls import offered_as_text
 
 Turns = list[dict[str, Any]]
 
@@ -44,21 +47,29 @@ class Chat:
         if self._settings:
             self._try_image_settings()
 
+    @cached_property
+    def tools(self) -> TemplateTools:
+        return TemplateTools(self._render, self._turn)
+
     def prompt(self, request: Request) -> TokenizedPrompt:
         if request.images and not self.sees:
             raise CallFailed("this model reads text only, and the request has an image")
         notes = [self._framing.note] if self._framing else []
+        if request.tools and not self.tools.native:
+            request = offered_as_text(request)
+            notes.append("tools in the text form: the chat template has none that can be read")
         messages = request.messages
         if len(messages) > 1 and messages[0].role == "system" and not self._takes_system:
             first = Message(messages[1].role, (*messages[0].content, "\n\n", *messages[1].content))
             messages = (first, *messages[2:])
             notes.append("no system role: the system text opens the first message")
-        turns = [
-            self._turn(message.role, [self._part(part, notes) for part in message.content])
-            for message in messages
-        ]
+        parts = [[self._part(part, notes) for part in message.content] for message in messages]
+        if request.tools:
+            turns = self.tools.turns(messages, parts)
+        else:
+            turns = [self._turn(each.role, own) for each, own in zip(messages, parts, strict=True)]
         if request.method == "generate":
-            prompt = self._encode(turns)
+            prompt = self._encode(turns, **tool_variables(request.tools))
         else:
             texts = [self._as_text(text, notes) for text in request.continuations]
             prompt = self._with_continuations(turns, texts, request.method)
@@ -138,7 +149,7 @@ class Chat:
             at += 1
         return label[: at + 1]
 
-    def _encode(self, turns: Turns, reply: str | None = None) -> TokenizedPrompt:
+    def _encode(self, turns: Turns, reply: str | None = None, **variables: Any) -> TokenizedPrompt:
         extra = {"processor_kwargs": dict(self._settings)} if self.sees else {}
         inputs = self._processor.apply_chat_template(
             turns if reply is None else [*turns, self._turn("assistant", [reply])],
@@ -149,7 +160,7 @@ class Chat:
             return_dict=True,
             return_tensors="pt",
             **extra,
-            **self._variables,
+            **self._variables | variables,
         )
         ids = inputs.pop("input_ids")
         for unused in ("attention_mask", "labels"):
@@ -238,7 +249,7 @@ class Chat:
             turns.append(fields | self._turn("assistant", [fields["content"]]))
         return self._render(turns, add_generation_prompt=not fields).rpartition("USER TEXT")[2]
 
-    def _render(self, turns: Turns, **settings: bool) -> str:
+    def _render(self, turns: Turns, **settings: Any) -> str:
         settings |= {"tokenize": False, **self._variables}
         render = self._processor.apply_chat_template
         return str(render(turns, chat_template=self._template, **settings))

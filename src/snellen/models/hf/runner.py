@@ -154,8 +154,9 @@ class Runner:
         written = len(writer.tokens) + writer.ended
         limit = {"max_tokens": job.request.max_tokens} if job.request.max_tokens else {}
         used, unused = self._decoding.split(job.request.temperature)
+        reply = self._chat.reply(writer.tokens, ended=writer.ended)
         return msgspec.structs.replace(
-            self._chat.reply(writer.tokens, ended=writer.ended),
+            self._chat.tools.with_calls(reply, job.request) if job.request.tools else reply,
             usage=Usage(input_tokens=len(job.prompt.tokens), output_tokens=written),
             sent={**self._sent(job), "temperature": job.request.temperature, **limit, **used},
             notes=(
