@@ -39,6 +39,10 @@ class Display(Struct, frozen=True, omit_defaults=True):
     """Shown below the text. The first row is the header."""
     diff: tuple[tuple[Literal["same", "missing", "extra"], str], ...] = ()
     """Shown below the text: pieces of the answer and the gold answer, in order."""
+    labels: tuple[str, ...] = ()
+    """One for each of `boxes`. A box without area is drawn as a point."""
+    outline: tuple[tuple[float, float], ...] = ()
+    """A polygon's corners, drawn in place of the box that encloses it."""
 
 
 class Kind:
@@ -128,6 +132,14 @@ class Kind:
     def scores(self, answer: str | None, case: Case) -> dict[str, float]:
         """Return named scores. `score`, from 0 to 1, says whether the answer is right."""
         return {"score": float(answer in case.gold)}
+
+    def after_scoring(self, attempt: Attempt, case: Case, protocol: Protocol) -> Attempt:
+        """Return the attempt with any changes that the protocol asks for, such as a tolerance."""
+        return attempt
+
+    def dependencies(self, cases: Sequence[Case], protocol: Protocol) -> tuple[str, ...]:
+        """Return `name@version` of each optional library that decides these cases' scores."""
+        return ()
 
     def metrics(self, cases: Sequence[Case]) -> tuple[Metric, ...]:
         """Return the default metrics, the headline first. With none, the protocol's stay."""

@@ -1,6 +1,6 @@
 """Answer kinds by name. The built-in ones register through entry points, as a plug-in's do."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -38,9 +38,15 @@ def kinds_in(cases: Iterable[Case]) -> list[Kind]:
     return list(map(kind_named, sorted({case.kind for case in cases})))
 
 
-def kind_versions(cases: Iterable[Case]) -> tuple[str, ...]:
+def kind_versions(cases: Sequence[Case], protocol: Protocol) -> tuple[str, ...]:
     """Return `Protocol.kinds`, which leaves out kinds that are at their first version."""
-    return tuple(f"{kind.name}@{kind.version}" for kind in kinds_in(cases) if kind.version > 1)
+    kinds = kinds_in(cases)
+    libraries = {
+        library
+        for kind in kinds
+        for library in kind.dependencies([c for c in cases if c.kind == kind.name], protocol)
+    }
+    return (*(f"{k.name}@{k.version}" for k in kinds if k.version > 1), *sorted(libraries))
 
 
 def case_from(cell: AnswerCell, name: str | None) -> Case:

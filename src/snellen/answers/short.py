@@ -1,9 +1,15 @@
 """The kinds whose answer is a word or two. The protocol's parser and scorer read and mark them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
 
 from snellen.answers.kind import AnswerCell, Kind
+from snellen.answers.math.short_answers import as_formula, checker_for
+from snellen.answers.tolerance import has_tolerance, within_tolerance
 from snellen.core.item import Case
+from snellen.core.protocol import Protocol
+from snellen.core.result import Attempt
 from snellen.parsing.short.matching import canonical_yes_no, guess_kind
 from snellen.parsing.short.numbers import quantity
 
@@ -22,14 +28,29 @@ class ShortAnswer(Kind):
             yield f"it has options, but the kind {self.name} doesn't read a reply as one of them"
 
 
-class Text(ShortAnswer):
+class OpenAnswer(ShortAnswer):
+    """What the scorer marks wrong may yet be right as a formula, or within a tolerance."""
+
+    def dependencies(self, cases: Sequence[Case], protocol: Protocol) -> tuple[str, ...]:
+        return checker_for(cases, protocol)
+
+    def after_scoring(self, attempt: Attempt, case: Case, protocol: Protocol) -> Attempt:
+        if attempt.scores.get("score") == 1:
+            return attempt
+        answer = attempt.reading.answer if attempt.reading and has_tolerance(protocol) else None
+        if answer and any(within_tolerance(answer, gold, protocol) for gold in case.gold):
+            return replace(attempt, scores=attempt.scores | {"score": 1.0})
+        return as_formula(attempt, case, protocol)
+
+
+class Text(OpenAnswer):
     priority = -3
 
     def recognises(self, cell: AnswerCell) -> bool:
         return True
 
 
-class Number(ShortAnswer):
+class Number(OpenAnswer):
     def recognises(self, cell: AnswerCell) -> bool:
         return guess_kind(cell.texts) == "number"
 

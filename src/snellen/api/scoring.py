@@ -12,6 +12,7 @@ from snellen.api.inputs import PathName, RunName, open_run, to_models, to_option
 from snellen.api.observers import observed
 from snellen.api.results import CommandResult, Run
 from snellen.core.errors import InputError
+from snellen.core.protocol import TOLERANCES
 from snellen.experiments import judge_check
 from snellen.experiments.reflect import reflect as reflect_on
 from snellen.parsing import shared
@@ -26,10 +27,10 @@ _SCORING = ("protocol", "parser", "scorer", "judge", "rubric", "judge_repeats")
 def score(run: RunName, *, store: PathName | None = None, **options: Any) -> CommandResult:
     """Score a run's replies another way, as `snellen score` does. The result has the new run.
 
-    The options are `protocol`, `parser`, `scorer`, `judge`, `rubric`, `judge_repeats`, and those
-    of how calls are made.
+    The options are `protocol`, `parser`, `scorer`, `judge`, `rubric`, `judge_repeats`, the two
+    tolerances, and those of how calls are made.
     """
-    chosen, execution = to_options(options, "score", *_SCORING)
+    chosen, execution = to_options(options, "score", *_SCORING, *TOLERANCES)
     found, store = open_run(run, store)
     return runs_result([Run(rescore(found, chosen, replace(execution, store=store)), store)])
 

@@ -116,7 +116,7 @@ def file_benchmark(path: Path) -> Benchmark:
     if is_coco(path):
         return Benchmark(
             name=name,
-            load=lambda wanted: prepared(load_coco(path, wanted.data), wanted.kind),
+            load=lambda wanted: prepared(load_coco(path, wanted.data, wanted.kind), wanted.kind),
             protocols=general_protocols({"present"}),
         )
     table_at, sorts = cache(read_table), set[str]()

@@ -61,6 +61,8 @@ def score(
     protocol: str | None = None,
     parser: str | None = None,
     scorer: str | None = None,
+    absolute_tolerance: float | None = None,
+    relative_tolerance: float | None = None,
     judge: str | None = None,
     rubric: str | None = None,
     judge_repeats: int | None = None,
@@ -81,6 +83,10 @@ def score(
         How replies are read (see `snellen list parsers`).
     scorer
         How an answer is marked (see `snellen list scorers`), or py:module:function.
+    absolute_tolerance
+        Count a number as right if it is this close to the gold answer.
+    relative_tolerance
+        Count a number as right within this share of the gold answer, such as 0.05.
     judge
         A model that grades open answers.
     rubric
@@ -93,6 +99,8 @@ def score(
         protocol=protocol,
         parser=parser,
         scorer=scorer,
+        absolute_tolerance=absolute_tolerance,
+        relative_tolerance=relative_tolerance,
         judge=judge,
         rubric=rubric,
         judge_repeats=judge_repeats,

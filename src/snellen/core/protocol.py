@@ -18,6 +18,8 @@ from snellen.core.setting import Setting, settings_of
 
 MAX_REPEATS = 1_000_000
 
+TOLERANCES = ("absolute_tolerance", "relative_tolerance")
+
 UNNAMED_JUDGE = "the grades"
 """Opens the `judge_name` of imported grades whose file names no judge."""
 
@@ -266,8 +268,27 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
             flag_type=str,
         ),
     ] = "match"
+    absolute_tolerance: Annotated[
+        float,
+        Setting(
+            help="Count a number as right if it is this close to the gold answer.",
+            least=0,
+            compared_as="scorer",
+        ),
+    ] = 0.0
+    relative_tolerance: Annotated[
+        float,
+        Setting(
+            help="Count a number as right within this share of the gold answer, such as 0.05.",
+            least=0,
+            most=1,
+            compared_as="scorer",
+        ),
+    ] = 0.0
     kinds: Annotated[tuple[str, ...], Setting(compared_as="scorer")] = ()
-    """`name@version` of each of the items' answer kinds that is past its first version."""
+    """`name@version` of each of the items' answer kinds that is past its first version, and of
+    each optional library that they score with.
+    """
     rubric: Annotated[
         Rubric | None,
         Setting(

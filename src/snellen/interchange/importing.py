@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from snellen.answers.registry import kind_versions
 from snellen.benchmarks.benchmark import STANDARD, Benchmark, Wanted
 from snellen.benchmarks.catalogue import benchmark_names, find_benchmark, warn_of_namesake
 from snellen.core.call import Call, Reply
@@ -249,7 +250,8 @@ def _protocol(
     if any(item.options and not has_options(item) for item in items):
         # Without the options, the number to guess among is unknown.
         protocol = replace(protocol, guess="never", guess_seed=0)
-    return scored_as(protocol, parser, None)[0]
+    protocol = scored_as(protocol, parser, None)[0]
+    return replace(protocol, kinds=kind_versions([result.case for result in results], protocol))
 
 
 def _incomplete_unit_warnings(results: Sequence[Result], protocol: Protocol) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from snellen.answers.registry import kind_of
-from snellen.core.protocol import Prompt, Protocol
+from snellen.core.protocol import TOLERANCES, Prompt, Protocol
 from snellen.core.registry import Name
 from snellen.core.result import Result
 from snellen.interchange.entries import Imported
@@ -19,7 +19,7 @@ from snellen.store.runs import read_head
 log = logging.getLogger("snellen")
 
 _REPLY_FIELDS = ("method", "prompt", "circular", "until_decided", "largest_cluster")
-_SCORING_FIELDS = ("name", "parser", "guess", "guess_seed", "scorer", "metrics")
+_SCORING_FIELDS = ("name", "parser", "guess", "guess_seed", "scorer", "metrics", *TOLERANCES)
 
 
 def to_export(protocol: Protocol) -> dict[str, Any]:

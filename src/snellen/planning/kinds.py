@@ -34,7 +34,7 @@ def with_kinds(protocol: Protocol, cases: Sequence[Case]) -> Protocol:
                 "Choose one kind with --kind, or select items with --where."
             )
         protocol = fitted
-    return replace(protocol, kinds=kind_versions(cases))
+    return replace(protocol, kinds=kind_versions(cases, protocol))
 
 
 def named_kind(
@@ -68,7 +68,8 @@ def _with_instruction(protocol: Protocol, kind: Kind) -> Protocol:
 
 def _with_metrics(protocol: Protocol, kind: Kind, cases: Sequence[Case]) -> Protocol:
     metrics = tuple(kind.metrics(cases))
-    if metrics and protocol.metrics == GROUNDING.metrics:  # A file of boxes, read as another kind.
+    # A file of boxes, read as another kind. Its headline depends on its rows.
+    if metrics and all(each in protocol.metrics for each in GROUNDING.metrics):
         return replace(protocol, metrics=metrics, rubric=None)
     if metrics and protocol.metrics == STANDARD.metrics:
         return replace(protocol, metrics=metrics)

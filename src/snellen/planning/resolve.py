@@ -109,7 +109,7 @@ def judged_as(protocol: Protocol, options: Options, judge: Model | None) -> Prot
 def scored_as(protocol: Protocol, parser: str | None, scorer: Any) -> tuple[Protocol, Score | None]:
     """Set the parser and scorer, each with today's version. `scorer` may be a function."""
     if parser and parser.startswith("box:"):
-        if protocol.grid or all(metric.over in ("all", "questions") for metric in protocol.metrics):
+        if protocol.grid or not _has_coordinates(protocol):
             raise InputError(f"--parser {parser} is for replies that give a box's coordinates")
         convention, parser = find_convention(parser.removeprefix("box:")), None
         protocol = replace(protocol, boxes_read_as=convention.name)
@@ -140,6 +140,14 @@ def scored_as(protocol: Protocol, parser: str | None, scorer: Any) -> tuple[Prot
     if Name.parse(parser_name).base != Name.parse(protocol.parser).base:
         protocol = replace(protocol, guess="never", guess_seed=0)
     return replace(protocol, parser=parser_name, scorer=scorer_name), own
+
+
+def _has_coordinates(protocol: Protocol) -> bool:
+    return (
+        "{box_format}" in protocol.prompt.open
+        or Name.parse(protocol.scorer).base == "box"
+        or any(metric.over in ("present", "absent") for metric in protocol.metrics)
+    )
 
 
 def _asked_as(protocol: Protocol, benchmark: Benchmark, options: Options) -> Protocol:

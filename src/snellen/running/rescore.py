@@ -18,7 +18,7 @@ from snellen.calls.tally import Tally
 from snellen.core.errors import InputError
 from snellen.core.item import Case
 from snellen.core.options import Execution, Options
-from snellen.core.protocol import Metric, Protocol, Rubric
+from snellen.core.protocol import TOLERANCES, Metric, Protocol, Rubric
 from snellen.core.result import MISSING, Attempt, Result
 from snellen.datasets.own.mapping import Mapping, read_mapping
 from snellen.planning.kinds import with_kinds
@@ -30,7 +30,12 @@ from snellen.running.job import versions
 from snellen.running.judge import Judge, absent_judge, warn_if_contestant
 from snellen.running.models import to_judge
 from snellen.running.observer import report_run
-from snellen.running.unused_flags import warn_of_unused_in_judging, warn_of_unused_in_scoring
+from snellen.running.unused_flags import (
+    unused_tolerances,
+    warn_of,
+    warn_of_unused_in_judging,
+    warn_of_unused_in_scoring,
+)
 from snellen.scoring.assess import Assessor
 from snellen.scoring.scorers.registry import Score
 from snellen.store.lines import StoreError
@@ -50,7 +55,11 @@ def rescore(run: Run, options: Options, execution: Execution) -> Run:
     if options.protocol:
         protocol = with_scoring_of(protocol, *_named(protocol, options.protocol), results)
     protocol, own_scorer = scored_as(protocol, options.parser, options.scorer)
-    protocol = replace(protocol, kinds=kind_versions(result.case for result in results))
+    cases = [result.case for result in results]
+    given = {name: getattr(options, name) for name in TOLERANCES}
+    protocol = replace(protocol, **{k: float(v) for k, v in given.items() if v is not None})
+    protocol = replace(protocol, kinds=kind_versions(cases, protocol))
+    warn_of(options, unused_tolerances(cases, protocol))
     if model or options.rubric or options.judge_repeats:
         protocol = judged_as(protocol, options, model)
     if any(getattr(protocol, name) != getattr(run.protocol, name) for name in _JUDGING) or model:
@@ -124,6 +133,7 @@ def with_scoring_of(
     elif metrics == (Metric(),) and holds_rotations([result.case for result in results]):
         metrics = CIRCULAR
     protocol = replace(protocol, name=other.name, scorer=other.scorer, metrics=metrics)
+    protocol = replace(protocol, **{name: getattr(other, name) for name in TOLERANCES})
     if other.rubric and not _grades_fit(protocol, other):
         if other.rubric != protocol.rubric:
             # Verdicts under another rubric are of no use: the judge must be named again.

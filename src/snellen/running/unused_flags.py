@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from snellen.answers.registry import kind_named
+from snellen.answers.tolerance import has_tolerance, takes_tolerance
 from snellen.asking.render import slots_of
+from snellen.core.item import Case
 from snellen.core.model import Model, Priced
 from snellen.core.options import Execution, Options, given_flags
-from snellen.core.protocol import SETTINGS
+from snellen.core.protocol import SETTINGS, TOLERANCES, Protocol
 from snellen.core.registry import Name
 from snellen.core.team import Team
 from snellen.datasets.sources.urls import is_url
@@ -85,6 +87,7 @@ def _unused_by_plan(plan: Plan) -> Unused:
     if protocol.circular and hidden and "{label}" not in protocol.prompt.continuation:
         yield "circular", "the prompt hides the options, so every rotation asks the same"
     yield from _unused_on_images(plan)
+    yield from unused_tolerances(plan.cases, protocol)
     if plan.drawn:
         yield "data", "its items are drawn from the seed"
     if not plan.seeded and not set(protocol.treatments) - {"blind"}:
@@ -95,6 +98,15 @@ def _unused_by_plan(plan: Plan) -> Unused:
         yield "box", "--grid asks for cells"
     parser = "box:" if protocol.boxes_read_as else protocol.parser
     yield from _unused_in_scoring(kinds, parser, protocol.scorer)
+
+
+def unused_tolerances(cases: Sequence[Case], protocol: Protocol) -> Unused:
+    if not has_tolerance(protocol):
+        return
+    if Name.parse(protocol.scorer).function:
+        yield from ((name, "your scorer decides what is right") for name in TOLERANCES)
+    elif not takes_tolerance(cases):
+        yield from ((name, "no answer is a number") for name in TOLERANCES)
 
 
 def _unused_on_images(plan: Plan) -> Unused:

@@ -39,6 +39,8 @@ class Assessor:
         scores = self._scores(reading.answer, case)
         attempt = Attempt(key=key, status=status, call=call, reading=reading, scores=scores)
         protocol, kind = self._protocol, kind_of(case)
+        if case.gold and not self._own_scorer:
+            attempt = kind.after_scoring(attempt, case, protocol)
         if not (protocol.rubric and kind.takes(protocol.rubric)):
             return attempt
         return kind.after_judging(with_verdicts(attempt, case, protocol, verdicts), case, protocol)

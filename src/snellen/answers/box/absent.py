@@ -20,7 +20,7 @@ def with_absent(dataset: Dataset, names: Sequence[str]) -> Dataset:
         raise InputError("--absent takes the name of an object")
     pictures: dict[str, list[Case]] = defaultdict(list)
     for case in dataset.cases:
-        if case.kind == "box":
+        if case.kind in ("box", "point"):
             pictures[case.item.images[0].name].append(case)
     if not pictures or dataset.drawn:
         raise InputError(f"--absent is for a file of boxes, and {dataset.source} is none")
@@ -46,4 +46,4 @@ def _absent(beside: Case, name: str) -> Case:
     case = grounding_case(
         id=f"{item.id}/no {name}", image=item.images[0], name=name, box=None, where=beside.where
     )
-    return replace(case, item=replace(case.item, cluster=item.cluster))
+    return replace(case, kind=beside.kind, item=replace(case.item, cluster=item.cluster))

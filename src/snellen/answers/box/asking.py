@@ -34,14 +34,14 @@ def framed_images(images: tuple[Image, ...], convention: Convention) -> tuple[Im
 
 
 @cache
-def box_format(convention: Convention) -> str:
-    return _fill("ask", convention)
+def box_format(convention: Convention, part: str = "ask") -> str:
+    return _fill(part, convention)
 
 
 def model_reply(
-    box: Box | None, description: str, convention: Convention, size: Size | None
+    box: Box | None, description: str, convention: Convention, size: Size | None, part: str = "box"
 ) -> str:
-    """Return the reply of a model that follows the convention."""
+    """Return the reply of a model that follows the convention. `part` names its template."""
     if box is None:
         return _fill("absent", convention)
     if cells := convention.cells:
@@ -55,7 +55,7 @@ def model_reply(
         values = (min(most, max(0.0, value)) for value in to_numbers(box, convention, size))
         numbers = [f"{value:0{pad}.{digits}f}" for value in values]
     return _fill(
-        "box",
+        part,
         convention,
         numbers=", ".join(numbers),
         description=description,

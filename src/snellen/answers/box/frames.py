@@ -24,6 +24,14 @@ def size_as_sent(case: Case, reply: Reply) -> Size:
     return sent_size(size or upright_size(case.item.images[0]), reply.notes)
 
 
+def example_size(case: Case) -> Size | None:
+    """Return the size of a few-shot example's picture, after any treatment."""
+    frame = case.frame or Frame()
+    if frame.convention.scale:
+        return frame.size
+    return next(map(upright_size, case.item.images), frame.size)
+
+
 def reply_frame(case: Case, reply: Reply, protocol: Protocol) -> Frame:
     convention = convention_of(case, protocol)
     try:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from snellen.answers.box.asking import box_format, model_reply
-from snellen.answers.box.frames import reply_frame
+from snellen.answers.box.frames import convention_of, example_size, reply_frame
 from snellen.answers.box.misread import misreading
 from snellen.answers.kind import AnswerCell, Display, Kind
 from snellen.core.box import ABSENT, box_from_text, giou, iou
@@ -16,7 +16,6 @@ from snellen.core.errors import InputError
 from snellen.core.item import Case
 from snellen.core.protocol import Metric, Protocol, Rubric
 from snellen.core.result import MISSING, Attempt, Reading, Result
-from snellen.media.sizes import upright_size
 from snellen.parsing.boxes.reading import read_box
 from snellen.parsing.thinking import visible
 
@@ -50,10 +49,7 @@ class BoxKind(Kind):
         return box_format(convention)
 
     def example_reply(self, case: Case, protocol: Protocol) -> str:
-        frame = case.frame or Frame()
-        size = frame.size
-        if not frame.convention.scale:
-            size = next(map(upright_size, case.item.images), size)
+        frame, size = case.frame or Frame(), example_size(case)
         return model_reply(box_from_text(case.gold[0]), case.reference, frame.convention, size)
 
     def read_reply(self, reply: Reply, case: Case, protocol: Protocol) -> Reading:
@@ -93,7 +89,14 @@ class BoxKind(Kind):
 
     def advice(self, results: Sequence[Result], protocol: Protocol, run_id: str) -> str | None:
         found = misreading(results, protocol)
-        return found.advice(run_id) if found else None
+        if found:
+            return found.advice(run_id)
+        if results and convention_of(results[0].case, protocol).points:
+            return (
+                "the model gives points, which have no area, so GIoU and IoU say nothing of it. "
+                "Go by centre_inside, or run with --kind point."
+            )
+        return None
 
 
 def box_scores(answer: str | None, case: Case) -> dict[str, float]:

@@ -18,7 +18,7 @@ from snellen.parsing.boxes.reading import chosen_in, is_empty, placed
 from snellen.parsing.prose.reply import prepare
 from snellen.parsing.thinking import visible
 
-_MIN_BOXES = 3
+MIN_BOXES = 3
 _MIN_GAIN = 0.1
 
 
@@ -44,7 +44,7 @@ def misreading(results: Sequence[Result], protocol: Protocol) -> Misreading | No
         return None
     used = convention_of(results[0].case, protocol)
     boxes = [found for result in results if (found := _written_and_gold(result, used))]
-    if len(boxes) < _MIN_BOXES:
+    if len(boxes) < MIN_BOXES:
         return None
 
     def fit(convention: Convention) -> float:
@@ -53,8 +53,7 @@ def misreading(results: Sequence[Result], protocol: Protocol) -> Misreading | No
         pairs = ((placed(each, Frame(convention, size))[0], gold) for each, size, gold in boxes)
         return fmean(g.holds(*box.centre) if used.points else iou(box, g) for box, g in pairs)
 
-    others = [*map(find_convention, PLAIN), *(c for _, c in families().values() if not c.scale)]
-    fits = {other.name: fit(other) for other in others if other.points == used.points}
+    fits = {other.name: fit(other) for other in candidates(used)}
     better, value = max(fits, key=fits.__getitem__), fit(used)
     if fits[better] < max(2 * value, value + (3 if used.points else 1) * _MIN_GAIN):
         return None
@@ -62,6 +61,12 @@ def misreading(results: Sequence[Result], protocol: Protocol) -> Misreading | No
     return Misreading(
         used=used.name, better=better, measure=measure, value=value, would_be=fits[better]
     )
+
+
+def candidates(used: Convention) -> list[Convention]:
+    """Return the conventions that replies may have been written in, in place of this one."""
+    others = [*map(find_convention, PLAIN), *(c for _, c in families().values() if not c.scale)]
+    return [other for other in others if other.points == used.points]
 
 
 def _written_and_gold(result: Result, used: Convention) -> tuple[Written, Size | None, Box] | None:

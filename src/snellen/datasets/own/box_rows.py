@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from snellen.answers.box.cases import request_for
+from snellen.answers.point.targets import numbers_to_text
 from snellen.core.box import ABSENT, Box, box_to_text
 from snellen.core.convention import Size
 from snellen.core.errors import BadImage
@@ -22,6 +23,7 @@ from snellen.media.sizes import upright_size
 
 _NO_BOX = ("", ABSENT, "none", "null", "nan", "[]")
 _CORNERS = ("x1", "y1", "x2", "y2")
+_PIECE = re.compile(r"""[^\s,;()\[\]"']+""")
 _ROUNDING = 1e-3
 
 
@@ -56,7 +58,7 @@ def sorts_in(table: Table, columns: Columns, named: BoxColumns) -> set[str]:
             sorts.add("question")
             continue
         with suppress(BadRow):
-            if _numbers(row, named.box) is None:
+            if not _polygon(row, named.box) and _numbers(row, named.box) is None:
                 sorts.add("absent")
             else:
                 sorts |= {"present", "described"} if named.describe(row, columns) else {"present"}
@@ -96,6 +98,11 @@ def with_boxes(
     def boxed(case: Case, row: Row) -> Case:
         if len(images := case.item.images) != 1:
             raise BadRow(f"a box needs one image, and the row has {len(images)}")
+        if corners := _polygon(row, named.box):
+            if columns.kind != "point":
+                raise BadRow("the box is a polygon, which only --kind point takes")
+            gold = _polygon_text(corners, lambda: size_of(images[0]), some_in_pixels)
+            return replace(case, kind="box", gold=(gold,))
         numbers = _numbers(row, named.box)
         box = numbers and _box(numbers, lambda: size_of(images[0]), some_in_pixels)
         reference = named.describe(row, columns) if box else ""
@@ -124,15 +131,34 @@ def _numbers(row: Row, column: str) -> tuple[float, float, float, float] | None:
     if text.count(";") == 3:  # As a spreadsheet with decimal commas has it.
         text = text.replace(",", ".")
     with suppress(ValueError):
-        x1, y1, x2, y2 = map(float, re.findall(r"""[^\s,;()\[\]"']+""", text))
+        x1, y1, x2, y2 = map(float, _PIECE.findall(text))
         if math.isfinite(x1 + y1 + x2 + y2):
             return (x1, y1, x2, y2) if any((x1, y1, x2, y2)) else None
     raise BadRow(f'the box "{text[:60]}" is not four numbers, x1, y1, x2, y2, or "absent"')
 
 
+def _polygon(row: Row, column: str) -> list[float]:
+    """Return x and y of each corner in turn, if the cell has three corners or more."""
+    text = row.text(column, "")
+    with suppress(ValueError):
+        numbers = list(map(float, _PIECE.findall(text)))
+        decimal_commas = text.count(";") == 3 and "(" not in text and "[" not in text[1:]
+        if len(numbers) >= 6 and len(numbers) % 2 == 0 and not decimal_commas:
+            return numbers if math.isfinite(sum(numbers)) else []
+    return []
+
+
+def _polygon_text(numbers: list[float], size: Callable[[], Size], some_in_pixels: bool) -> str:
+    """Check a polygon as the box around it is checked, and scale it from 0 to 1."""
+    xs, ys = numbers[::2], numbers[1::2]
+    _box((min(xs), min(ys), max(xs), max(ys)), size, some_in_pixels)
+    sides = size() if max(numbers) >= 2 else (1, 1)
+    return numbers_to_text([number / sides[n % 2] for n, number in enumerate(numbers)])
+
+
 def _in_pixels(row: Row, column: str) -> bool:
     with suppress(BadRow):
-        return max(_numbers(row, column) or [0]) >= 2
+        return max(_polygon(row, column) or _numbers(row, column) or [0]) >= 2
     return False
 
 

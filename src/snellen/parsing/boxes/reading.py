@@ -33,16 +33,21 @@ def read_box(reply: str, question: str, frame: Frame, *, cut_off: bool = False) 
     text = prepare(reply).text
     written = chosen_in(text, frame.convention, cut_off=cut_off)
     if written is None:
-        if span := denial(text, question):
-            return Reading(ABSENT, "says-absent", span)
-        if declines(text):
-            return Reading(None, "declined", refusal=True)
-        return Reading(None, "no-box" if text.strip() else "empty")
+        return without_box(text, question, "no-box")
     if is_empty(written):
         return Reading(ABSENT, "empty-box", written.span)
     box, mended = placed(written, frame)
     description = _description(reply, text, written.span)
     return Reading(box_to_text(box), "+".join(("box", *mended)), written.span, False, description)
+
+
+def without_box(text: str, question: str, rule: str) -> Reading:
+    """Read a reply that has no coordinates. `rule` is for one that doesn't deny or decline."""
+    if span := denial(text, question):
+        return Reading(ABSENT, "says-absent", span)
+    if declines(text):
+        return Reading(None, "declined", refusal=True)
+    return Reading(None, rule if text.strip() else "empty")
 
 
 def chosen_in(text: str, convention: Convention, *, cut_off: bool) -> Written | None:
@@ -71,17 +76,26 @@ def is_empty(written: Written) -> bool:
 
 def placed(written: Written, frame: Frame) -> tuple[Box, list[str]]:
     """Return the box, ordered and clipped to the picture, and the names of the fixes applied."""
+    ordered = unclipped(written, frame)
+    box = Box(*(min(1.0, max(0.0, value)) for value in ordered.corners))
+    fixes = {"reordered": ordered != _as_written(written, frame), "clipped": box != ordered}
+    return box, [name for name, applied in fixes.items() if applied]
+
+
+def unclipped(written: Written, frame: Frame) -> Box:
+    """Return the box with its corners in order. It may reach outside the picture."""
+    raw = _as_written(written, frame)
+    (x1, x2), (y1, y2) = sorted((raw.x1, raw.x2)), sorted((raw.y1, raw.y2))
+    return Box(x1, y1, x2, y2)
+
+
+def _as_written(written: Written, frame: Frame) -> Box:
     convention = frame.convention
     if written.order:
         convention = replace(convention, order=written.order)
     if written.percent:
         convention = replace(convention, scale=100.0, offset=0.0)
-    raw = to_box(written.numbers, convention, frame.size)
-    (x1, x2), (y1, y2) = sorted((raw.x1, raw.x2)), sorted((raw.y1, raw.y2))
-    ordered = Box(x1, y1, x2, y2)
-    box = Box(*(min(1.0, max(0.0, value)) for value in ordered.corners))
-    fixes = {"reordered": ordered != raw, "clipped": box != ordered}
-    return box, [name for name, applied in fixes.items() if applied]
+    return to_box(written.numbers, convention, frame.size)
 
 
 def _cells(text: str, cells: int, cut_off: bool) -> Iterator[Written]:

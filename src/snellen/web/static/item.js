@@ -90,16 +90,26 @@ function answerDetails({ table, diff }) {
   return [table ? h("table", table.map(row)) : null, diff ? h("p.text", pieces) : null];
 }
 
+/** The boxes of a `Display`, as `ZoomPicture` takes them. */
+function shapesOf(shown) {
+  const { boxes = [], labels = [], outline } = shown || {};
+  return boxes.map((corners, n) => ({ corners, label: labels[n], outline }));
+}
+
 function itemPictures(item) {
   const runs = item.runs ?? [];
   const boxes = (shown) => [
     ...item.gold_shown
-      .flatMap((gold) => gold.boxes ?? [])
-      .map((corners) => ({ corners, label: "gold", gold: true })),
+      .flatMap(shapesOf)
+      .map((shape) => ({ ...shape, label: shape.label ?? "gold", gold: true })),
     ...runs.flatMap((run, n) =>
       (shown(n) ? (run.attempts ?? []) : [])
-        .flatMap((attempt) => attempt.shown?.boxes ?? [])
-        .map((corners) => ({ corners, label: `${n + 1}`, colour: seriesColour(n) })),
+        .flatMap((attempt) => shapesOf(attempt.shown))
+        .map((shape) => ({
+          ...shape,
+          label: `${n + 1} ${shape.label ?? ""}`.trim(),
+          colour: seriesColour(n),
+        })),
     ),
   ];
   const figures = item.pictures.map((picture) => {

@@ -7,6 +7,17 @@ function placed([x1, y1, x2, y2]) {
   return { left: percent(x1), top: percent(y1), width: percent(x2 - x1), height: percent(y2 - y1) };
 }
 
+/** An outline that fills the element of the box around it. */
+function polygon(outline, [x1, y1, x2, y2]) {
+  const make = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
+  const [svg, shape] = [make("svg"), make("polygon")];
+  svg.setAttribute("viewBox", [x1, y1, x2 - x1, y2 - y1].join(" "));
+  svg.setAttribute("preserveAspectRatio", "none");
+  shape.setAttribute("points", outline.flat().join(" "));
+  svg.append(shape);
+  return svg;
+}
+
 /**
  * `element` goes into the page. `stage` is always exactly the picture, so whatever is placed in it
  * by percent stays on its pixels. Places and boxes run from 0 to 1 of the upright picture.
@@ -74,7 +85,7 @@ class ZoomPicture {
     return { x: (event.clientX - left) / width, y: (event.clientY - top) / height };
   }
 
-  /** Each is { corners: [x1, y1, x2, y2], label, colour, gold }. */
+  /** Each is { corners: [x1, y1, x2, y2], label, colour, gold, outline: [[x, y], ...] }. */
   setBoxes(boxes) {
     setChildren(
       this.boxes,
@@ -82,14 +93,17 @@ class ZoomPicture {
     );
   }
 
-  boxElement({ corners, label, colour, gold }) {
+  boxElement({ corners, label, colour, gold, outline }) {
     const style = {
       ...placed(corners),
       "--colour": colour ?? (gold ? "var(--gold)" : "var(--series-1)"),
     };
+    const point = corners[0] === corners[2] && corners[1] === corners[3];
+    const names = [gold && "gold", point && "point", outline && "polygon"].filter(Boolean);
     return h(
       "div.box",
-      { style, class: gold && "gold" },
+      { style, class: names.join(" ") },
+      outline ? polygon(outline, corners) : null,
       label ? h("span.box-label", label) : null,
     );
   }

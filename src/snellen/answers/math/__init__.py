@@ -1,0 +1,1 @@
+"""The kind whose answer is a number or a formula, and formulas among short answers."""

@@ -1,0 +1,47 @@
+"""Whether an answer equals a gold answer, as numbers or as formulas."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from snellen.answers.math.checker import FormulaCheck, check_formulas
+from snellen.answers.math.latex import is_formula, to_latex
+from snellen.answers.math.reading import MAX_FORMULA
+from snellen.answers.tolerance import has_tolerance, is_close, units_agree, within_tolerance
+from snellen.core.protocol import Protocol
+from snellen.parsing.short.matching import matches
+from snellen.parsing.short.numbers import quantity
+
+TIMED_OUT = "timed_out"
+
+
+def formula_scores(answer: str, golds: Sequence[str], protocol: Protocol) -> dict[str, float]:
+    checks = [_check(answer, gold, protocol) for gold in golds]
+    if any(check.equal for check in checks):
+        return {"score": 1.0}
+    return {"score": 0.0} | ({TIMED_OUT: 1.0} if any(check.timed_out for check in checks) else {})
+
+
+def _check(answer: str, gold: str, protocol: Protocol) -> FormulaCheck:
+    if max(len(answer), len(gold)) > MAX_FORMULA:
+        return FormulaCheck(answer == gold)
+    (given, given_unit), (wanted, wanted_unit) = to_latex(answer), to_latex(gold)
+    if not is_formula(gold):
+        return FormulaCheck(matches(answer, gold, "text") or matches(given, gold, "text"))
+    if not units_agree(given_unit, wanted_unit):
+        return FormulaCheck(False)
+    if given.split() == wanted.split():
+        return FormulaCheck(True)
+    if _is_number(given) and _is_number(wanted):
+        equal = matches(given, wanted, "number") or within_tolerance(given, wanted, protocol)
+        return FormulaCheck(equal)
+    check = check_formulas(given, wanted)
+    a, b = check.answer_value, check.gold_value
+    if check.equal or a is None or b is None or not has_tolerance(protocol):
+        return check
+    return FormulaCheck(is_close(Decimal(str(a)), Decimal(str(b)), protocol))
+
+
+def _is_number(latex: str) -> bool:
+    """A letter after a number may be a variable, as in 2m."""
+    found = quantity(latex)
+    return found is not None and not found[1] and not latex[-1:].isalpha()
