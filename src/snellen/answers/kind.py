@@ -54,8 +54,6 @@ class Kind:
     """Follows the question, in place of the standard prompt's request for a word or letter."""
     choice_instruction = ""
     """Takes the place of `instruction` for an item with options."""
-    question = ""
-    """Asked if the data has no column of questions."""
     takes_empty_list = False
     """Whether `[]` is an answer, rather than a missing one."""
     compares_every_metric = False

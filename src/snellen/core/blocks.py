@@ -116,3 +116,5 @@ class Section(Struct, Generic[T], frozen=True):
     """Takes the results of the runs that share a protocol, by model."""
     columns: tuple[str, ...] = ()
     """Group columns that its charts show, so that the report doesn't draw them twice."""
+    metrics: tuple[str, ...] = ()
+    """Prefixes of the metrics that its view shows, so that the terminal doesn't list them twice."""

@@ -41,6 +41,8 @@ def gold_letter(
         fault = f"is no option's {_NAMES[next(iter(ways))]}"
     elif found.keys() & _INDICES:
         fault += '. For an index, set `answer_is = "index0"` or "index1" in a TOML mapping.'
+    elif re.fullmatch(rf"[A-{last}](?:[,;| ]*[A-{last}])+", answer):
+        fault += ". If several options are right together, pass --kind set."
     raise BadRow(f'the answer "{shown}" {fault}')
 
 

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from snellen.answers.registry import kind_of
-from snellen.core.blocks import Block, Group, Notice, Table, View
+from snellen.answers.registry import kind_of, kinds_in
+from snellen.core.blocks import Block, Group, Notice, Section, Table, View
 from snellen.core.result import LEFT_OUT, STATUSES, Result
 from snellen.core.wording import count, dollars, marked, number, shortened, span
 from snellen.results.cautions import cluster_notes, scored_of
@@ -54,13 +54,18 @@ def items_view(run: Run) -> View:
             item["id"],
             item["status"],
             number(item["score"], 2),
-            shortened(_displayed(result, [item["answer"]], result.shown.scores), 24),
+            shortened(_displayed(result, [item["answer"]], result.shown.scores), _width(result)),
             shortened(_displayed(result, item["gold"], {}), 24),
             shortened(item.get("error") or item["reply"] or _ranking(item), 70),
         )
         for item, result in zip(run.items, run.results, strict=True)
     ]
     yield Table(("id", "status", "score", "answer", "gold", "reply"), rows, "..r")
+
+
+def _width(result: Result) -> int:
+    """Other kinds than the short ones say what is wrong with an answer, which needs more room."""
+    return 24 if kind_of(result.case).short else 72
 
 
 def _displayed(result: Result, answers: list[str], scores: dict[str, float]) -> str:
@@ -163,8 +168,9 @@ def _summary(run: Run) -> Iterator[Block]:
         )
     else:
         yield f"no score: {why_no_score(run)}" if run.complete else "no score"
+    in_sections = tuple(prefix for each in _kinds_sections(run) for prefix in each.metrics)
     for name, value in list(run.metrics.items())[1:]:
-        if value is not None:
+        if value is not None and not name.startswith(in_sections):
             yield f"{name} {'  '.join(figure_of(run, name))}"
     yield ", ".join(f"{counts[status]:,} {status}" for status in STATUSES if counts[status])
     yield from map(Notice, remarks(run))
@@ -184,6 +190,10 @@ def _summary(run: Run) -> Iterator[Block]:
     prompt = "unknown" if "prompt" in protocol.unknown else protocol.prompt.name
     how = [protocol.name, protocol.method, f"prompt {prompt}", f"parser {protocol.parser}"]
     yield f"protocol {protocol.id} ({', '.join([*how, *protocol.treatments])}), run {run.id}"
+
+
+def _kinds_sections(run: Run) -> list[Section[Any]]:
+    return [each for kind in kinds_in(r.case for r in run.results) for each in kind.sections]
 
 
 def _call_lines(run: Run, summary: dict[str, Any]) -> Iterator[str]:
@@ -214,7 +224,10 @@ def _call_lines(run: Run, summary: dict[str, Any]) -> Iterator[str]:
 
 def _groups(run: Run, everything: bool) -> View:
     rows, digits = [], run.protocol.metrics[0].digits
+    in_sections = {column for each in _kinds_sections(run) for column in each.columns}
     for column, groups in run.groups.items():
+        if column in in_sections:
+            continue
         if len(groups) > _MOST_GROUP_ROWS and not everything:
             yield f"`snellen show {run.id}` has the {len(groups)} groups of {column}"
         elif 1 < len(groups) < run.counts["items"] and run.value is not None:

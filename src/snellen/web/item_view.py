@@ -18,6 +18,8 @@ from snellen.web.pictures import treated
 
 Plain = dict[str, Any]
 
+_MOST_CLASSES = 10
+
 
 class Answer(Struct, frozen=True):
     """What one run has on an item."""
@@ -145,7 +147,7 @@ def _attempt(attempt: Attempt, case: Case) -> Plain:
             "reply": [reply.text[:start], reply.text[start:end], reply.text[end:]],
             "cut_off": reply.finish == "length",
             "reasoning": reply.reasoning,
-            "likelihoods": _likelihoods(reply.likelihoods),
+            "likelihoods": _likelihoods(reply.likelihoods, case.item.classes),
             "notes": reply.notes,
             "trace": reply.trace,
             "usage": msgspec.to_builtins(reply.usage),
@@ -160,20 +162,21 @@ def _displayed(case: Case, answer: str, scores: dict[str, float]) -> Any:
     return msgspec.to_builtins(kind_of(case).display(answer, case, scores))
 
 
-def _likelihoods(likelihoods: Sequence[Likelihood]) -> list[Plain]:
+def _likelihoods(likelihoods: Sequence[Likelihood], classes: Sequence[str]) -> list[Plain]:
     """`share` is an option's part of the probability that all of the options have together."""
     known = [each.logprob for each in likelihoods if each.logprob is not None]
     top = max(filter(math.isfinite, known), default=0.0)
     total = sum(math.exp(logprob - top) for logprob in known) or 1.0
-    return [
+    rows: list[Plain] = [
         {
             "letter": letter,
             "logprob": each.logprob,
             "tokens": each.tokens,
             "share": 0.0 if each.logprob is None else math.exp(each.logprob - top) / total,
         }
-        for letter, each in zip(LETTERS, likelihoods, strict=False)
+        for letter, each in zip(classes or LETTERS, likelihoods, strict=False)
     ]
+    return sorted(rows, key=lambda row: -row["share"])[:_MOST_CLASSES] if classes else rows
 
 
 def _verdict(verdict: Verdict) -> Plain:

@@ -21,7 +21,6 @@ from snellen.parsing.thinking import visible
 
 class Classes(Kind):
     instruction = "Answer with exactly one of these labels: {classes}"
-    question = "Which class does this picture belong to?"
     sections = (SECTION,)
     compares_every_metric = True
 

@@ -28,7 +28,6 @@ class Fields(Kind):
         "Answer with one JSON object that has the keys {fields}. "
         "Use null for a value that is not shown."
     )
-    question = "Read these fields from the picture."
     sections = (SECTION,)
     compares_every_metric = True
 

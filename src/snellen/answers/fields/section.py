@@ -68,4 +68,4 @@ def _charts(by_model: Mapping[str, dict[str, FieldFigures]]) -> Iterator[Chart]:
         yield Bars("Accuracy by field", caption, names, series, "accuracy")
 
 
-SECTION = Section("fields", _compute, _view, _charts)
+SECTION = Section("fields", _compute, _view, _charts, metrics=(FIELD,))

@@ -36,7 +36,6 @@ class Sets(Kind):
         "Answer with the letters of all the options that apply, separated by commas, "
         'or with "none".'
     )
-    question = "Which tags describe this picture?"
     takes_empty_list = True
     compares_every_metric = True
 

@@ -7,7 +7,8 @@ from snellen.core.errors import InputError
 from snellen.datasets.own.media_columns import PICTURE, kind_of_file
 from snellen.datasets.row import Row, Table, refuse_large
 
-_COLUMNS = ("id", "image", "answer")
+_COLUMNS = ("id", "image", "question", "answer")
+_QUESTION = "Which class does this picture belong to?"
 _SPLITS = frozenset({"train", "training", "test", "testing", "val", "valid", "validation", "dev"})
 
 
@@ -26,7 +27,7 @@ def read_class_folders(folder: Path) -> Table:
     for each in classes:
         before = len(rows)
         for path in _pictures(each):
-            cells = path.relative_to(folder).as_posix(), str(path.absolute()), each.name
+            cells = path.relative_to(folder).as_posix(), str(path.absolute()), _QUESTION, each.name
             rows.append(
                 Row(dict(zip(_COLUMNS, cells, strict=True)), str(path), len(rows) + 1, path)
             )
