@@ -78,6 +78,11 @@ PROTOCOL_FLAGS = {
     "box": ["--box", "gemini"],
     "grid": ["--grid", 3],
     "repeats": ["--repeats", 2],
+    "kind": ["--kind", "set"],
+    "structured": ["--structured"],
+    "absolute_tolerance": ["--absolute-tolerance", 1],
+    "relative_tolerance": ["--relative-tolerance", 0.05],
+    "strategy": ["--strategy", "unknown"],
 }
 
 SETTINGS = {

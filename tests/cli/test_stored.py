@@ -58,7 +58,8 @@ def test_every_listed_scorer_and_parser_scores_a_choice_or_says_why_not(cli, tmp
         for each in listed[f"{kind}s"]
         if cli("score", run.id, f"--{kind}", each["name"]).status
     ]
-    assert (listed["scorers"][0]["name"], refused) == ("match", ["box", "rank-sum", "rank-mean"])
+    assert "match" in [each["name"] for each in listed["scorers"]]
+    assert sorted(refused) == ["box", "rank-mean", "rank-sum"]
 
 
 def test_a_methods_paragraph_claims_no_greedy_decoding_that_was_not_sent(cli, tmp_path):

@@ -16,7 +16,7 @@ from tests.support.commands import number_in, write_rows
 PACKAGE = Path(__file__).with_name("package")
 REGISTRIES = (KINDS, STRATEGIES, PARSERS, SCORERS, AGGREGATORS)
 SIGNS = [["exit", "left", "only", "stop", "taxi"][: 1 + n % 5] for n in range(30)]
-MODEL = f"py:{__name__}:reader"
+MODEL = f"py:{__name__}:reader,id=1"
 PROMPTS = []
 
 
@@ -45,7 +45,11 @@ def installed(tmp_path, monkeypatch):
 
 def signs(folder, answer=lambda words: words):
     rows = [
-        {"id": f"s{n}", "question": f"[{n}] What does the sign say?", "answer": answer(words)}
+        {
+            "id": f"s{n}",
+            "question": f"[{n}] Which words does the sign say?",
+            "answer": answer(words),
+        }
         for n, words in enumerate(SIGNS)
     ]
     return write_rows(folder / "signs.jsonl", rows)

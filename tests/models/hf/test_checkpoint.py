@@ -15,7 +15,7 @@ import safetensors.torch
 from snellen.core.errors import InputError
 from snellen.core.model import ModelSpec
 from snellen.models import hf
-from snellen.models.hf import checkpoint, from_loaded, from_spec
+from snellen.models.hf import from_loaded, from_spec
 from tests.support import tiny_models as tiny
 from tests.support.tiny_models import answers, asking, noise
 
@@ -63,7 +63,7 @@ def test_a_remembered_digest_is_dropped_though_size_and_mtime_stay(folder, tmp_p
     weights = folder / "extra.bin"
     weights.write_bytes(b"a" * 2**21)
     later = time.time() + 60
-    monkeypatch.setattr(checkpoint.time, "time", lambda: later)
+    monkeypatch.setattr(time, "time", lambda: later)
     before, stat = model_at(folder).card.id, weights.stat()
     assert len(list((tmp_path / "cache/snellen/digests").iterdir())) == 1
     assert model_at(folder).card.id == before
