@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from snellen.answers.registry import prepared
 from snellen.benchmarks.benchmark import Benchmark, Wanted
+from snellen.benchmarks.class_folders import class_benchmark
 from snellen.benchmarks.declared import from_mapping
 from snellen.benchmarks.protocols import general_protocols
 from snellen.core.errors import InputError, unknown_name
@@ -65,6 +66,8 @@ def find_benchmark(name: str | Path, also_known: tuple[str, ...] = ()) -> Benchm
     if (path / ANNOTATED).is_file():
         return file_benchmark(path / ANNOTATED)
     if path.is_dir():
+        if found := class_benchmark(path, _own_name(path.resolve().name, path)):
+            return found
         raise InputError(f"{path} is a folder: name the data file in it")
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"{path}: no such file")

@@ -35,6 +35,8 @@ def warn_of_unused(options: Options, jobs: Sequence[Job]) -> None:
     for model in {job.caller.model_id: job.caller.model for job in jobs}.values():
         # A model may declare the options that never reach it.
         ignored: dict[str, str] = getattr(model, "ignores", {})
+        if not any(getattr(leaf, "sends_schema", False) for leaf in _leaves(model)):
+            ignored = ignored | {"structured": "it takes no schema, and goes by the prompt alone"}
         if any(job.plan.protocol.method == "generate" for job in jobs):
             warn_of(options, iter(ignored.items()), f" on {model.card.label}")
 
@@ -126,7 +128,7 @@ def _unused_in_scoring(kinds: set[str], parser: str, scorer: str) -> Unused:
     if not kinds or any(kind_named(name).short for name in kinds):
         return
     own_rule = f"the kind {min(kinds)} has its own"
-    if not parser.startswith("box:"):
+    if not parser.startswith(("box:", "rank-")):
         advice = "; see --parser box:NAME" if kind_named(min(kinds)).coordinates else ""
         yield "parser", f"{own_rule} way to read replies{advice}"
     if not Name.parse(scorer).function:
