@@ -23,7 +23,6 @@ _UNITS: dict[str, Callable[[str], Sequence[str]]] = {"cer": str, "wer": str.spli
 
 class Transcript(Kind):
     instruction = "Write only the text, exactly as it stands, in reading order."
-    question = "Transcribe the text in the picture."
 
     def read_gold(self, cell: AnswerCell) -> tuple[str, ...]:
         """The cell's own text: `["a"]` may be what the picture says."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from snellen.answers.registry import kind_of, kinds_in
-from snellen.core.blocks import Block, Group, Notice, Section, Table, View
+from snellen.core.blocks import Block, Group, Notice, Paragraph, Section, Table, View
 from snellen.core.result import LEFT_OUT, STATUSES, Result
 from snellen.core.wording import count, dollars, marked, number, shortened, span
 from snellen.results.cautions import cluster_notes, scored_of
@@ -61,6 +61,20 @@ def items_view(run: Run) -> View:
         for item, result in zip(run.items, run.results, strict=True)
     ]
     yield Table(("id", "status", "score", "answer", "gold", "reply"), rows, "..r")
+    if diffs := list(filter(None, map(_marked_diff, run.results))):
+        yield ""
+        yield Group("Differences from the gold answers: [-missing-], {+extra+}", diffs)
+
+
+def _marked_diff(result: Result) -> Paragraph | None:
+    attempt = result.shown
+    if not (attempt.reading and attempt.reading.answer):
+        return None
+    diff = kind_of(result.case).display(attempt.reading.answer, result.case, attempt.scores).diff
+    if all(change == "same" for change, _ in diff):
+        return None
+    forms = {"same": "%s", "missing": "[-%s-]", "extra": "{+%s+}"}
+    return Paragraph(f"{result.case.item.id}: " + "".join(forms[c] % text for c, text in diff))
 
 
 def _width(result: Result) -> int:
