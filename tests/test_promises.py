@@ -35,7 +35,10 @@ def test_the_public_names_are_those_on_record(cli):
     """A name may be added to `public.txt`, and never taken from it."""
     lines = (ROOT / "tests/public.txt").read_text().splitlines()
     recorded = {where: set(names.split()) for where, names in (each.split(":") for each in lines)}
-    assert {where: set(names) for where, names in public_names()} == recorded
+    found = {where: set(names) for where, names in public_names()}
+    # A later benchmark is on record through its file in `pins/benchmarks`.
+    recorded["benchmarks"] |= {path.stem for path in ROOT.glob("tests/pins/benchmarks/*.json")}
+    assert found == recorded
 
 
 def test_each_promise_names_tests_that_exist():

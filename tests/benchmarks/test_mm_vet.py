@@ -6,7 +6,7 @@ import pytest
 import snellen
 from snellen.benchmarks.benchmark import Wanted
 from snellen.benchmarks.catalogue import benchmark_names, find_benchmark
-from snellen.benchmarks.suites import PROVISION
+from snellen.benchmarks.suites import built_in_suites
 from snellen.core.item import Case, Item
 from snellen.planning.plan import fingerprint
 from snellen.scoring.scorers.and_or import and_or
@@ -18,7 +18,7 @@ REPLIES = {"v1_0": "It is crimson.", "v1_1": "x = 7", "v1_2": "I'm sorry, I can'
 
 
 def test_the_provision_suite_is_complete():
-    assert set(PROVISION.members) <= set(benchmark_names())
+    assert set(built_in_suites()["provision"].members) <= set(benchmark_names())
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ from snellen.benchmarks.catalogue import benchmark_names, find_benchmark
 
 SOURCE = Path(snellen.__file__).parent
 BUILT_IN = "snellen.benchmarks.builtin"
-# These may list names, but not test them: members of a suite or preset, and rules named after one.
-LISTS = ("benchmarks/suites.py", "experiments/variants.py", "parsing/", "scoring/scorers/")
+# These may list names, but not test them: members of a preset, and rules named after one.
+LISTS = ("experiments/variants.py", "parsing/", "scoring/scorers/")
 # These read a benchmark's own file format, and so may name it and import its modules.
 FORMATS = ("interchange/readers/", "web/annotate/")
 

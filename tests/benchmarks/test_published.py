@@ -13,6 +13,7 @@ from snellen.benchmarks.published import Published
 from snellen.core.errors import InputError
 from snellen.datasets.formats.tables import read_rows
 from snellen.planning.plan import fingerprint
+from tests.support.examples import all_examples
 from tests.support.hub_copies import COLOUR, ROWS, png, write_copy, write_csv, write_parquet
 
 BASE64 = base64.b64encode(png("red")).decode()
@@ -58,7 +59,8 @@ def test_datasets_loads_the_same_items_by_the_hubs_name(name, copies, tmp_path, 
 def test_every_split_loads_and_hidden_answers_give_no_gold(name, copies):
     benchmark = find_benchmark(name)
     assert isinstance(benchmark.load, Published)
-    for split in benchmark.splits:
+    elsewhere = {example.split for example in all_examples() if example.benchmark == name}
+    for split in set(benchmark.splits) - elsewhere:
         dataset = load(name, copies / name, split=split)
         assert dataset.problems == ()
         assert {bool(case.gold) for case in dataset.cases} == {

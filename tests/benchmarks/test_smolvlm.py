@@ -10,7 +10,7 @@ MODEL = "hf:HuggingFaceTB/SmolVLM-256M-Instruct,do_image_splitting=false"
 
 
 @pytest.mark.real_model
-def test_smolvlm_runs_every_benchmark_in_one_command(copies, tmp_path):
+def test_smolvlm_runs_the_benchmarks_of_hub_copies_in_one_command(copies, tmp_path):
     pytest.importorskip("transformers")
     command = [sys.executable, "-m", "snellen", "run", *ROWS, "-m", MODEL, "--data", copies]
     options = ["--limit", "1", "--max-tokens", "8", "--store", tmp_path, "--json"]

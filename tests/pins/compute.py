@@ -1,13 +1,15 @@
 """What must not change: protocol ids, call keys, and each parser's and scorer's results.
 
 `python -m tests.pins.compute` adds new entries to the JSON files here and drops those of old
-versions. It never changes the value of an entry.
+versions. It never changes the value of an entry. An argument, such as `benchmarks`, picks files.
 """
 
 import base64
 import json
 import re
+import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import snellen
@@ -27,12 +29,14 @@ FOLDER = Path(__file__).parent
 CORPUS = json.loads((FOLDER / "corpus.json").read_text(encoding="utf-8"))
 KEY = re.compile(r'"key":"(\w{32})"')
 DRAWN = ("eyechart", "eyechart-search")
+IN_ONE_FILE = (*ROWS, *DRAWN, "benchlmm", "wimmelbench")
+"""The benchmarks in protocols.json. Each other one has its own file in `benchmarks/`."""
 
 
 def protocol_ids(folder):
     """Of every protocol and split, on invented rows. An id covers the items, prompt and scoring."""
     found = {}
-    for name in benchmark_names():
+    for name in IN_ONE_FILE:
         benchmark = find_benchmark(name)
         data = write_copy(name, folder) if name in ROWS else None
         for protocol, declared in benchmark.all_protocols.items():
@@ -46,6 +50,10 @@ def protocol_ids(folder):
                     continue
                 found[f"{name} {protocol} {split} {planned.parser} {planned.scorer}"] = planned.id
     return found
+
+
+def declared_ids(name, folder):
+    return {key: protocol.id for key, protocol in find_benchmark(name).all_protocols.items()}
 
 
 def answers_b(query):
@@ -172,16 +180,23 @@ PINS = {
     "calls": call_keys,
     "parsers": lambda folder: parser_results(),
     "scorers": lambda folder: scorer_results(),
+    **{
+        f"benchmarks/{name}": partial(declared_ids, name)
+        for name in benchmark_names()
+        if name not in IN_ONE_FILE
+    },
 }
 
 
 def pinned(name):
-    return json.loads((FOLDER / f"{name}.json").read_text())
+    path = FOLDER / f"{name}.json"
+    return json.loads(path.read_text()) if path.exists() else {}
 
 
 if __name__ == "__main__":
-    for name, compute in PINS.items():
+    (FOLDER / "benchmarks").mkdir(exist_ok=True)
+    for name in (name for name in PINS if name.startswith(tuple(sys.argv[1:]) or "")):
         with tempfile.TemporaryDirectory() as scratch:
-            found, known = compute(Path(scratch)), pinned(name)
+            found, known = PINS[name](Path(scratch)), pinned(name)
         entries = {key: known.get(key, value) for key, value in found.items()}
         (FOLDER / f"{name}.json").write_text(json.dumps(entries, indent=0, sort_keys=True) + "\n")

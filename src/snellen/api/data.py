@@ -9,6 +9,7 @@ from snellen.api.results import CommandResult
 from snellen.core.errors import InputError
 from snellen.core.options import from_keywords
 from snellen.core.wording import count
+from snellen.planning.load_checks import load_warnings
 from snellen.planning.plan import Planner
 from snellen.planning.vetting import broken_images, duplicate_rows
 from snellen.running.evaluate import to_benchmark
@@ -25,16 +26,19 @@ def check(
 ) -> CommandResult:
     """Find every bad row, broken image and duplicate of a benchmark, as `snellen check` does.
 
-    The result has `benchmark`, `items`, `duplicates` and `problems`. `store` is accepted, as by
-    the other functions, and not used.
+    The result has `benchmark`, `items`, `duplicates`, `problems` and `warnings`. `store` is
+    accepted, as by the other functions, and not used.
     """
     found = to_benchmark(one_benchmark(benchmark, None))
     options, _ = from_keywords({"data": data, "split": split, "fetch_urls": fetch_urls})
-    dataset = Planner(found).unvetted(options)
+    planner = Planner(found)
+    dataset = planner.unvetted(options)
     broken = broken_images(dataset.cases)
     sound = [case for case in dataset.cases if case.item.id not in broken]
     repeated = duplicate_rows(sound)
     problems = [*dataset.problems, *broken.values(), *repeated]
+    wanted = planner.wanted(found.all_protocols["standard"], options)
+    warnings = load_warnings(found, wanted, dataset, sound)
     faults = sum(problem.fatal for problem in problems)
 
     def lines() -> Iterator[str]:
@@ -42,6 +46,7 @@ def check(
             yield dataset.reading
         for problem in problems:
             yield f"{problem}" if problem.fatal else f"{problem} (a warning: the row stays in)"
+        yield from (f"Warning: {warning}" for warning in warnings)
         groups = dict.fromkeys(name for case in sound for name in case.item.groups)
         yield (
             f"{found.name}: {count(len(sound), 'sound item')}, {count(faults, 'fault')}. "
@@ -54,7 +59,7 @@ def check(
             yield f"{count(len(repeated), 'duplicate')}: identical requests count as one cluster."
 
     counts = {"items": len(sound), "duplicates": len(repeated)}
-    fields = {"benchmark": found.name, **counts, "problems": problems}
+    fields = {"benchmark": found.name, **counts, "problems": problems, "warnings": warnings}
     return CommandResult(fields, lambda: [*lines()], lambda: problems, not faults)
 
 

@@ -1,6 +1,7 @@
 """`list_names`: benchmarks, stored runs, and the names that options take."""
 
 import logging
+import textwrap
 import time
 from pathlib import Path
 from typing import Any, get_args
@@ -11,7 +12,9 @@ from snellen.api.results import CommandResult
 from snellen.asking.prompts import built_in, prompt_names
 from snellen.asking.styles import styles
 from snellen.benchmarks.catalogue import benchmark_names, find_benchmark
-from snellen.core.blocks import Table, View
+from snellen.benchmarks.names import plain_name
+from snellen.benchmarks.suites import built_in_suites
+from snellen.core.blocks import Group, Paragraph, Table, View
 from snellen.core.errors import unknown_name
 from snellen.core.listing import Listing
 from snellen.core.options import DEFAULT_STORE
@@ -25,12 +28,23 @@ from snellen.scoring.rubric import find_rubric, rubric_names
 from snellen.scoring.scorers.registry import SCORERS
 from snellen.store.runs import list_heads
 
+_WIDTH = 100
+_MOST_IN_FULL = 8
 
-def list_names(what: Listing | None = None, *, store: PathName = DEFAULT_STORE) -> CommandResult:
-    """Return the names of one kind or of all kinds, as `snellen list` does."""
+
+def list_names(
+    what: Listing | None = None, search: str = "", *, store: PathName = DEFAULT_STORE
+) -> CommandResult:
+    """Return the names of one kind or of all kinds, as `snellen list` does.
+
+    With `search`, only the entries that hold each of its words are returned.
+    """
     if what and what not in get_args(Listing):
         raise unknown_name("kind of name", what, get_args(Listing))
-    listed = {kind: _rows(kind, Path(store)) for kind in ([what] if what else get_args(Listing))}
+    listed = {
+        kind: [row for row in _rows(kind, Path(store)) if _matches(row, search)]
+        for kind in ([what] if what else get_args(Listing))
+    }
     return CommandResult(
         listed,
         lambda: _view(listed),
@@ -38,13 +52,58 @@ def list_names(what: Listing | None = None, *, store: PathName = DEFAULT_STORE) 
     )
 
 
+def _matches(row: dict[str, Any], search: str) -> bool:
+    """Case and separators don't count in a word, which must lie within one word of the row."""
+    words = [plain_name(word) for value in row.values() for word in _cell(value).split()]
+    return all(any(plain_name(wanted) in word for word in words) for wanted in search.split())
+
+
 def _view(listed: dict[str, list[dict[str, Any]]]) -> View:
     for position, (kind, rows) in enumerate(listed.items()):
         if position:
             yield ""
         yield kind.capitalize() if rows else f"{kind.capitalize()}: none"
-        if rows:
+        if kind == "benchmarks" and rows:
+            yield from _benchmarks_view(rows)
+        elif kind == "suites" and rows:
+            cells = [[row["name"], _cell(row["members"])] for row in rows]
+            yield _wrapped(["name", "members"], cells)
+        elif rows:
             yield Table(list(rows[0]), [list(map(_cell, row.values())) for row in rows])
+
+
+def _benchmarks_view(rows: list[dict[str, Any]]) -> View:
+    cells = [
+        [
+            row["name"],
+            f"{row['items']:,}" if row["items"] else "",
+            _cell(row["tested_on"]),
+            row["title"],
+        ]
+        for row in rows
+    ]
+    yield _wrapped(["name", "items", "tested on", "title"], cells, ".r")
+    yield ""
+    yield "Tested on real items, on real recorded replies, or only on invented rows in its schema."
+    if len(rows) > _MOST_IN_FULL:
+        yield "`snellen list benchmarks WORD` searches, and shows splits and protocols."
+        return
+    for row in rows:
+        details = ("splits", "protocols", "aliases", "suites", "citation")
+        yield ""
+        yield Group(row["name"], [Paragraph(f"{k}: {_cell(row[k])}") for k in details if row[k]])
+
+
+def _wrapped(header: list[str], rows: list[list[str]], align: str = "") -> Table:
+    """Return a table whose last column goes on in further rows, so that it fits `_WIDTH`."""
+    *fixed, _ = zip(header, *rows, strict=True)
+    room = max(20, _WIDTH - sum(max(map(len, column)) + 2 for column in fixed))
+    lines = [
+        [*([""] * len(first) if position else first), text]
+        for *first, last in rows
+        for position, text in enumerate(textwrap.wrap(last, room, break_on_hyphens=False) or [""])
+    ]
+    return Table(header, lines, align)
 
 
 def _cell(value: Any) -> str:
@@ -63,6 +122,10 @@ def _rows(kind: str, store: Path) -> list[dict[str, Any]]:
                     "protocols": list(found.all_protocols),
                     "splits": list(found.splits),
                     "items": next(iter(found.items.values()), None),
+                    "tested_on": list(found.tested_on),
+                    "aliases": [f"{n} ({how})" if how else n for n, how in found.aliases.items()],
+                    "suites": [s.name for s in built_in_suites().values() if name in s.members],
+                    "citation": found.citation,
                 }
                 for name in benchmark_names()
             ]

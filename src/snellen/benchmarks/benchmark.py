@@ -55,6 +55,10 @@ class Benchmark(Struct, frozen=True, kw_only=True):
     name: str
     title: str = ""
     citation: str = ""
+    tested_on: tuple[str, ...] = ()
+    """Real `items`, real recorded `replies`, or only its `schema`."""
+    aliases: dict[str, str] = {}
+    """Other tools' names, each with the flags that select its part, or "" for the default."""
     load: Callable[[Wanted], Dataset]
     protocols: dict[str, Protocol] = {}
     """By name. `standard` is `STANDARD` unless it is given, and `official` is `standard`."""

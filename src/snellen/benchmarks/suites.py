@@ -1,5 +1,9 @@
 """Suites: benchmarks that are run together and averaged."""
 
+import tomllib
+from functools import cache
+from pathlib import Path
+
 from msgspec import Struct
 
 
@@ -8,12 +12,15 @@ class Column(Struct, frozen=True):
     benchmark: str
     metric: str | None = None
     """By default, the benchmark's first metric that is a percentage."""
+    note: str = ""
+    """Shown below the figures."""
 
 
 class Suite(Struct, frozen=True):
     name: str
     averages: dict[str, tuple[Column, ...]]
     """Each is the arithmetic mean of its columns. The first is the headline."""
+    title: str = ""
 
     @classmethod
     def of(cls, name: str, members: list[str]) -> "Suite":
@@ -28,34 +35,20 @@ class Suite(Struct, frozen=True):
         return list(dict.fromkeys(column.benchmark for column in self.columns))
 
 
-_IN_THE_PAPER = (
-    Column("SEED", "seed-bench"),
-    Column("MMBench", "mmbench"),
-    Column("MME", "mme", "accuracy"),
-    Column("Q-Bench2", "q-bench2"),
-    Column("MMMU", "mmmu"),
-    Column("RealWorldQA", "realworldqa"),
-)
+@cache
+def built_in_suites() -> dict[str, Suite]:
+    """Return the suites that suites.toml declares."""
+    declared = tomllib.loads(Path(__file__).with_name("suites.toml").read_text(encoding="utf-8"))
+    return {
+        name: Suite(
+            name,
+            {average: tuple(map(_column, each)) for average, each in table["averages"].items()},
+            table["title"],
+        )
+        for name, table in declared.items()
+    }
 
-# The benchmarks of the ProVision paper (arXiv:2412.07012).
-PROVISION = Suite(
-    "provision",
-    {
-        "Avg.": (
-            Column("CV-Bench", "cv-bench"),
-            *_IN_THE_PAPER,
-            Column("MMStar", "mmstar"),
-            Column("MM-Vet", "mm-vet"),
-            Column("Mantis-Eval", "mantis-eval"),
-            Column("MMT-Bench", "mmt-bench"),
-            Column("TextVQA", "textvqa"),
-        ),
-        "Avg. of the paper's 8": (
-            Column("CV-Bench 2D", "cv-bench", "2d"),
-            Column("CV-Bench 3D", "cv-bench", "3d"),
-            *_IN_THE_PAPER,
-        ),
-    },
-)
 
-SUITES = {PROVISION.name: PROVISION}
+def _column(declared: str | dict[str, str]) -> Column:
+    fields = {"benchmark": declared} if isinstance(declared, str) else declared
+    return Column(**{"title": fields["benchmark"], **fields})

@@ -44,18 +44,25 @@ def check(
 
 
 def list_names(
-    what: Listing | None = None, /, *, store: Store = DEFAULT_STORE, json: Json = False
+    what: Listing | None = None,
+    search: str = "",
+    /,
+    *,
+    store: Store = DEFAULT_STORE,
+    json: Json = False,
 ) -> int:
     """List benchmarks, stored runs, models, and the names that other flags take.
 
-    Example: snellen list runs
+    Example: snellen list benchmarks chart
 
     Parameters
     ----------
     what
         One kind (default: all of them).
+    search
+        Only the entries that hold each of these words.
     """
-    return print_result(snellen.list_names(what, store=store), json)
+    return print_result(snellen.list_names(what, search, store=store), json)
 
 
 def fetch(*benchmarks: str, models: Models = [], split: str | None = None) -> int:  # noqa: B006

@@ -27,6 +27,7 @@ from snellen.datasets.sources.remote import fetch_images
 from snellen.parsing.boxes.conventions import find_convention
 from snellen.planning.examples import Questions, choose_examples
 from snellen.planning.kinds import named_kind, with_kinds
+from snellen.planning.load_checks import load_warnings
 from snellen.planning.resolve import resolve
 from snellen.planning.rotations import with_rotations
 from snellen.planning.validation import validated
@@ -78,6 +79,7 @@ class Planner:
         self.benchmark = benchmark
         self._declared = benchmark.all_protocols["standard"].data
         self._announced = False
+        self._checked: dict[tuple[Wanted, tuple[str, ...]], tuple[str, ...]] = {}
         self._loaded: dict[tuple[Wanted, bool], tuple[Dataset, tuple[str, ...]]] = {}
 
     def plan(self, options: Options) -> Plan:
@@ -124,6 +126,7 @@ class Planner:
         warnings += group_warnings(cases)
         if not dataset.drawn:
             fetch_images((*cases, *examples))
+        warnings += self._load_warnings(wanted, dataset, chosen.cases)
         stated, media = protocol.data.fingerprint, media_versions((*cases, *examples))
         if older := [each for each in protocol.media if each not in media]:
             warnings += (
@@ -190,6 +193,15 @@ class Planner:
             fetch_urls=options.fetch_urls,
             kind=kind and KINDS.find(kind).name,
         )
+
+    def _load_warnings(
+        self, wanted: Wanted, dataset: Dataset, cases: Sequence[Case]
+    ) -> tuple[str, ...]:
+        """An audit makes many plans of the same items, which are checked once."""
+        key = wanted, tuple(case.item.id for case in cases)
+        if key not in self._checked:
+            self._checked[key] = load_warnings(self.benchmark, wanted, dataset, cases)
+        return self._checked[key]
 
     def _announce(self, dataset: Dataset, options: Options) -> None:
         if self._announced:

@@ -86,6 +86,8 @@ def percent_metric(run: Run) -> str | None:
 
 
 def _notes(column: Column, run: Run) -> Iterator[str]:
+    if column.note:
+        yield column.note
     if not run.complete:
         yield incomplete_note(column.title, run)
     if percent_metric(run) != run.metric:

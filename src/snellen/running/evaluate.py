@@ -11,8 +11,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from snellen.benchmarks.benchmark import Benchmark
-from snellen.benchmarks.catalogue import benchmark_names, built_in_of, find_benchmark
-from snellen.benchmarks.suites import SUITES, Suite
+from snellen.benchmarks.catalogue import benchmark_names, built_in_of
+from snellen.benchmarks.names import find_by_any_name, usual_name
+from snellen.benchmarks.suites import Suite, built_in_suites
 from snellen.core.errors import InputError
 from snellen.core.options import Execution, Options
 from snellen.planning.plan import Plan, Planner
@@ -53,7 +54,10 @@ class Evaluation(Struct, frozen=True):
 
 
 def all_suites(config: Config) -> dict[str, Suite]:
-    return SUITES | {name: Suite.of(name, members) for name, members in config.suites.items()}
+    own = config.suites.items()
+    return built_in_suites() | {
+        name: Suite.of(name, [*map(usual_name, each)]) for name, each in own
+    }
 
 
 def to_benchmark(given: BenchmarkName) -> Benchmark:
@@ -62,7 +66,7 @@ def to_benchmark(given: BenchmarkName) -> Benchmark:
     suites = all_suites(read_config())
     if given in suites:
         raise InputError(f"{given} is a suite, and this takes one benchmark")
-    return find_benchmark(given, tuple(suites))
+    return find_by_any_name(given, suites)
 
 
 def expand(names: Sequence[BenchmarkName]) -> tuple[dict[str, BenchmarkName], list[Suite]]:
@@ -72,8 +76,12 @@ def expand(names: Sequence[BenchmarkName]) -> tuple[dict[str, BenchmarkName], li
     suites = []
     for name in names:
         if isinstance(name, str) and name in known:
+            if Path(name).exists():
+                log.warning("the suite %s is run. For your own data, write ./%s", name, name)
             suites.append(known[name])
             members |= {member: member for member in known[name].members}
+        elif isinstance(name, str):
+            members[usual_name(name)] = name
         else:
             members[name.name if isinstance(name, Benchmark) else str(name)] = name
     return members, suites

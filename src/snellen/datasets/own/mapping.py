@@ -78,12 +78,25 @@ class Sections(Struct, frozen=True, forbid_unknown_fields=True):
     styles: bool = False
 
 
+class Notes(Struct, frozen=True, forbid_unknown_fields=True):
+    """Text for the manual's list of benchmarks."""
+
+    metric: str = ""
+    protocols: dict[str, str] = {}
+    """How each differs from `standard`."""
+    general: str = ""
+
+
 class Mapping(Struct, frozen=True, kw_only=True):
     """docs/data.md describes each key. `benchmarks.declared` interprets the protocols."""
 
     name: str = ""
     title: str = ""
     citation: str = ""
+    tested_on: tuple[Literal["items", "replies", "schema"], ...] = ()
+    aliases: tuple[str, ...] = ()
+    """Other tools' names. One that stands for a part is followed by the flags that select it."""
+    notes: Notes = Notes()
     extends: str | None = None
     path: str | None = None
     hub: Names = ()
@@ -186,7 +199,7 @@ def read_mapping(path: Path, installed: bool = False) -> Mapping:
         for key in ("protocols", "prompts", "rubrics", "code"):
             if isinstance(raw.get(key), dict) and isinstance(inherited.get(key), dict):
                 raw[key] = inherited[key] | raw[key]
-        raw = inherited | {"name": ""} | raw
+        raw = inherited | {"name": "", "tested_on": (), "aliases": (), "notes": {}} | raw
     if "code" in raw and not installed:
         raise InputError(
             f"{path}: a mapping can't name code. Only the benchmarks of an installed package "
