@@ -20,11 +20,11 @@ MODEL = f"py:{__name__}:reader,id=1"
 PROMPTS = []
 
 
-def reader(prompt, images):
+def reader(query):
     """Sees only the first word, unless it is asked to look again."""
-    PROMPTS.append(prompt)
-    words = SIGNS[number_in(prompt)]
-    return ", ".join(reversed(words if "Look again" in prompt else words[:1])).upper()
+    PROMPTS.append(query.prompt)
+    words = SIGNS[number_in(query.messages[0]["content"][0])]
+    return ", ".join(reversed(words if "Look again" in query.prompt else words[:1])).upper()
 
 
 @pytest.fixture(autouse=True)

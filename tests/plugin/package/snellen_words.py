@@ -9,6 +9,7 @@ class Words(Kind):
     """All the words on a sign, in any order. A gold cell is a list, or `{"words": [...]}`."""
 
     instruction = "List every word, separated by commas."
+    priority = 1  # Ahead of `fields`, which takes any object.
 
     def recognises(self, cell):
         return isinstance(cell.value, dict) and "words" in cell.value
