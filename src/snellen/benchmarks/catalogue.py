@@ -18,6 +18,12 @@ from snellen.benchmarks.protocols import general_protocols
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import Dataset
 from snellen.core.protocol import Protocol
+from snellen.datasets.own.image_folder import (
+    from_metadata,
+    metadata_by_split,
+    metadata_in,
+    with_pictures_in,
+)
 from snellen.datasets.own.mapping import Mapping, Sections, read_mapping
 from snellen.datasets.row import Table
 
@@ -65,6 +71,8 @@ def find_benchmark(name: str | Path, also_known: tuple[str, ...] = ()) -> Benchm
         return file_benchmark(path)
     if (path / ANNOTATED).is_file():
         return file_benchmark(path / ANNOTATED)
+    if path.is_dir() and (found := _image_folder(path)):
+        return found
     if path.is_dir():
         if found := class_benchmark(path, _own_name(path.resolve().name, path)):
             return found
@@ -127,11 +135,38 @@ def file_benchmark(path: Path) -> Benchmark:
         sorts = sorts_of_rows(table_at(path))
 
     def load(wanted: Wanted) -> Dataset:
-        return load_table(
-            table_at(wanted.data or path), fetch_urls=wanted.fetch_urls, kind=wanted.kind
-        )
+        if wanted.data and wanted.data.is_dir():
+            table = with_pictures_in(table_at(path), wanted.data)
+        else:
+            table = table_at(wanted.data or path)
+        return load_table(table, fetch_urls=wanted.fetch_urls, kind=wanted.kind)
 
     return Benchmark(name=name, load=load, protocols=general_protocols(sorts))
+
+
+def _image_folder(folder: Path) -> Benchmark | None:
+    """Make a benchmark of a folder that has a `metadata` file, or one in each split's folder."""
+    from snellen.datasets.own.table import load_table, read_table, sorts_of_rows
+
+    own = metadata_in(folder)
+    splits = {} if own else metadata_by_split(folder)
+    if (first := own or next(iter(splits.values()), None)) is None:
+        return None
+    table_of = cache(lambda file: from_metadata(read_table(file)))
+
+    def load(wanted: Wanted) -> Dataset:
+        if wanted.data:
+            raise InputError(f"{folder} holds its own data: leave out --data")
+        table = table_of(splits.get(wanted.split or "", first))
+        return load_table(table, fetch_urls=wanted.fetch_urls, kind=wanted.kind)
+
+    return Benchmark(
+        name=_own_name(folder.resolve().name, folder.resolve()),
+        load=load,
+        protocols=general_protocols(sorts_of_rows(table_of(first))),
+        splits=tuple(splits),
+        example_split="train" if "train" in splits else None,
+    )
 
 
 def table_benchmark(table: Table) -> Benchmark:

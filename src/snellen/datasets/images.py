@@ -16,6 +16,7 @@ from snellen.datasets.sources import urls
 
 MAX_IMAGE_BYTES = 512 * 2**20
 MAX_IMAGES = 4000
+_PARENTS_TRIED = 3
 
 # How JPEG, PNG, GIF, WebP, BMP, TIFF and HEIC files begin in base64.
 _BASE64_STARTS = ("/9j/", "iVBOR", "R0lGOD", "UklGR", "Qk", "SUkq", "TU0A", "AAAA")
@@ -123,7 +124,14 @@ def _locate(text: str, origin: Path) -> Path:
     places = [folder / "images" / origin.stem, folder / "images"]
     places += [up.parent for up in (folder, *folder.parents) if written.parts[:1] == (up.name,)]
     found = next((place / written for place in places if is_file(place / written)), None)
-    return Path(os.path.normpath(found or _in_any_case(folder, written) or folder / written))
+    found = found or _in_any_case(folder, written) or _from_a_parent(folder, written)
+    return Path(os.path.normpath(found or folder / written))
+
+
+def _from_a_parent(folder: Path, written: Path) -> Path | None:
+    """Find `images/1.png` beside `annotations/`. A bare name up there is likely another file."""
+    parents = folder.parents[:_PARENTS_TRIED] if len(written.parts) > 1 else ()
+    return next((up / written for up in parents if is_file(up / written)), None)
 
 
 def _in_any_case(folder: Path, written: Path) -> Path | None:

@@ -18,6 +18,7 @@ from snellen.datasets.cases import collect
 from snellen.datasets.cells import NAN, as_text, parse_list, without_fillers
 from snellen.datasets.formats.vlmevalkit import rotation_units
 from snellen.datasets.own.fillers import nan_is_filler
+from snellen.datasets.own.markers import with_numbered_markers
 from snellen.datasets.own.media_columns import PICTURE, kind_of_file, media_in, why_not_sent
 from snellen.datasets.own.retyped import Answered, retyped
 from snellen.datasets.row import BadRow, Row, Table
@@ -71,7 +72,7 @@ def to_dataset(
         return answer_format.letter(answer, options)
 
     def to_case(row: Row) -> Case:
-        item = _item(row, columns, units.get(row.position), filler)
+        item = with_numbered_markers(_item(row, columns, units.get(row.position), filler))
         answers = answers_of(row, columns)
         cell = AnswerCell(
             value=row.value(columns.answer) if columns.answer else None,

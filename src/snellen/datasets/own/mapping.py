@@ -15,6 +15,9 @@ from snellen.datasets.answers import Written
 from snellen.datasets.formats.text import read_toml
 from snellen.datasets.own.box_rows import BoxColumns
 from snellen.datasets.own.columns import Columns
+from snellen.datasets.own.label_studio import from_label_studio
+from snellen.datasets.own.nested import is_nested, with_nested
+from snellen.datasets.own.questions import find_question, with_question
 from snellen.datasets.own.table import find_columns, load_columns
 from snellen.datasets.row import Row, Table
 from snellen.datasets.sources.hub import Hub, load_rows
@@ -108,6 +111,7 @@ class Mapping(Struct, frozen=True, kw_only=True):
     first_id: int = 1
     kind: str | None = None
     fields: dict[str, Any] = {}
+    ask: str | None = None
     answer_is: Written | None = None
     columns: ColumnNames = ColumnNames()
     values: dict[str, dict[str, str]] = {}
@@ -156,18 +160,26 @@ class Mapping(Struct, frozen=True, kw_only=True):
             if names is not None
         }
         wanted = [name for names in named.values() for name in names if name]
-        if "question" not in named and "object" not in named:
-            wanted.append("question")
         local = data or (Path(self.path) if self.path else None)
-        plain = [name for name in wanted if "|" not in name]
+        asked = "question" in named or "object" in named
+        plain = [name for name in wanted if "|" not in name and not is_nested(name)]
         table = load_rows(*self.locate(split), local=local, columns=plain)
+        nested = [each for name in wanted for each in alternatives(name) if is_nested(each)]
+        if nested:
+            table = with_nested(table, nested)
+        elif all(map((exported := from_label_studio(table)).column, plain)):
+            table = exported
         spelt = {name: table.column(*alternatives(name)) or name for name in wanted if "|" in name}
-        table.require(spelt.values())
+        table.require(spelt.get(name, name) for name in wanted)
         named = {role: tuple(spelt.get(n, n) for n in names) for role, names in named.items()}
         of_boxes = {
             role: named.pop(role)[0] for role in BoxColumns.__struct_fields__ if role in named
         }
         columns = replace(_resolve(table, named), kind=kind or self.kind)
+        if self.ask:
+            table, columns = with_question(table, columns, self.ask)
+        elif table.rows and not (asked or table.column("question")):
+            table, columns = find_question(table, columns)
         if self.values or isinstance(self.columns.groups, dict):
             table, columns = self._with_group_columns(table, columns)
         boxes = BoxColumns(**of_boxes) if self.columns.box else None
@@ -246,6 +258,8 @@ def _conflict(mapping: Mapping) -> str | None:
     columns = mapping.columns
     if bool(mapping.path) == bool(mapping.hub) and "load" not in mapping.code:
         return 'give either path = "FILE" or hub = "OWNER/NAME"'
+    if mapping.ask and (columns.question or mapping.published):
+        return "`ask` is every row's question: leave out `question` and `published`"
     if mapping.protocol and "standard" in mapping.protocols:
         return "[protocol] is the same as [protocols.standard]. Keep one."
     if mapping.split and mapping.splits:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import astuple, replace
 
-from snellen.answers.registry import prepared
+from snellen.answers.registry import kind_named, prepared
 from snellen.core.image import Image
 from snellen.core.item import LETTERS, Dataset
 from snellen.datasets.answers import Written
@@ -16,6 +16,9 @@ from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.formats.vlmevalkit import follow_references
 from snellen.datasets.own.box_rows import BoxColumns, sorts_in, with_boxes
 from snellen.datasets.own.columns import Columns, to_dataset
+from snellen.datasets.own.label_studio import from_label_studio
+from snellen.datasets.own.nested import with_plain_answers
+from snellen.datasets.own.questions import find_question
 from snellen.datasets.own.reading import describe_columns, detect_columns
 from snellen.datasets.row import Table, column_key, refuse_large
 
@@ -28,7 +31,8 @@ _FREE_TEXT_LENGTH = 80
 
 
 def read_table(path: Path) -> Table:
-    return follow_references(read_rows(path, (*HEADER, "object", "box")))
+    table = follow_references(read_rows(path, (*HEADER, "object", "box", "question_id")))
+    return from_label_studio(table)
 
 
 def sorts_of_rows(table: Table) -> set[str]:
@@ -38,9 +42,9 @@ def sorts_of_rows(table: Table) -> set[str]:
 
 def load_table(table: Table, *, fetch_urls: bool = False, kind: str | None = None) -> Dataset:
     boxes = _BOXES.are_used(table)
-    if table.rows and not (boxes and table.column(_BOXES.object)):
-        table.require(["question"])
     columns = replace(find_columns(table), kind=kind)
+    if table.rows and not (table.column("question") or (boxes and table.column(_BOXES.object))):
+        table, columns = find_question(table, columns)
     return load_columns(table, columns, _BOXES if boxes else None, fetch_urls=fetch_urls)
 
 
@@ -55,6 +59,8 @@ def load_columns(
 ) -> Dataset:
     """Load a table. The roles in `fixed` were set by a mapping, and are not detected."""
     taken = tuple(filter(None, map(table.column, astuple(boxes)))) if boxes else ()
+    if columns.kind is None or kind_named(columns.kind).short:
+        table = with_plain_answers(table, columns.answer)
     table, columns = detect_columns(table, columns, fixed=fixed, taken=taken)
     if boxes:
         dataset = with_boxes(table, columns, boxes, answer_is=answer_is, fetch_urls=fetch_urls)
