@@ -39,11 +39,12 @@ def scene(dice, labels, objects):
         return LabelledBox(dice.choices(names, shares)[0], corners)
 
     truths, hard = [anywhere() for _ in range(dice.randint(0, 2 * objects))], dice.random()
-    found = [
-        LabelledBox(each.label, tuple(v + dice.gauss(0, 0.005 + 0.015 * hard) for v in each.bbox))
-        for each in truths
-        if dice.random() > 0.5 * hard
-    ]
+
+    def near(truth):
+        x1, y1, x2, y2 = (value + dice.gauss(0, 0.005 + 0.015 * hard) for value in truth.bbox)
+        return LabelledBox(truth.label, (min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)))
+
+    found = [near(each) for each in truths if dice.random() > 0.5 * hard]
     for _ in range(dice.randint(0, objects // 2 + 1)):
         found.insert(dice.randint(len(found) // 2, len(found)), anywhere())
     return truths, found

@@ -37,6 +37,9 @@ RIGHT = [
     ("2, 3", r"$\boxed{3}$ and $\boxed{2}$"),
     (r"(1, \infty)", r"\boxed{\left(1, \infty\right)}"),
     (r"x \le 3", "x ≤ 3"),
+    ("no", "No, it is not."),
+    (r"\frac{1}{4}", r"\boxed{25\%}"),
+    (r"\frac{1}{4}", "25%"),
     ("red", r"\boxed{\text{Red}}"),
     ("C", r"\boxed{\text{C}}"),
 ]
@@ -54,6 +57,7 @@ WRONG = [
     ("6", r"\boxed{6\pi}"),
     ("6 cm", r"\boxed{6 \text{ kg}}"),
     ("0", r"\boxed{2x + y - 5 = 0}"),
+    (r"\frac{1}{3}", "0.33"),
     ("y = -x", "y = x"),
     ("2(x+1)", "2x+1"),
     ("R + r", "2r"),

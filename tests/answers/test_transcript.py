@@ -76,6 +76,18 @@ def test_compare_tests_the_difference_in_pairs(cli, tmp_path):
     assert pair["p_value"] < 0.01
 
 
+def test_show_marks_what_is_missing_and_extra(cli, tmp_path):
+    run = run_on(tmp_path, [("Total due 9.50 now", "Sum owed 9.50 now please"), ("ok", "ok")])
+    shown = cli("show", run.id, "--items", "--store", tmp_path / "store").out
+    assert "1: [-Total due-]{+Sum owed+} 9.50 now{+ please+}" in shown
+    assert "2: " not in shown
+
+
+def test_a_judge_that_would_do_nothing_gets_a_warning(tmp_path):
+    run = run_on(tmp_path, [("ok", "ok")], judge=lambda prompt, images: "1")
+    assert any("nothing to do" in warning for warning in run.head.warnings)
+
+
 def test_a_list_of_lines_is_refused(tmp_path):
     with pytest.raises(snellen.InputError, match="one text"):
         run_on(tmp_path, [(["a", "b"], "a b")])

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
-from typing import Literal
+from typing import Any, Literal
 
 from snellen.answers.kind import AnswerCell, Display, Kind
 from snellen.core.item import Case, Item
@@ -80,7 +80,13 @@ def _differences(gold: str, given: str) -> Iterator[tuple[Change, str]]:
     from rapidfuzz.distance import Indel
 
     ours, theirs = (re.findall(r"[^\W\u0e00-\u0eff\u2e80-\u9fff]+|.", t) for t in (gold, given))
-    for same, run in groupby(Indel.opcodes(ours, theirs), key=lambda edit: edit.tag == "equal"):
+
+    def is_same(edit: Any) -> bool:
+        """A lone space between two changes joins them, so that phrases stay whole."""
+        inner = 0 < edit.src_start < len(ours) - 1
+        return edit.tag == "equal" and not (inner and ours[edit.src_start : edit.src_end] == [" "])
+
+    for same, run in groupby(Indel.opcodes(ours, theirs), key=is_same):
         edits = list(run)
         in_gold = "".join(ours[edits[0].src_start : edits[-1].src_end])
         in_answer = "".join(theirs[edits[0].dest_start : edits[-1].dest_end])

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from snellen.answers.box.absent import with_absent
-from snellen.answers.registry import KINDS
+from snellen.answers.registry import KINDS, kind_of
 from snellen.asking.media import media_versions
 from snellen.asking.render import check_slots, slots_of
 from snellen.asking.requests import can_ask
@@ -329,7 +329,7 @@ def judge_warnings(protocol: Protocol, cases: Sequence[Case]) -> tuple[str, ...]
     rubric = protocol.rubric
     if rubric is None:
         return ()
-    covered = any(covers(rubric, case) for case in cases)
+    covered = any(covers(rubric, case) and kind_of(case).takes(rubric) for case in cases)
     if protocol.judge and not covered:
         return (
             f"the judge has nothing to do: the rubric {rubric.name} is for {rubric.items} items",

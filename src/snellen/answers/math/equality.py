@@ -8,7 +8,7 @@ from snellen.answers.math.latex import is_formula, to_latex
 from snellen.answers.math.reading import MAX_FORMULA
 from snellen.answers.tolerance import has_tolerance, is_close, units_agree, within_tolerance
 from snellen.core.protocol import Protocol
-from snellen.parsing.short.matching import matches
+from snellen.parsing.short.matching import guess_kind, matches
 from snellen.parsing.short.numbers import quantity
 
 TIMED_OUT = "timed_out"
@@ -25,13 +25,13 @@ def _check(answer: str, gold: str, protocol: Protocol) -> FormulaCheck:
     if max(len(answer), len(gold)) > MAX_FORMULA:
         return FormulaCheck(answer == gold)
     (given, given_unit), (wanted, wanted_unit) = to_latex(answer), to_latex(gold)
-    if not is_formula(gold):
-        return FormulaCheck(matches(answer, gold, "text") or matches(given, gold, "text"))
+    if not is_formula(gold) or guess_kind([gold]) == "yes_no":
+        return FormulaCheck(matches(answer, gold, "text") or matches(given, wanted, "text"))
     if not units_agree(given_unit, wanted_unit):
         return FormulaCheck(False)
     if given.split() == wanted.split():
         return FormulaCheck(True)
-    if _is_number(given) and _is_number(wanted):
+    if _is_decimal(given) and _is_decimal(wanted):
         equal = matches(given, wanted, "number") or within_tolerance(given, wanted, protocol)
         return FormulaCheck(equal)
     check = check_formulas(given, wanted)
@@ -41,7 +41,7 @@ def _check(answer: str, gold: str, protocol: Protocol) -> FormulaCheck:
     return FormulaCheck(is_close(Decimal(str(a)), Decimal(str(b)), protocol))
 
 
-def _is_number(latex: str) -> bool:
-    """A letter after a number may be a variable, as in 2m."""
+def _is_decimal(latex: str) -> bool:
+    """A fraction is a formula, so 0.33 isn't 1/3. A letter may be a variable, as in 2m."""
     found = quantity(latex)
-    return found is not None and not found[1] and not latex[-1:].isalpha()
+    return found is not None and not found[1] and "/" not in found[0] and not latex[-1:].isalpha()

@@ -24,6 +24,7 @@ class MathKind(Kind):
     """An item with options is answered by a letter, so that one file may have both sorts."""
 
     instruction = "Put your final answer in \\boxed{}."
+    choice_instruction = "Put the letter of your final answer in \\boxed{}."
 
     def read_gold(self, cell: AnswerCell) -> tuple[str, ...]:
         if isinstance(cell.value, dict):
@@ -45,8 +46,8 @@ class MathKind(Kind):
 
     def read_reply(self, reply: Reply, case: Case, protocol: Protocol) -> Reading:
         item, cut_off = case.item, reply.finish == "length"
-        if item.options or not all(map(is_formula, case.gold)):
-            kind = "choice" if item.options else guess_kind(case.gold)
+        kind = "choice" if item.options else guess_kind(case.gold)
+        if kind in ("choice", "yes_no") or not all(map(is_formula, case.gold)):
             return visible(reply).read_by(
                 lambda text: shared.read(
                     text, kind, item.options, cut_off=cut_off, question=item.question

@@ -86,8 +86,10 @@ function answerDetails({ table, diff }) {
       "tr",
       cells.map((cell) => h(n ? "td.text" : "th", cell)),
     );
+  const changed = diff?.some(([change]) => change !== "same");
+  const key = changed && h("span.diff-key", h("span.missing", "missing"), " ", h("span.extra", "extra"));
   const pieces = diff?.map(([change, text]) => h(tags[change], text));
-  return [table ? h("table", table.map(row)) : null, diff ? h("p.text", pieces) : null];
+  return [table ? h("table", table.map(row)) : null, diff ? h("p.text.diff", pieces, key) : null];
 }
 
 /** The boxes of a `Display`, as `ZoomPicture` takes them. */
@@ -107,7 +109,7 @@ function itemPictures(item) {
         .flatMap((attempt) => shapesOf(attempt.shown))
         .map((shape) => ({
           ...shape,
-          label: `${n + 1} ${shape.label ?? ""}`.trim(),
+          label: shape.label ? `${n + 1}: ${shape.label}` : `${n + 1}`,
           colour: seriesColour(n),
         })),
     ),
