@@ -8,9 +8,11 @@ from msgspec.structs import replace
 
 from snellen.core.call import Message, Reply, Request
 from snellen.core.convention import Convention
+from snellen.core.errors import InputError, unknown_name
 from snellen.core.image import Image
 from snellen.core.medium import Medium
 from snellen.core.model import ModelCard
+from snellen.core.protocol import Protocol
 from snellen.core.registry import Name, Registry
 
 Steps = Generator[Sequence[Request], list[Reply], Reply]
@@ -26,6 +28,9 @@ class Task(Struct, frozen=True, kw_only=True):
     model: ModelCard
     box: Convention | None = None
     """The model's box convention, if the items or the strategy use boxes."""
+    originals: tuple[Image, ...] = ()
+    """At full size, each picture that `request` has after its examples, frames and pages too."""
+    protocol: Protocol = Protocol()
 
 
 class Strategy(Struct, frozen=True, kw_only=True):
@@ -40,6 +45,8 @@ class Strategy(Struct, frozen=True, kw_only=True):
     """Part of the protocol's id. Raise it with any change that can change a score."""
     uses_boxes: bool = False
     """Whether it needs `Task.box` for every item."""
+    is_tool: bool = False
+    """Whether `--tools` chooses it. `--max-steps` then bounds its calls."""
 
 
 def follow_up(request: Request, reply: Reply, *content: str | Medium) -> Request:
@@ -57,7 +64,26 @@ SINGLE = Strategy(steps=_single_call, max_calls=1)
 STRATEGIES: Registry[Strategy] = Registry("snellen.strategies", "strategy", Strategy)
 
 
-def versioned_strategy(name: str) -> str:
+def with_strategy(protocol: Protocol) -> Protocol:
+    """Check the protocol's strategy and tools, and add their versions."""
+    tools, strategy = protocol.tools, _versioned(protocol.strategy)
+    if tools is None and STRATEGIES.find(strategy).is_tool:
+        tools, strategy = strategy, "single"
+    if tools is None:
+        if protocol != protocol.without_tools():
+            raise InputError("--max-steps bounds the calls to a tool: add --tools zoom")
+        return replace(protocol, strategy=strategy)
+    base = Name.parse(tools).base
+    if base not in STRATEGIES or not STRATEGIES[base].is_tool:
+        raise unknown_name("tool", base, [name for name in STRATEGIES if STRATEGIES[name].is_tool])
+    if strategy != "single":
+        raise InputError(f"--tools {base} can't be combined with the strategy {strategy}")
+    if protocol.method != "generate":
+        raise InputError(f"the method {protocol.method} writes no reply, so it can't call {base}")
+    return replace(protocol, tools=_versioned(tools), strategy=strategy)
+
+
+def _versioned(name: str) -> str:
     """Return the name with the installed version, as a protocol holds it."""
     strategy, given = STRATEGIES.find(name), Name.parse(name)
     if strategy is SINGLE:

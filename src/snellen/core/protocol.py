@@ -192,6 +192,23 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
         str, Setting(help="How an item becomes calls: single (the default), or a plug-in's name.")
     ] = "single"
     """Any other has its `@version` once it is resolved."""
+    tools: Annotated[
+        str | None,
+        Setting(
+            help="Offer the tool zoom, and also run without it to report the gain.",
+            needs="generate",
+        ),
+    ] = None
+    """The strategy that offers the tool, with its `@version` once it is resolved."""
+    max_steps: Annotated[
+        int,
+        Setting(
+            help="The most tool calls for one reply (default: 5).",
+            least=1,
+            most=100,
+            needs="generate",
+        ),
+    ] = 5
     system: Annotated[str | None, Setting(help="A system message.")] = None
     shots: Annotated[
         int, Setting(help="Put this many solved examples before each item.", least=0)
@@ -328,6 +345,13 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
         return fields
 
     @property
+    def strategy_in_use(self) -> str:
+        return self.tools or self.strategy
+
+    def without_tools(self) -> "Protocol":
+        return msgspec.structs.replace(self, tools=None, max_steps=Protocol().max_steps)
+
+    @property
     def id(self) -> str:
         return digest(self.hashed_fields())[:12]
 
@@ -380,6 +404,7 @@ def traits(protocol: Protocol) -> list[str]:
         "" if protocol.method == "generate" else protocol.method,
         "" if protocol.prompt.name in ("", protocol.name) else f"prompt {protocol.prompt.name}",
         "" if protocol.strategy == "single" else f"strategy {Name.parse(protocol.strategy).base}",
+        f"with {Name.parse(protocol.tools).base}" if protocol.tools else "",
         f"{protocol.shots}-shot" if protocol.shots else "",
         "" if parser in ("shared", "rank-sum", protocol.name) else f"parser {parser}",
         f"where {where_text(protocol)}" if protocol.where else "",

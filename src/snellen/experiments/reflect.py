@@ -194,7 +194,7 @@ def _the_runs_model(head: RunHead, given: str | None, execution: Execution) -> M
             f"the run {head.id} is a team's, and no member of a team may see a gold answer. "
             "Run one member alone, and reflect on that run."
         )
-    if (strategy := head.protocol.strategy) != "single":
+    if (strategy := head.protocol.strategy_in_use) != "single":
         raise InputError(
             f"the run {head.id} used the strategy {strategy}: reflect continues only single calls"
         )

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from snellen.asking.prompts import built_in, find_prompt
-from snellen.asking.strategy import versioned_strategy
+from snellen.asking.strategy import with_strategy
 from snellen.asking.treatments import check_treatments
 from snellen.benchmarks.benchmark import STANDARD, Benchmark
 from snellen.core.errors import InputError, unknown_name
@@ -65,7 +65,7 @@ def resolve(
     if protocol.repeats > 1 and protocol.temperature == 0:
         log.warning("at temperature 0 repeats differ only where a server does; see --temperature")
     check_treatments(protocol.treatments)
-    protocol = replace(protocol, strategy=versioned_strategy(protocol.strategy))
+    protocol = with_strategy(protocol)
     # A function gets the whole reply, unless the protocol that it was exported with says otherwise.
     stated = protocol.parser if Name.parse(protocol.scorer).function else None
     of_function = callable(options.scorer) or Name.parse(str(options.scorer)).function

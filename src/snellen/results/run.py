@@ -37,6 +37,8 @@ class Run:
         self.protocol: Protocol = head.protocol
         self.metric: str = head.protocol.metrics[0].name
         self.lower_is_better: bool = head.protocol.metrics[0].lower_is_better
+        self.without_tools: Run | None = None
+        """For a run with tools: the same run without them, if there is one."""
 
     @property
     def value(self) -> float | None:

@@ -12,6 +12,7 @@ from snellen.calls.team_caller import TeamCaller, first_calls
 from snellen.core.call import Request, Usage
 from snellen.core.errors import CallFailed
 from snellen.core.model import Priced
+from snellen.core.tools import Tool
 from snellen.running.execute import by_caller, calls_needed, known_calls
 from snellen.running.fresh import resume_fresh
 from snellen.running.job import Job
@@ -28,6 +29,7 @@ class FirstPrompt(Struct, frozen=True):
     protocol: str
     messages: list[dict[str, Any]]
     continuations: tuple[str, ...]
+    tools: tuple[Tool, ...] = ()
 
 
 class Forecast(Struct, frozen=True, kw_only=True):
@@ -50,6 +52,8 @@ def first_prompts(jobs: Sequence[Job]) -> list[FirstPrompt]:
     prompts = []
     for job in {job.plan.protocol.id: job for job in jobs}.values():
         request, protocol = job.requests(0)[0], job.plan.protocol
+        if protocol.tools:
+            request = next(iter(job.known_calls(0, 0).values()))()
         messages: list[dict[str, Any]] = [
             {
                 "role": turn.role,
@@ -58,7 +62,9 @@ def first_prompts(jobs: Sequence[Job]) -> list[FirstPrompt]:
             for turn in request.messages
         ]
         prompts.append(
-            FirstPrompt(protocol.benchmark, protocol.id, messages, request.continuations)
+            FirstPrompt(
+                protocol.benchmark, protocol.id, messages, request.continuations, request.tools
+            )
         )
     return prompts
 

@@ -43,7 +43,7 @@ class Job:
         self.caller = callers.of(model)
         self._assessor = Assessor(plan.protocol, plan.own_scorer)
         box, self._cases, examples = None, list(plan.cases), list(plan.examples)
-        strategy = STRATEGIES.find(plan.protocol.strategy)
+        strategy = STRATEGIES.find(plan.protocol.strategy_in_use)
         self._single_call = strategy is SINGLE
         if strategy.uses_boxes or any(
             kind.coordinates for kind in kinds_in((*plan.cases, *examples))
@@ -74,6 +74,13 @@ class Job:
     def unfinished_fresh_since(self) -> float | None:
         """When an unfinished `--fresh` command for this run began, or None."""
         return self.earlier.fresh_since if self.earlier and self.earlier.unfinished else None
+
+    def without_tools(self) -> "Job":
+        """Return the same job without its tools. It counts as older, so `show` opens this one."""
+        plan = replace(self.plan, protocol=self.plan.protocol.without_tools())
+        plain = Job(plan, self.model, self.callers)
+        plain._head = replace(plain._head, started=self._head.started - 0.001)
+        return plain
 
     def reuse_since(self, since: float) -> None:
         self.tally.since = since
@@ -185,12 +192,25 @@ class Job:
 
     def _with_strategy(self, index: int, repeat: int) -> StrategyAttempt:
         protocol, request = self.plan.protocol, self.requests(index)[repeat]
+        item, card = self._cases[index].item, self.caller.card
+        full_size = replace(protocol, max_pixels=None, repeats=1)
+        # Under `max_pixels` every model gets other media as pictures.
+        accepts = () if protocol.max_pixels else card.accepts
+        originals = tuple(requests(item, full_size, (), accepts=accepts)[0].images)
         if protocol.editor:  # Only the pictures that are sent have been edited.
-            images = tuple(replace(request, messages=request.messages[-1:]).images)
+            own_turns = request.messages[len(self._preamble) :]
+            images = originals = tuple(replace(request, messages=own_turns).images)
         else:
-            images = treat(self._cases[index].item, replace(protocol, max_pixels=None)).images
-        task = Task(request=request, images=images, model=self.caller.card, box=self._head.box)
-        return StrategyAttempt(protocol.strategy, task, self.caller, self.tally)
+            images = treat(item, full_size).images
+        task = Task(
+            request=request,
+            images=images,
+            model=card,
+            box=self._head.box,
+            originals=originals,
+            protocol=protocol,
+        )
+        return StrategyAttempt(protocol.strategy_in_use, task, self.caller, self.tally)
 
     def _with_bills(self, index: int, repeat: int) -> Attempt:
         if (attempt := self.attempts[index][repeat]).call:
@@ -237,6 +257,8 @@ def _check_fit(plan: Plan, card: ModelCard) -> None:
             f"{protocol.benchmark} uses. It can take --protocol standard with --method "
             f"{' or '.join(card.methods)}."
         )
+    if protocol.tools and card.has_members:
+        raise InputError(f"{card.label} is a team, which can't call tools: leave out --tools")
     kinds = kinds_in(plan.cases)
     if protocol.scorer.startswith("box@") and any(kind.short for kind in kinds):
         raise InputError(

@@ -13,7 +13,7 @@ from snellen.results.run import Run
 from snellen.running.rescore import reassessed
 from snellen.scoring.assess import Assessor
 from snellen.store.calls import CallLog
-from snellen.store.runs import find_run, read_run
+from snellen.store.runs import find_run, read_head, read_run
 
 log = logging.getLogger("snellen")
 
@@ -23,7 +23,20 @@ def load_run(store: Path, name: str | None) -> Run:
     head, results = read_run(store, find_run(store, name, log.warning), log.warning)
     if head.unfinished and not Name.parse(head.protocol.scorer).function:
         head, results = _caught_up(store, head, results)
-    return Run(head, results)
+    run = Run(head, results)
+    if head.protocol.tools:
+        run.without_tools = _without_tools(store, run)
+    return run
+
+
+def _without_tools(store: Path, run: Run) -> Run | None:
+    # Without the tool, the box convention is part of a run only if its items ask for boxes.
+    heads = (
+        replace(run.head, protocol=run.protocol.without_tools(), box=box)
+        for box in (run.head.box, None)
+    )
+    found = next((head.id for head in heads if read_head(store, head.id)), None)
+    return load_run(store, found) if found else None
 
 
 def _caught_up(store: Path, head: RunHead, results: list[Result]) -> tuple[RunHead, list[Result]]:

@@ -1,6 +1,7 @@
 """One attempt under a strategy. Only its steps are recorded calls; the whole is replayed."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -22,7 +23,9 @@ class StrategyAttempt:
         self._strategy = STRATEGIES.find(name)
         self.key = digest(name, task.request.key(caller.model_id))
         self._compound = CompoundCall(self.key)
-        self.calls_left = self._strategy.max_calls
+        is_tool = self._strategy.is_tool
+        self._max_calls = task.protocol.max_steps + 1 if is_tool else self._strategy.max_calls
+        self.calls_left = self._max_calls
         self.requests: dict[str, Request] = {}
         """By key, all that the strategy has asked for so far."""
 
@@ -67,7 +70,7 @@ class StrategyAttempt:
         if not (isinstance(requests, Sequence) and {*map(type, requests)} == {Request}):
             raise CallFailed(f"the strategy {self._name} must yield a list of requests")
         if len(requests) > self.calls_left:
-            limit = self._strategy.max_calls
+            limit = self._max_calls
             raise CallFailed(f"the strategy {self._name} asked for more than max_calls={limit}")
         self.calls_left -= len(requests)
         keys = [request.key(self._caller.model_id) for request in requests]
@@ -106,6 +109,10 @@ class StrategyAttempt:
 
 
 def _step(request: Request, call: Call) -> Step:
-    content = request.messages[-1].content
+    *before, last = request.messages
+    results = takewhile(lambda turn: turn.result, reversed(before))
+    content = [part for turn in (*reversed([*results]), last) for part in turn.content]
     prompt = "".join(part if isinstance(part, str) else f"<{part.tag}>" for part in content)
-    return Step(key=call.key, prompt=prompt, reply=call.reply.text if call.reply else None)
+    return Step(
+        key=call.key, prompt=prompt, reply=call.reply.text_with_calls if call.reply else None
+    )

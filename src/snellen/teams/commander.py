@@ -12,7 +12,8 @@ from snellen.core.hashing import digest
 from snellen.core.image import Image
 from snellen.core.team import Assignment, Member, TeamSteps
 from snellen.core.wording import count
-from snellen.teams.messages import PROMPTS, Content, around, assign, cropped, fill, without_images
+from snellen.media.crop import cropped
+from snellen.teams.messages import PROMPTS, Content, around, assign, fill, without_images
 from snellen.teams.plan import BadPlan, Subtask, read_plan, schema, spoken
 
 _MOST_QUOTED = 2000

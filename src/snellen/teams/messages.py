@@ -1,20 +1,16 @@
 """What a member is shown: the team's prompts, and the images that the member can use."""
 
-import math
 import re
 import tomllib
-from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from snellen.core.call import Message, Request
-from snellen.core.hashing import digest
 from snellen.core.image import Image
 from snellen.core.medium import Medium
 from snellen.core.team import Assignment, Member
-from snellen.media.picture import decode, encode_png
 
 Content = tuple[str | Medium, ...]
 
@@ -51,24 +47,6 @@ def assign(member: Member, request: Request) -> Assignment:
         return member, request
     messages = tuple(Message(turn.role, without_images(turn.content)) for turn in request.messages)
     return member, replace(request, messages=messages)
-
-
-def cropped(image: Image, region: Sequence[float]) -> Image:
-    """Return a lazy crop. `region` is in fractions of the upright picture."""
-
-    def cut() -> bytes:
-        pixels, notes = decode(image)
-        crop.notes = image.notes + notes
-        # Rounded first: 0.7 of 100 pixels is not exactly 70.
-        edges = [
-            round(share * side, 6) for share, side in zip(region, pixels.size * 2, strict=True)
-        ]
-        left, top = (min(int(edges[n]), pixels.size[n] - 1) for n in (0, 1))
-        right, bottom = max(math.ceil(edges[2]), left + 1), max(math.ceil(edges[3]), top + 1)
-        return encode_png(pixels.crop((left, top, right, bottom)))
-
-    crop = Image(image.name, cut, digest("crop", region, image))
-    return crop
 
 
 def _leading_images(content: Content) -> Content:

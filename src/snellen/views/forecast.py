@@ -1,5 +1,6 @@
 """Views of commands that give no scores: `--dry-run` and `--shard`."""
 
+import json
 from collections.abc import Sequence
 
 from snellen.core.blocks import Listing, Table, View
@@ -11,14 +12,16 @@ from snellen.running.shard import Progress
 def forecast_view(prompts: Sequence[FirstPrompt], models: Sequence[Forecast]) -> View:
     shown = []
     for prompt in prompts:
-        if (prompt.messages, prompt.continuations) in shown:
+        if (prompt.messages, prompt.continuations, prompt.tools) in shown:
             continue
-        shown.append((prompt.messages, prompt.continuations))
+        shown.append((prompt.messages, prompt.continuations, prompt.tools))
         yield f"The first prompt of {prompt.benchmark}, protocol {prompt.protocol}"
         for turn in prompt.messages:
             parts = map(_part_text, turn["content"])
             yield Listing("\n".join([f"[{turn['role']}]", *parts]))
         yield from (f"[ranked] {continuation}" for continuation in prompt.continuations)
+        for tool in prompt.tools:
+            yield Listing(f"[tool {tool.name}]\n{tool.description}\n{json.dumps(tool.parameters)}")
         yield ""
     rows = [
         (

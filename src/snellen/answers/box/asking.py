@@ -38,6 +38,12 @@ def box_format(convention: Convention, part: str = "ask") -> str:
     return _fill(part, convention)
 
 
+def coordinate_words(convention: Convention) -> dict[str, str]:
+    """Return the `names` of the coordinates in their order, and their `scale`."""
+    scale = f"from 0 to {convention.scale:g}" if convention.scale else "in pixels"
+    return {"names": _NAMES[convention.order], "scale": scale}
+
+
 def model_reply(
     box: Box | None, description: str, convention: Convention, size: Size | None, part: str = "box"
 ) -> str:
@@ -73,9 +79,8 @@ def _fill(part: str, convention: Convention, **values: str) -> str:
     return Template(_forms()[convention.form].get(part, ABSENT)).substitute(
         values,
         key=convention.key,
-        names=_NAMES[convention.order],
+        **coordinate_words(convention),
         zeros=", ".join("0" * len(convention.order)),
-        scale=f"from 0 to {convention.scale:g}" if convention.scale else "in pixels",
         column=LETTERS[convention.cells - 1],
         row=convention.cells,
     )
