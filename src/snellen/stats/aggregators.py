@@ -33,6 +33,8 @@ class Aggregator(Struct, frozen=True, kw_only=True):
     """For a missing item: the statistics that make the figure lowest, and highest. Without it,
     an incomplete run of an aggregator with `statistics` is bounded by the metric's whole range.
     """
+    biased: bool = False
+    """Whether small samples miss the true figure on one side. The interval is then shifted."""
     interval_formula: Callable[[Sample], Estimate | None] | None = None
     difference_formula: Callable[[Sample, Sample], Difference | None] | None = None
     """Each formula replaces the bootstrap."""
@@ -50,7 +52,7 @@ class Aggregator(Struct, frozen=True, kw_only=True):
             return self.interval_formula(sample)
         from snellen.stats import bootstrap
 
-        return bootstrap.estimate(sample, self.combine)
+        return bootstrap.estimate(sample, self.combine, biased=self.biased)
 
     def difference(self, a: Sample, b: Sample) -> Difference | None:
         if self.difference_formula:

@@ -36,7 +36,7 @@ def value(sample: Sample, combine: Combine) -> float | None:
     return found if isfinite(found) else None
 
 
-def estimate(sample: Sample, combine: Combine) -> Estimate | None:
+def estimate(sample: Sample, combine: Combine, *, biased: bool = False) -> Estimate | None:
     """Return the figure with Wilson's interval at the resampled variance, which suits a figure
     near an end of its range. A figure that can pass an end, as CER can, gets a symmetric one.
     """
@@ -58,6 +58,10 @@ def estimate(sample: Sample, combine: Combine) -> Estimate | None:
         margin = max(margin, abs(found) / clusters)
         low = found - margin if resampled.min() < bottom else max(bottom, found - margin)
         high = found + margin if resampled.max() > top else min(top, found + margin)
+    if biased:
+        # Resamples miss the sample's figure about as far as that misses the true one.
+        shift = found - float(resampled.mean())
+        low, high = max(bottom, low + shift), min(top, high + shift)
     return Estimate(
         value=found,
         low=min(low, found),

@@ -30,4 +30,4 @@ def _combine(pairs: Sequence[tuple[str, str]], weights: Any) -> Any:
     return (2 * hits / np.where(present, sizes, 1)).sum(axis=1) / present.sum(axis=1)
 
 
-MACRO_F1 = Aggregator(combine=_combine, statistics=_statistics)
+MACRO_F1 = Aggregator(combine=_combine, statistics=_statistics, biased=True)
