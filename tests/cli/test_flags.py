@@ -74,6 +74,8 @@ PROTOCOL_FLAGS = {
     "blind": ["--blind"],
     "treatment": ["--treatment", "thermal"],
     "max_pixels": ["--max-pixels", 64],
+    "pages": ["--pages", 2],
+    "dpi": ["--dpi", 72],
     "absent": ["--absent", "yak"],
     "box": ["--box", "gemini"],
     "grid": ["--grid", 3],

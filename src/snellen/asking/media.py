@@ -4,13 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
+from msgspec.structs import replace
+
 from snellen.asking.treatments import treat_image
 from snellen.core.errors import BadImage
 from snellen.core.hashing import digest
 from snellen.core.image import Image
 from snellen.core.item import Case
 from snellen.core.medium import Medium
-from snellen.core.protocol import Protocol
+from snellen.core.protocol import SETTINGS, Protocol
 from snellen.media.registry import MEDIA
 
 Parts = Sequence[str | Medium]
@@ -20,6 +22,29 @@ def media_versions(cases: Iterable[Case]) -> tuple[str, ...]:
     """Return `tag@version` for each type of medium in the cases, for `Protocol.media`."""
     tags = sorted({medium.tag for case in cases for medium in case.item.media})
     return tuple(f"{tag}@{MEDIA.find(tag).version}" for tag in tags)
+
+
+def media_settings(protocol: Protocol) -> Protocol:
+    """Return a protocol that has only the settings by which media are converted."""
+    names = (name for name, setting in SETTINGS.items() if setting.needs in MEDIA)
+    return Protocol(**{name: getattr(protocol, name) for name in names})
+
+
+def without_unused_settings(protocol: Protocol, cases: Iterable[Case]) -> Protocol:
+    """Reset the settings of media that no case has, so that they don't change the id."""
+    absent = set(MEDIA) - {medium.tag for case in cases for medium in case.item.media}
+    defaults = {name: each.default for name, each in SETTINGS.items() if each.needs in absent}
+    return replace(protocol, **defaults)
+
+
+def why_refused(medium: Medium, protocol: Protocol) -> str | None:
+    """Return what the medium's own check finds wrong with it, if anything."""
+    try:
+        if check := MEDIA.find(medium.tag).check:
+            check(medium, protocol)
+    except Exception as error:  # Decoders raise errors of every type on damaged files.
+        return _describe(medium, error)
+    return None
 
 
 def with_media(

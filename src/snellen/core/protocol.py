@@ -242,6 +242,23 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     ] = None
     media: tuple[str, ...] = ()
     """`tag@version` of the step that converts each of the items' media to pictures and text."""
+    pages: Annotated[
+        str,
+        Setting(
+            help="The pages of each document to send, such as 1-3, 2,5 or 4- (default: all).",
+            flag_type=str,
+            needs="document",
+        ),
+    ] = ""
+    dpi: Annotated[
+        int,
+        Setting(
+            help="The resolution of a document's pages (default: 144).",
+            least=10,
+            most=1200,
+            needs="document",
+        ),
+    ] = 144
     grid: Annotated[
         int | None,
         Setting(
@@ -409,6 +426,8 @@ def traits(protocol: Protocol) -> list[str]:
         "" if parser in ("shared", "rank-sum", protocol.name) else f"parser {parser}",
         f"where {where_text(protocol)}" if protocol.where else "",
         *protocol.treatments,
+        f"pages {protocol.pages}" if protocol.pages else "",
+        f"{protocol.dpi} dpi" if protocol.dpi != SETTINGS["dpi"].default else "",
         "circular" if protocol.circular else "",
         "structured" if protocol.structured else "",
         f"grid {protocol.grid}" if protocol.grid else "",

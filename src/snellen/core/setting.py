@@ -1,7 +1,7 @@
 """What is declared about a protocol field: its flag, help, bounds, and name in `compare`."""
 
 from math import inf
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 from msgspec import Struct
 from msgspec.structs import fields, replace
@@ -24,8 +24,10 @@ class Setting(Struct, frozen=True, kw_only=True):
     """Its name in `compare --vary`: by default the flag's, `items` if it only chooses items, and
     None if it is never compared.
     """
-    needs: Literal["generate", "images"] | None = None
-    """Without that method, or without images, its flag gets a warning that it has no effect."""
+    needs: str | None = None
+    """`generate`, `images` or a medium's tag. Without that method, or without items that have such
+    media, its flag gets a warning that it has no effect.
+    """
     field_type: Any = None
     default: Any = None
     """Both come from the field."""

@@ -18,8 +18,8 @@ MAX_IMAGE_BYTES = 512 * 2**20
 MAX_IMAGES = 4000
 _PARENTS_TRIED = 3
 
-# How JPEG, PNG, GIF, WebP, BMP, TIFF and HEIC files begin in base64.
-_BASE64_STARTS = ("/9j/", "iVBOR", "R0lGOD", "UklGR", "Qk", "SUkq", "TU0A", "AAAA")
+# How JPEG, PNG, GIF, WebP, BMP, TIFF, HEIC and PDF files begin in base64.
+_BASE64_STARTS = ("/9j/", "iVBOR", "R0lGOD", "UklGR", "Qk", "SUkq", "TU0A", "AAAA", "JVBER")
 _BASE64 = re.compile(r"[A-Za-z0-9+/\s_-]{32,}={0,2}")
 
 

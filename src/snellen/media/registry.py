@@ -16,6 +16,8 @@ class MediumType(Struct, frozen=True, kw_only=True):
 
     It runs whenever a call's key is needed, so its pictures should be lazy and have a `digest`.
     """
+    check: Callable[[Medium, Protocol], object] | None = None
+    """Raises for a file that must stop a run before its first call. It should be quick."""
     version: int
     """Part of the protocol: raise it with any change to what `convert` returns."""
     columns: tuple[str, ...]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from snellen.answers.box.absent import with_absent
 from snellen.answers.registry import KINDS, kind_of
-from snellen.asking.media import media_versions
+from snellen.asking.media import media_settings, media_versions, without_unused_settings
 from snellen.asking.render import check_slots, slots_of
 from snellen.asking.requests import can_ask
 from snellen.asking.sample import seeded_order, take, units_of
@@ -31,7 +31,7 @@ from snellen.planning.load_checks import load_warnings
 from snellen.planning.resolve import resolve
 from snellen.planning.rotations import with_rotations
 from snellen.planning.validation import validated
-from snellen.planning.vetting import vetted
+from snellen.planning.vetting import refuse_bad_media, vetted
 from snellen.planning.where import kept_by, matches, read_where, split_column
 from snellen.scoring.groups import group_warnings
 from snellen.scoring.scorers.registry import Score
@@ -80,7 +80,7 @@ class Planner:
         self._declared = benchmark.all_protocols["standard"].data
         self._announced = False
         self._checked: dict[tuple[Wanted, tuple[str, ...]], tuple[str, ...]] = {}
-        self._loaded: dict[tuple[Wanted, bool], tuple[Dataset, tuple[str, ...]]] = {}
+        self._loaded: dict[tuple[Wanted, str | None], tuple[Dataset, tuple[str, ...]]] = {}
 
     def plan(self, options: Options) -> Plan:
         protocol, own_scorer = resolve(self.benchmark, options, self._judge)
@@ -91,7 +91,7 @@ class Planner:
             )
         protocol = replace(protocol, treatments=with_versions(protocol.treatments))
         wanted = self.wanted(protocol, options)
-        dataset, warnings = self._load(wanted, protocol.skip_bad)
+        dataset, warnings = self._load(wanted, protocol)
         self._announce(dataset, options)
         split, where = wanted.split, options.where
         if split and not self._has_splits(wanted, dataset):
@@ -127,6 +127,8 @@ class Planner:
         if not dataset.drawn:
             fetch_images((*cases, *examples))
         warnings += self._load_warnings(wanted, dataset, chosen.cases)
+        refuse_bad_media((*cases, *examples), protocol)
+        protocol = without_unused_settings(protocol, (*cases, *examples))
         stated, media = protocol.data.fingerprint, media_versions((*cases, *examples))
         if older := [each for each in protocol.media if each not in media]:
             warnings += (
@@ -237,11 +239,14 @@ class Planner:
         except Exception:  # A loader that fails without the value does read it.
             return True
 
-    def _load(self, wanted: Wanted, skip_bad: bool) -> tuple[Dataset, tuple[str, ...]]:
-        if (wanted, skip_bad) not in self._loaded:
-            dataset, warnings = vetted(self.benchmark.load(wanted), skip_bad=skip_bad)
-            self._loaded[wanted, skip_bad] = dataset, tuple(warnings)
-        return self._loaded[wanted, skip_bad]
+    def _load(self, wanted: Wanted, protocol: Protocol) -> tuple[Dataset, tuple[str, ...]]:
+        skip_bad, settings = protocol.skip_bad, media_settings(protocol)
+        key = (wanted, settings.id if skip_bad else None)
+        if key not in self._loaded:
+            loaded = self.benchmark.load(wanted)
+            dataset, warnings = vetted(loaded, skip_bad=skip_bad, settings=settings)
+            self._loaded[key] = dataset, tuple(warnings)
+        return self._loaded[key]
 
     def _choose(self, wanted: Wanted, protocol: Protocol) -> Chosen:
         """Examples are chosen from all the data, so that `where` and `limit` don't change them."""
@@ -274,7 +279,7 @@ class Planner:
         return Chosen(cases, examples, tuple(warnings))
 
     def _all_items(self, wanted: Wanted, protocol: Protocol) -> Dataset:
-        return with_absent(self._load(wanted, protocol.skip_bad)[0], protocol.absent)
+        return with_absent(self._load(wanted, protocol)[0], protocol.absent)
 
     def _drawn_where(self, wanted: Wanted, protocol: Protocol) -> list[Case]:
         """Generate more items until `limit` of them match, or a much larger batch adds none."""
@@ -296,12 +301,12 @@ class Planner:
             return [], Questions(())
         if dataset.drawn:
             other = replace(wanted, seed=-1 - wanted.seed, count=protocol.shots)
-            pool = self._load(other, protocol.skip_bad)[0].cases
+            pool = self._load(other, protocol)[0].cases
             return choose_examples(pool, protocol), Questions(())
         pool = dataset.cases
         if self.benchmark.example_split not in (None, wanted.split):
             other = replace(wanted, split=self.benchmark.example_split)
-            pool = self._load(other, protocol.skip_bad)[0].cases
+            pool = self._load(other, protocol)[0].cases
         # A copy that is one file stands for every split.
         if [case.where for case in pool] != [case.where for case in dataset.cases]:
             return choose_examples(pool, protocol, dataset.cases), Questions(())

@@ -13,6 +13,7 @@ from snellen.benchmarks.benchmark import STANDARD, Benchmark
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.model import Model
 from snellen.core.options import Options, given_flags
+from snellen.core.pages import canonical_pages
 from snellen.core.protocol import SETTINGS, Protocol
 from snellen.core.registry import Name
 from snellen.parsing.boxes.conventions import find_convention
@@ -45,6 +46,8 @@ def resolve(
     treatments = (*protocol.treatments, *options.treatment, *(["blind"] if options.blind else []))
     changes["absent"] = tuple(sorted({*protocol.absent, *map(str.strip, options.absent)}))
     changes["treatments"] = tuple(dict.fromkeys(treatments))
+    pages = protocol.pages or "all" if options.pages is None else options.pages
+    changes["pages"] = canonical_pages(pages)
     protocol = replace(
         _asked_as(protocol, benchmark, options),
         benchmark=benchmark.name,

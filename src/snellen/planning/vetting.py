@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
 
-from snellen.asking.media import converted
+from snellen.asking.media import converted, why_refused
 from snellen.core.errors import BadImage, InputError
 from snellen.core.image import Image
 from snellen.core.item import Case, Dataset, Problem
@@ -17,15 +17,17 @@ from snellen.planning.validation import validated
 from snellen.scoring.clusters import duplicates
 
 _MOST_LISTED = 20
+_ADVICE = "Fix these rows, or pass --skip-bad to leave them out."
+_PLAIN = Protocol()
 
 
-def broken_images(cases: Sequence[Case]) -> dict[str, Problem]:
+def broken_images(cases: Sequence[Case], settings: Protocol = _PLAIN) -> dict[str, Problem]:
     """Return each broken image's problem by item id. This decodes every image."""
     fetch_images(cases)
 
     def fault(case: Case) -> Problem | None:
         try:
-            parts = (part for each in case.item.media for part in converted(each, Protocol()))
+            parts = (part for each in case.item.media for part in converted(each, settings))
             for part in (*case.item.images, *parts):
                 if isinstance(part, Image):
                     verify(part)
@@ -36,6 +38,18 @@ def broken_images(cases: Sequence[Case]) -> dict[str, Problem]:
     with ThreadPoolExecutor(4) as pool:
         faults = zip(cases, pool.map(fault, cases), strict=True)
         return {case.item.id: problem for case, problem in faults if problem}
+
+
+def refuse_bad_media(cases: Sequence[Case], protocol: Protocol) -> None:
+    """Raise for the files that their medium's check refuses, such as a locked PDF."""
+    problems = [
+        Problem(_where(case), why)
+        for case in cases
+        for medium in case.item.media
+        if (why := why_refused(medium, protocol))
+    ]
+    if problems:
+        raise InputError(f"{_listed(problems, 'fault', 'in the data')}\n{_ADVICE}")
 
 
 def duplicate_rows(cases: Sequence[Case]) -> list[Problem]:
@@ -54,15 +68,16 @@ def _where(case: Case) -> str:
     return case.where or f"item {case.item.id}"
 
 
-def vetted(dataset: Dataset, *, skip_bad: bool) -> tuple[Dataset, list[str]]:
-    """The data that a run may use, and warnings about it."""
+def vetted(
+    dataset: Dataset, *, skip_bad: bool, settings: Protocol = _PLAIN
+) -> tuple[Dataset, list[str]]:
+    """The data that a run may use, and warnings about it. Media are converted by `settings`."""
     dataset = validated(dataset)
     fatal = [problem for problem in dataset.problems if problem.fatal]
     if fatal and not skip_bad:
-        advice = "Fix these rows, or pass --skip-bad to leave them out."
-        raise InputError(f"{_listed(fatal, 'fault', 'in the data')}\n{advice}")
+        raise InputError(f"{_listed(fatal, 'fault', 'in the data')}\n{_ADVICE}")
     if skip_bad:
-        broken = broken_images(dataset.cases)
+        broken = broken_images(dataset.cases, settings)
         fatal += broken.values()
         units = {case.item.unit for case in dataset.cases if case.item.id in broken} - {None}
         kept = [c for c in dataset.cases if c.item.id not in broken and c.item.unit not in units]

@@ -21,6 +21,7 @@ from snellen.core.team import Team
 from snellen.planning.plan import Plan
 from snellen.results.run import Run
 from snellen.running.fresh import resume_fresh
+from snellen.running.image_counts import check_image_counts
 from snellen.running.job import Job, LazyRequests
 from snellen.running.judge import warn_if_contestant
 from snellen.running.observer import report_run, reporting
@@ -71,6 +72,7 @@ def preparing_calls(jobs: Sequence[Job]) -> Iterator[None]:
     """Checks that the calls can be made, and waits for any other command that is making them."""
     unfinished = _unfinished(jobs)
     _check_batches(unfinished)
+    check_image_counts(unfinished)
     check_access(unfinished)
     check_shard(jobs)
     if not unfinished:

@@ -15,6 +15,7 @@ from snellen.core.model import Priced
 from snellen.core.tools import Tool
 from snellen.running.execute import by_caller, calls_needed, known_calls
 from snellen.running.fresh import resume_fresh
+from snellen.running.image_counts import check_image_counts
 from snellen.running.job import Job
 from snellen.running.shard import own_pending
 from snellen.scoring.verdicts import covers
@@ -71,6 +72,7 @@ def first_prompts(jobs: Sequence[Job]) -> list[FirstPrompt]:
 
 def forecasts(jobs: Sequence[Job]) -> list[Forecast]:
     resume_fresh(jobs)
+    check_image_counts(jobs)
     counted: set[str] = set()
     return [_forecast(caller, own, counted) for caller, own in by_caller(jobs).items()]
 

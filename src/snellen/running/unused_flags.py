@@ -14,6 +14,7 @@ from snellen.core.protocol import SETTINGS, TOLERANCES, Protocol
 from snellen.core.registry import Name
 from snellen.core.team import Team
 from snellen.datasets.sources.urls import is_url
+from snellen.media.registry import MEDIA
 from snellen.planning.plan import Plan
 from snellen.running.framing import undeclared
 from snellen.running.job import Job
@@ -120,6 +121,13 @@ def _unused_on_images(plan: Plan) -> Unused:
         yield "max_pixels", "the images are left out"
         if len(plan.protocol.treatments) > 1:
             yield "treatment", "the images are left out"
+    tags = {medium.tag for medium in images}
+    for tag in MEDIA:
+        for name in _flags_that_need(tag):
+            if tag not in tags:
+                yield name, f"no item has a {tag}"
+            elif "blind" in plan.protocol.treatments:
+                yield name, "the images are left out"
     if not any(is_url(image.name) for image in images):
         yield "fetch_urls", "no image is named by a URL"
 

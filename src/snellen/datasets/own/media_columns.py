@@ -99,12 +99,34 @@ def media_kinds(table: Table, names: Sequence[str]) -> dict[str, str]:
     return kinds
 
 
-def media_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
-    """Return those of the columns that hold a registered medium, each with its tag."""
+def media_columns(table: Table, names: Sequence[str], pictures: Sequence[str]) -> dict[str, str]:
+    """Return those of the columns that hold a registered medium, each with its tag.
+
+    Beside the columns in `pictures`, a column may only say where a row's picture came from.
+    """
     tags = {column_key(name): tag for tag, medium in MEDIA.items() for name in medium.columns}
     general = [name for name in names if _MAY_BE_SENT.fullmatch(column_key(name))] if tags else []
     found = {name: kind for name, kind in media_kinds(table, general).items() if kind in MEDIA}
-    return found | {name: tags[column_key(name)] for name in names if column_key(name) in tags}
+    named = {name: tags[column_key(name)] for name in names if column_key(name) in tags}
+    return {
+        name: tag
+        for name, tag in (found | named).items()
+        if not _is_label(table, name, pictures, has_own_name=name in named)
+    }
+
+
+def _is_label(table: Table, name: str, pictures: Sequence[str], *, has_own_name: bool) -> bool:
+    """Whether the column holds text, such as `invoice`, or the sources of the rows' pictures."""
+    rows = _filled(table, name)
+    if all(any(map(row.has, pictures)) for row in rows):
+        return not (has_own_name and any(_has_file(row, name) for row in rows[:200]))
+    return not (media_kinds(table, [name]) or any(_has_file(row, name) for row in rows[:200]))
+
+
+def _has_file(row: Row, name: str) -> bool:
+    with suppress(BadRow):
+        return any(is_file(each.name) or _is_embedded(each) for each in row.images(name))
+    return False
 
 
 def media_in(row: Row, columns: dict[str, str]) -> Iterator[Medium]:

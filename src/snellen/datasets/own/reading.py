@@ -38,9 +38,9 @@ def detect_columns(
     A mapping has set the roles in `fixed`. The columns in `taken` are already in use.
     """
     labels = columns.groups if "groups" in fixed else ()
-    columns = replace(
-        columns, media=media_columns(table, _unused(table, columns, (*taken, *labels)))
-    )
+    pictures = (*columns.images, *filter(None, [columns.spare_image]))
+    media = media_columns(table, _unused(table, columns, (*taken, *labels)), pictures)
+    columns = replace(columns, media=media)
     free = _unused(table, columns, (*taken, *labels))
     kinds = {} if "images" in fixed and not columns.images else media_kinds(table, free)
     if "images" not in fixed:

@@ -42,7 +42,8 @@ def _fetch(url: str) -> str | None:
 
     try:
         data = _download(url)
-        open_header(data)  # Never cache an error page as the image.
+        if not data.startswith(b"%PDF-"):
+            open_header(data)  # Never cache an error page as the image.
         replace_files({cache_path(url): [data]}, keep_mode=False)
     except (OSError, ValueError, HTTPException) as error:
         return str(error) or type(error).__name__

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from snellen.core.call import Reply, Request, Usage
 from snellen.core.errors import CallFailed
@@ -42,9 +43,13 @@ VERSION = "2026-10-21"
 IMAGE_LIMITS = ImageLimits(
     each=Limits(max_bytes=7_400_000, max_side=8000, formats=("jpeg", "png", "webp")),
     request_bytes=23_000_000,
+    max_images=600,
     many=20,
     max_side_of_many=2000,
 )
+_SHORT_CONTEXT_LIMITS = replace(IMAGE_LIMITS, max_images=100)
+_SHORT_CONTEXT = re.compile(r"claude-(3|\w+-4(-[0-5])?(-\d{8}|-latest)?$)")
+"""The models with a context of 200,000 tokens."""
 
 _MOST_TOKENS_UNSTREAMED = 21_333
 _BEFORE_4_7 = re.compile(r"claude-(3|\w+-4(-[0-6])?(-\d{8}|-latest)?$)")
@@ -65,7 +70,7 @@ class AnthropicModel(HostedModel):
             spec,
             options,
             Endpoint(ANTHROPIC, options, base_url_of(ANTHROPIC, options), headers, _usage),
-            image_limits=IMAGE_LIMITS,
+            image_limits=_SHORT_CONTEXT_LIMITS if _SHORT_CONTEXT.match(spec.name) else IMAGE_LIMITS,
             priced_as="anthropic",
             takes_temperature=options.api_version < VERSION
             and options.thinking in (None, "disabled")

@@ -19,6 +19,7 @@ class ImageLimits(Struct, frozen=True, kw_only=True):
 
     each: Limits = Limits()
     request_bytes: int | None = None
+    max_images: int | None = None
     many: int | None = None
     max_side_of_many: int | None = None
     """The longest side in a request of more than `many` images."""

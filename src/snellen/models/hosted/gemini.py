@@ -40,7 +40,9 @@ GEMINI = Vendor(
     key_header="x-goog-api-key",
 )
 # 20 MB a request, in base64: the lower of the two limits that Google states.
-IMAGE_LIMITS = ImageLimits(each=Limits(formats=("jpeg", "png", "webp")), request_bytes=14_500_000)
+IMAGE_LIMITS = ImageLimits(
+    each=Limits(formats=("jpeg", "png", "webp")), request_bytes=14_500_000, max_images=3600
+)
 
 _MOST_CONTINUATIONS = 32
 _BUDGETS = {"adaptive": -1, "disabled": 0}

@@ -76,6 +76,7 @@ class HostedModel(ABC):
         self.name = spec.name
         self.endpoint = endpoint
         self.pace = Pace(rpm=options.rpm, tpm=options.tpm, retries=options.retries)
+        self.max_images = options.max_images or image_limits.max_images
         self._extra_body = options.extra_body
         self._takes_schema = True
         self._fitter = Fitter(image_limits, options)

@@ -48,6 +48,7 @@ OPENROUTER = replace(
 IMAGE_LIMITS = ImageLimits(
     each=Limits(max_pixels=29_000 * 32**2, formats=("jpeg", "png", "webp")),
     request_bytes=380_000_000,
+    max_images=1500,
 )
 
 _HOSTS = {"api.openai.com": "openai", "azure.com": "azure", "openrouter.ai": "openrouter"}

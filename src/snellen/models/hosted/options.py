@@ -15,7 +15,7 @@ Count = Annotated[int, Meta(gt=0)]
 
 _CHANGE_NO_REPLY = {
     *("base_url", "api_key_env", "headers", "server", "timeout", "retries", "rpm", "tpm"),
-    *("input_price", "output_price"),
+    *("input_price", "output_price", "max_images"),
 }
 _NOT_IN_EXTRA_BODY = {"messages", "contents", "stream"}
 _TOKEN_LIMITS = {"max_tokens", "max_completion_tokens", "maxOutputTokens"}
@@ -35,6 +35,7 @@ class HostedOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     tpm: Positive | None = None
     input_price: NotNegative | None = None
     output_price: NotNegative | None = None
+    max_images: Count | None = None
 
     temperature: NotNegative | Literal["none"] | None = None
     max_image_bytes: Count | None = None
