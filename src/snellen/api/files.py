@@ -16,7 +16,7 @@ from snellen.interchange.exporting import export_runs
 
 def import_run(
     file: PathName,
-    benchmark: PathName,
+    benchmark: PathName | None = None,
     *,
     data: PathName | None = None,
     name: str | None = None,
@@ -28,12 +28,12 @@ def import_run(
     """Score replies that another tool recorded, as a run, as `snellen import` does."""
     from snellen.interchange import importing
 
-    if not isinstance(benchmark, str | os.PathLike):
+    if not isinstance(benchmark, str | os.PathLike | None):
         raise InputError("import_run takes a benchmark's name or file: save the table first")
     store = Path(store)
     run = importing.import_run(
         Path(file),
-        os.fspath(benchmark),
+        None if benchmark is None else os.fspath(benchmark),
         store,
         data=None if data is None else Path(data),
         name=name,

@@ -15,7 +15,7 @@ def import_file(
     file: Path,
     /,
     *,
-    benchmark: str,
+    benchmark: str | None = None,
     data: Path | None = None,
     name: str | None = None,
     protocol: str | None = None,
@@ -31,9 +31,11 @@ def import_file(
     Parameters
     ----------
     file
-        Results of VLMEvalKit, lmms-eval, MMMU, MME, LLaVA or SEED-Bench, or `id` and `reply`.
+        Results of VLMEvalKit, lmms-eval, Inspect, EvalScope or a benchmark's own code, or any
+        table of replies. It may be gzipped.
     benchmark
-        A built-in name, a data file or a TOML mapping.
+        A built-in name, a data file or a TOML mapping (default: the benchmark that the file
+        names, or else its own questions and answers).
     data
         The questions or answers: the benchmark's data, an answer key, or another result file.
     name

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from os.path import isabs
 
 from msgspec.structs import replace
@@ -12,7 +14,19 @@ from snellen.datasets.images import is_file
 from snellen.datasets.row import BadRow, Row, Table
 from snellen.datasets.sources import urls
 
-__all__ = ["collect", "gold_letter"]
+__all__ = ["collect", "gold_letter", "media_not_needed"]
+
+_needs_media = ContextVar("needs_media", default=True)
+
+
+@contextmanager
+def media_not_needed() -> Iterator[None]:
+    """Inside, an absent picture is no fault, since no request will be sent."""
+    token = _needs_media.set(False)
+    try:
+        yield
+    finally:
+        _needs_media.reset(token)
 
 
 def collect(
@@ -102,6 +116,8 @@ def _item_errors(case: Case) -> Iterator[str]:
 
 
 def _image_errors(item: Item, unfetched: dict[str, str]) -> Iterator[str]:
+    if not _needs_media.get():
+        return
     for each in item.all_media:
         if each.name in unfetched:
             yield f"the {each.tag} {each.name} {unfetched[each.name]}"

@@ -15,6 +15,7 @@ from snellen.datasets.row import Row, Table
 from snellen.interchange.recorded import Record, list_warning
 
 _PICTURE_COLUMNS = ("image_path", "img_path", "image_id", "data_id", "input_media")
+_NO_GROUPS = {"gt_answer", "question_id", "image_id"}
 _PLACEHOLDERS = tuple(f"(option {letter})" for letter in LETTERS)
 
 
@@ -113,7 +114,7 @@ def _as_offered(case: Case, record: Record, placeholders: tuple[str, ...]) -> Ca
 def _plain_cases(table: Table, records: Sequence[Record], *, grouped: bool) -> list[Case]:
     """Build cases from the usual column names, for a benchmark that defines none."""
     units = rotation_units(table)
-    groups = set(find_columns(table).groups if grouped else ()) - {"gt_answer", "question_id"}
+    groups = set(find_columns(table).groups if grouped else ()) - _NO_GROUPS
     cases = []
     for row in table.rows:
         listed = row.text("answer", "").startswith(("['", '["'))

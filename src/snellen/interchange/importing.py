@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from snellen.answers.registry import kind_versions
 from snellen.benchmarks.benchmark import STANDARD, Benchmark, Wanted
-from snellen.benchmarks.catalogue import benchmark_names, find_benchmark, warn_of_namesake
+from snellen.benchmarks.catalogue import benchmark_names, warn_of_namesake
+from snellen.benchmarks.names import find_by_any_name
 from snellen.core.call import Call, Reply
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.hashing import digest
@@ -25,6 +26,7 @@ from snellen.interchange.grades import with_grades
 from snellen.interchange.joining import join
 from snellen.interchange.key import read_key
 from snellen.interchange.naming import other_benchmark
+from snellen.interchange.own_items import benchmark_of, own_benchmark
 from snellen.interchange.recorded import Recorded, base_id, list_warning
 from snellen.interchange.scoring import as_asked, as_scored, changed_scores, exported_scoring
 from snellen.planning.plan import fingerprint, judge_warnings, no_split
@@ -43,7 +45,7 @@ _ASK_FIELDS = ("prompt", "system", "shots", "treatments", "max_pixels", "max_tok
 
 def import_run(
     file: Path,
-    benchmark_name: str,
+    benchmark_name: str | None,
     store: Path,
     *,
     data: Path | None = None,
@@ -52,7 +54,13 @@ def import_run(
     parser: str | None = None,
     split: str | None = None,
 ) -> Run:
-    benchmark, recorded = find_benchmark(benchmark_name), read_results(file)
+    recorded = read_results(file)
+    if benchmark_name is None:
+        benchmark, items_file = benchmark_of(file, recorded, data)
+    elif file.is_file() and Path(benchmark_name).resolve() == file.resolve():
+        benchmark, items_file = own_benchmark(file, recorded)
+    else:
+        benchmark, items_file = find_by_any_name(benchmark_name), Path(benchmark_name)
     if not data and (data := recorded.data_near.get(benchmark.name)):
         log.info("the answers are taken from %s", data)
     exported = exported_scoring(recorded, store) if _is_of(recorded, benchmark) else None
@@ -64,7 +72,7 @@ def import_run(
         count=len(recorded.records),
         protocol=protocol or "standard",
     )
-    entries, warnings = _items(recorded, benchmark, wanted, Path(benchmark_name))
+    entries, warnings = _items(recorded, benchmark, wanted, items_file)
     mapping = benchmark.all_protocols["standard"].data.mapping
     if split and not (benchmark.splits or (mapping and read_mapping(Path(mapping)).hub)):
         entries, kept = _of_split(entries, split)
@@ -77,7 +85,7 @@ def import_run(
     scoring = _protocol(benchmark, recorded, results, protocol, parser, exported)
     scoring, results = with_grades(scoring, results, entries, recorded)
     warnings = (
-        *other_benchmark(file, recorded, benchmark.name),
+        *other_benchmark(file, recorded, benchmark.name, benchmark_name is None),
         *recorded.warnings,
         *warnings,
         *duplicates,
@@ -109,7 +117,7 @@ def import_run(
     results = reassessed(results, head.protocol)
     warn_of_unused_in_scoring(Options(parser=parser), {case.kind for case in cases})
     if not (protocol or parser):
-        changed = changed_scores(entries, results)
+        changed = changed_scores(entries, results, recorded)
         head = replace(head, warnings=(*warnings, *changed))
         for warning in changed:
             log.warning("%s", warning)

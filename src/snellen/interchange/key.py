@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from snellen.benchmarks.benchmark import Benchmark, Wanted
 from snellen.core.errors import InputError
-from snellen.core.item import Case, Dataset
+from snellen.core.item import IMAGE_MARKER, Case, Dataset
+from snellen.datasets.cases import media_not_needed
 from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.own.table import HEADER
 from snellen.datasets.row import Row
@@ -26,12 +27,15 @@ def read_key(benchmark: Benchmark, wanted: Wanted, own_file: Path | None) -> Imp
     if file and (file.is_dir() or file.suffix.lower() == ".toml"):
         file = None
     try:
-        dataset = validated(benchmark.load(wanted))
+        with media_not_needed():
+            dataset = validated(benchmark.load(wanted))
     except InputError:
         # For example, the image column is missing, which an import doesn't need.
         if file and (key := _key_from_rows(file, benchmark, wanted)):
             return key
         raise
+    problems = tuple(each for each in dataset.problems if not IMAGE_MARKER.match(each.what))
+    dataset = replace(dataset, problems=problems)
     if file and any(problem.fatal for problem in dataset.problems):
         key = _key_from_rows(file, benchmark, wanted)
         if key and len(key.entries) > len(dataset.cases):

@@ -1,20 +1,40 @@
-"""Signs that a result file is of another benchmark than the one that it is imported as."""
+"""Which built-in benchmark a result file is of, as far as its name or content says."""
 
 import re
 from pathlib import Path
 
 from snellen.benchmarks.catalogue import benchmark_names
+from snellen.benchmarks.names import known_names, plain_name
+from snellen.datasets.formats.gzipped import without_gz
 from snellen.interchange.recorded import Recorded
 
 _MOST_WORDS = 5
+_NAMED_BY_THE_TOOL = ("VLMEvalKit", "lmms-eval")
 
 
-def other_benchmark(file: Path, recorded: Recorded, given: str) -> tuple[str, ...]:
-    """Warn if the file's name or content suggests another benchmark."""
+def named_benchmark(recorded: Recorded) -> str | None:
+    """Return the benchmark that the file states, that its format is of, or that ends its name."""
+    names = [recorded.benchmark or recorded.format]
+    if recorded.format in _NAMED_BY_THE_TOOL:
+        words = without_gz(Path(recorded.source)).stem.split("_")
+        names += ["".join(words[at:]) for at in range(len(words))]
+    known = known_names()
+    return next((known[name].split()[0] for name in map(plain_name, names) if name in known), None)
+
+
+def other_benchmark(file: Path, recorded: Recorded, given: str, unnamed: bool) -> tuple[str, ...]:
+    """Warn if the file's name or content suggests another benchmark.
+
+    `unnamed` says that the user named none.
+    """
     known = {_without_hyphens(name): name for name in benchmark_names()}
     wanted = _without_hyphens(given)
     named = _names_in(recorded.benchmark or file.stem, set(known))
-    if wanted not in known or not named or any(map(wanted.startswith, named)):
+    if named_benchmark(recorded) == given:
+        return ()
+    if (wanted not in known and not unnamed) or not named:
+        return ()
+    if wanted in known and any(map(wanted.startswith, named)):
         return ()
     source = "the file says that it is of" if recorded.benchmark else "the file's name suggests"
     return (f"{source} {known[min(named)]}, but it is scored as {given}. Check --benchmark.",)

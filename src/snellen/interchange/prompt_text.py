@@ -1,6 +1,7 @@
 """The question and options in a prompt that another tool recorded whole."""
 
 import re
+from collections.abc import Iterable
 
 from snellen.core.item import LETTERS
 
@@ -30,7 +31,13 @@ def prompt_cells(prompt: str, *, is_open: bool = False) -> dict[str, str]:
 
 
 def _with_options(text: str) -> dict[str, str]:
-    for before, after in (("", ". "), ("(", ") "), ("", ": ")):
+    question, options = split_options(text, (("", ". "), ("(", ") "), ("", ": ")))
+    return {"question": question, **dict(zip(LETTERS, options, strict=False))}
+
+
+def split_options(text: str, labels: Iterable[tuple[str, str]]) -> tuple[str, list[str]]:
+    """Split off the last lines' options. `labels` has what may stand around their letters."""
+    for before, after in labels:
         question, found, rest = text.rpartition(f"\n{before}A{after}")
         options: list[str] = []
         while found and len(options) < len(LETTERS):
@@ -38,8 +45,8 @@ def _with_options(text: str) -> dict[str, str]:
             option, found, rest = rest.partition(label)
             options.append(option.strip())
         if len(options) > 1:
-            return {"question": question.strip(), **dict(zip(LETTERS, options, strict=False))}
-    return {"question": text}
+            return question.strip(), options
+    return text, []
 
 
 def comparable(question: str) -> str:

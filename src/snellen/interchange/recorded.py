@@ -47,7 +47,7 @@ class Record(Struct, frozen=True, kw_only=True):
     grades: tuple[Grade, ...] = ()
     """The first outcome's grades, one for each judge repeat."""
     score: float | None = None
-    """The score that a Snellen export states."""
+    """The score that the file states."""
 
     @property
     def name(self) -> str:

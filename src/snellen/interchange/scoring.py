@@ -54,8 +54,10 @@ def as_scored(protocol: Protocol, exported: Protocol) -> Protocol:
     return replace(protocol, **fields)
 
 
-def changed_scores(entries: Sequence[Imported], results: Sequence[Result]) -> tuple[str, ...]:
-    """A warning if items of an export now get a different score."""
+def changed_scores(
+    entries: Sequence[Imported], results: Sequence[Result], recorded: Recorded
+) -> tuple[str, ...]:
+    """A warning if items get a different score than the file states."""
     changed = [
         result.case.item.id
         for entry, result in zip(entries, results, strict=True)
@@ -65,6 +67,8 @@ def changed_scores(entries: Sequence[Imported], results: Sequence[Result]) -> tu
         and abs(now - was) > 1e-6
     ]
     advice = "with another score than in the file; name the run's own --protocol or --parser"
+    if not recorded.run:
+        advice = f"scored differently than by {recorded.format}, whose rules aren't these"
     return list_warning(changed, "item", advice)
 
 

@@ -13,6 +13,7 @@ from snellen.core.wording import count, dollars, marked, number, shortened, span
 from snellen.results.cautions import cluster_notes, scored_of
 from snellen.results.form import form_lines, ignored_form
 from snellen.results.label_mass import label_mass, label_mass_lines
+from snellen.results.peer_judge import peer_judge_lines
 from snellen.results.provenance import provenance_lines
 from snellen.results.run import Run, why_no_score
 from snellen.results.suite_scores import SuiteScore
@@ -132,6 +133,7 @@ def remarks(run: Run) -> Iterator[str]:
     results, protocol = run.results, run.protocol
     if run.counts["truncated"] and not protocol.unknown:
         yield "A truncated reply hit the token limit before any answer: raise --max-tokens."
+    yield from peer_judge_lines(run)
     yield from form_lines(ignored_form(results, protocol), protocol)
     yield from label_mass_lines(label_mass(results, protocol))
     yield from provenance_lines(run.head, results)

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from snellen.core.errors import InputError
+from snellen.datasets.formats import gzipped
 from snellen.datasets.formats.grids import read_delimited, read_workbook
 from snellen.datasets.formats.json_rows import read_json
 from snellen.datasets.formats.text import find_encoding, open_file
@@ -18,7 +19,7 @@ _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 def read_rows(path: Path, header: Collection[str] = ()) -> Table:
-    """Reads JSON Lines, JSON, CSV, TSV, Parquet or a spreadsheet.
+    """Reads JSON Lines, JSON, CSV, TSV, Parquet or a spreadsheet, also if it is gzipped.
 
     `header` holds column names that may occur: the row with most of them is the header. A row
     that can't be read stays in the table, and raises `BadRow` when a cell is asked for.
@@ -31,8 +32,8 @@ def read_rows(path: Path, header: Collection[str] = ()) -> Table:
         return read_parquet(path)
     if start.startswith(_WORKBOOK_STARTS):
         return read_workbook(path, header)
-    if start.startswith(b"\x1f\x8b"):
-        raise InputError(f"{path}: it is compressed with gzip. Unpack it first.")
+    if start.startswith(gzipped.START):
+        return _read_gzipped(path, header)
     if start.startswith(b"version https://git-lfs"):
         raise InputError(f"{path}: it is a Git LFS pointer, not the data. Run `git lfs pull`.")
 
@@ -45,6 +46,19 @@ def read_rows(path: Path, header: Collection[str] = ()) -> Table:
     is_json = opening.startswith(('{"', "[{")) or path.suffix.lower() in _JSON_SUFFIXES
     table = read_json(text, header) if is_json else read_delimited(text, header)
     return replace(table, warnings=(*text.warnings, *table.warnings))
+
+
+def _read_gzipped(path: Path, header: Collection[str]) -> Table:
+    """Read the unpacked copy. Messages and the paths of pictures go by the file itself."""
+    copy = gzipped.unpacked(path)
+    try:
+        table = read_rows(copy, header)
+    except InputError as error:
+        raise InputError(str(error).replace(str(copy), str(path))) from None
+    origin = path.absolute()
+    for row in table.rows:
+        row.origin, row.where = origin, row.where.replace(copy.name, path.name, 1)
+    return replace(table, source=str(path))
 
 
 def join(source: str, parts: Sequence[Table]) -> Table:

@@ -55,7 +55,9 @@ def read(table: Table) -> Recorded | None:
 def logs_of(path: Path) -> list[Path]:
     """The sample logs in a model's folder, or those of the run that a results file sums up."""
     if path.is_dir():
-        return sorted(path.glob("[!.]*_samples_*.jsonl"))
+        return sorted(path.glob("[!.]*_samples_*.jsonl")) or sorted(
+            path.glob("[!.]*_samples_*.jsonl.gz")
+        )
     stamp = path.name.removesuffix("_results.json")
     return [log for log in logs_of(path.parent) if log.name.startswith(f"{stamp}_samples_")]
 

@@ -54,11 +54,13 @@ def read(table: Table) -> Recorded | None:
         return record_of(row, cells, id_, *outcomes)
 
     found = to_recorded(table, "MMMU", to_record, _model(Path(table.source)))
+    if table.column("pred_indexs"):
+        found = replace(found, benchmark="mmmu-pro")
     if not table.column("index2ans"):
         return found
     # The order decides the official guesses.
     ordered = sorted(found.records, key=lambda record: _subject_and_number(record.id))
-    return replace(found, records=tuple(ordered))
+    return replace(found, records=tuple(ordered), benchmark="mmmu")
 
 
 def read_answers(table: Table) -> Recorded | None:

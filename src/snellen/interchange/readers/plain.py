@@ -14,12 +14,12 @@ def read(table: Table) -> Recorded | None:
     id_column, reply = table.column(*IDS), table.column(*REPLIES)
     if len(table.columns) == 2:  # As in a submission, where it is the model's.
         reply = reply or table.column("answer")
-    if not (id_column and reply):
+    if not (reply and (id_column or table.column("question", "object"))):
         return None
     not_data = (reply, table.column("error"), table.column("image"), table.column("model"))
 
     def to_record(row: Row) -> Record:
-        if not (id_ := row.text(id_column).strip()):
+        if not (id_ := row.text(id_column).strip() if id_column else str(row.position)):
             raise BadRow("the id is empty")
         cells = {name: cell for name, cell in row.cells.items() if name not in not_data}
         if row.has("gt_answer"):

@@ -1,0 +1,38 @@
+"""The notice for replies that a peer's rules can't read, and that the peer would give a judge."""
+
+from collections.abc import Iterator
+
+from snellen.core.registry import Name
+from snellen.core.wording import count
+from snellen.results.run import Run
+
+_PEERS = {
+    "vlmevalkit": "VLMEvalKit",
+    "vlmevalkit-2024": "VLMEvalKit",
+    "lmms-eval-mmbench": "lmms-eval",
+}
+"""The parsers whose tools fall back on a judge."""
+_LEAST_SHARE = 0.01
+
+
+def peer_judge_lines(run: Run) -> Iterator[str]:
+    """Yield a warning with the commands that read those replies, if they are 1% or more."""
+    peer = _PEERS.get(Name.parse(run.protocol.parser).base)
+    if not peer or run.protocol.judge:
+        return
+    left = [
+        result.case
+        for result in run.results
+        if result.status == "unreadable" and result.case.kind in ("choice", "yes_no")
+    ]
+    if not left or len(left) < _LEAST_SHARE * len(run.results):
+        return
+    commands = [f"`snellen score {run.id} --parser shared` reads them by wider rules."]
+    if any(case.item.options for case in left):
+        same = f"`snellen score {run.id} --judge MODEL --rubric which-option` does the same."
+        commands.insert(0, same)
+    yield (
+        f"Warning: {peer}'s rules can't read {len(left):,} of "
+        f"{count(len(run.results), 'reply', 'replies')}. {peer} would ask a judge what they say; "
+        f"here they count as wrong, so its score may be higher. {' '.join(commands)}"
+    )
