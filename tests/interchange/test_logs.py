@@ -101,8 +101,26 @@ def test_evalscopes_earlier_form_and_a_missing_review(shell):
         return {"index": index, "input": f"Sum {index}?", "target": "4", "sample_score": scored}
 
     file = shell.write("sums_main.jsonl", [review(2, "It is 5."), review(0, "ANSWER: 4")])
-    assert scores(shell.stored("import", file)) == {"main-0": 1, "main-2": 0}
-    assert "1 item missing from the reviews" in shell.err
+    run = shell.stored("import", file, status=3)
+    assert scores(run) == {"main-0": 1, "main-1": None, "main-2": 0}
+
+
+@pytest.mark.parametrize("name", ["mmmu", "mmstar", "cv-bench", "ai2d"])
+def test_a_cut_off_log_of_a_built_in_benchmark_is_incomplete(shell, name):
+    ids = [f"validation_Art_{n}" for n in range(4)]
+    metadata = {"category": "math", "l2_category": "geometry", "type": "2D", "source": "COCO"}
+    pairs = zip(LOG["samples"][:3], ids, strict=False)
+    samples = [sample | {"id": id_, "metadata": metadata} for sample, id_ in pairs]
+    task = LOG["eval"] | {"task": f"inspect_evals/{name}", "dataset": {"sample_ids": ids}}
+    file = shell.write("log.json", LOG | {"eval": task, "samples": samples})
+    run = shell.stored("import", file, status=3)
+    assert (run.benchmark, round(run.value), run.counts["pending"]) == (name, 67, 1)
+
+
+def test_a_peers_name_of_a_split_selects_it(shell):
+    row = {"index": 1, "question": "Which?", "A": "x", "B": "y", "prediction": "A"}
+    run = shell.imported(shell.write("m.jsonl", [row, row | {"index": 2}]), "MMBench_TEST_EN")
+    assert (run.benchmark, run.protocol.data.split) == ("mmbench", "test")
 
 
 def test_a_folder_of_several_evalscope_runs_is_refused_with_their_reports(shell):

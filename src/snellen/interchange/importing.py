@@ -25,7 +25,7 @@ from snellen.interchange.formats import read_results
 from snellen.interchange.grades import with_grades
 from snellen.interchange.joining import join
 from snellen.interchange.key import read_key
-from snellen.interchange.naming import other_benchmark
+from snellen.interchange.naming import other_benchmark, whole_of
 from snellen.interchange.own_items import benchmark_of, own_benchmark
 from snellen.interchange.recorded import Recorded, base_id, list_warning
 from snellen.interchange.scoring import as_asked, as_scored, changed_scores, exported_scoring
@@ -60,7 +60,9 @@ def import_run(
     elif file.is_file() and Path(benchmark_name).resolve() == file.resolve():
         benchmark, items_file = own_benchmark(file, recorded)
     else:
-        benchmark, items_file = find_by_any_name(benchmark_name), Path(benchmark_name)
+        whole, its_split = whole_of(benchmark_name)
+        benchmark, items_file = find_by_any_name(whole), Path(benchmark_name)
+        split = split or its_split
     if not data and (data := recorded.data_near.get(benchmark.name)):
         log.info("the answers are taken from %s", data)
     exported = exported_scoring(recorded, store) if _is_of(recorded, benchmark) else None
@@ -162,7 +164,8 @@ def _items(
     # Prefer the user's own benchmark file to another tool's copy of its items.
     own_file = path if path.suffix and path.is_file() else None
     if enough and not wanted.data and (not own_file or recorded.format == "Snellen"):
-        return own.entries, (*own.faults, *own.warnings)
+        never_asked = (entry for entry in own.incomplete if not entry.record.outcomes)
+        return (*own.entries, *never_asked), (*own.faults, *own.warnings)
     if whole and not (wanted.data or own_file):
         advice = f"{recorded.source}: its rows don't fit {benchmark.name}. Check --benchmark,"
         raise InputError("\n".join((f"{advice} or pass --data.", *own.faults)))

@@ -1,5 +1,6 @@
 """Which built-in benchmark a result file is of, as far as its name or content says."""
 
+import os
 import re
 from pathlib import Path
 
@@ -20,6 +21,15 @@ def named_benchmark(recorded: Recorded) -> str | None:
         names += ["".join(words[at:]) for at in range(len(words))]
     known = known_names()
     return next((known[name].split()[0] for name in map(plain_name, names) if name in known), None)
+
+
+def whole_of(given: str) -> tuple[str, str | None]:
+    """Return the benchmark and split that an alias of a part stands for. The file has the part."""
+    if given in benchmark_names() or os.path.lexists(given):
+        return given, None
+    name, _, flags = known_names().get(plain_name(given), "").partition(" ")
+    split = re.search(r"--split (\S+)", flags)
+    return name or given, split[1] if split else None
 
 
 def other_benchmark(file: Path, recorded: Recorded, given: str, unnamed: bool) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from snellen.core.call import Reply
 from snellen.core.errors import InputError
 from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.formats.text import read_text
-from snellen.datasets.row import BadRow, Row, Table
+from snellen.datasets.row import MAX_ROWS, BadRow, Row, Table
 from snellen.interchange.prompt_text import split_options, without_instruction
 from snellen.interchange.readers import chat
 from snellen.interchange.recorded import Record, Recorded, list_warning, read_records
@@ -143,11 +143,13 @@ def _read_subset(table: Table) -> tuple[list[Record], list[str]]:
 
     def to_record(row: Row) -> Record:
         try:
-            review = msgspec.convert(row.cells if row.has("index") else {}, _Review)
+            review = msgspec.convert(_fields(row), _Review)
         except msgspec.ValidationError as error:
             raise BadRow(str(error)) from None
         scored = review.sample_score
         number = review.index if scored.group_id is None else scored.group_id
+        if not 0 <= number < MAX_ROWS:
+            raise BadRow(f"its index {number} is no row number")
         cells = _cells(review) | ({"subset": subset} if subset else {})
         said = scored.score.prediction
         outcome = outcomes.pop(review.index, chat.FAILED if said is None else Reply(text=said))
@@ -163,15 +165,25 @@ def _read_subset(table: Table) -> tuple[list[Record], list[str]]:
     repeats = defaultdict(list)
     for line in lines:
         repeats[line.position].append(line)
+
+    def lacking(number: int) -> Record:
+        """EvalScope numbers items from 0, so a gap is an item whose call or review failed."""
+        id_ = f"{subset}-{number}".lstrip("-")
+        return Record(row=Row({}, f"{path.name}, item {number}"), id=id_, position=number)
+
+    numbers = range(max(repeats, default=-1) + 1)
+    records = [_joined(repeats[n]) if n in repeats else lacking(n) for n in numbers]
     unreviewed = [f"{subset} {index}" for index in outcomes]
-    lacking = [
-        f"{subset} {n}" for n in range(min(max(repeats, default=0), 10**6)) if n not in repeats
-    ]
-    return [_joined(repeats[number]) for number in sorted(repeats)], [
+    return records, [
         *warnings,
-        *list_warning(unreviewed, "prediction", "left out for want of a review"),
-        *list_warning(lacking, "item", "missing from the reviews, so the score is of the rest"),
+        *list_warning(unreviewed, "prediction", "left out without a review"),
     ]
+
+
+def _fields(row: Row) -> dict[str, Any]:
+    if row.fault:
+        raise BadRow(row.fault)
+    return row.cells
 
 
 def _predictions(reviews: Path) -> Iterator[tuple[int, Reply | str]]:

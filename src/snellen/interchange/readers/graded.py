@@ -36,6 +36,7 @@ def read_mm_vet(table: Table) -> Recorded | None:
     return replace(
         replies,
         source=table.source,
+        benchmark="mm-vet",
         records=tuple(replace(each, grades=grades.get(each.id, ())) for each in replies.records),
         judge=", ".join(dict.fromkeys(name for row in rows for name in row.texts("model"))),
         warnings=(

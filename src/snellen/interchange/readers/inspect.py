@@ -166,7 +166,7 @@ def _to_record(sample: _Sample, where: str) -> Record:
         row=Row(cells, where),
         id=as_text(sample.id),
         position=0,
-        outcomes=(sample.output.outcome(),),
+        outcomes=(chat.FAILED if sample.error else sample.output.outcome(),),
         score=_score(sample),
     )
 
