@@ -1,4 +1,5 @@
 import random
+from statistics import fmean
 
 import PIL.Image
 import pytest
@@ -33,11 +34,13 @@ def test_the_figures_equal_scikit_learns(tmp_path):
     assert matrix == metrics.confusion_matrix(golds, said, labels=MANY).tolist()
 
 
-def test_the_interval_of_macro_f1_covers_the_true_value():
-    shares = {"a": 0.5, "b": 0.25, "c": 0.15, "d": 0.1}
+@pytest.mark.parametrize("sizes", [(10, 5, 3, 2), (1,) * 20])
+def test_the_interval_of_macro_f1_covers_the_true_value(sizes):
+    shares = {str(n): size / sum(sizes) for n, size in enumerate(sizes)}
     # A reply is right 60% of the time, and otherwise any label.
-    joint = {(g, p): share * (0.6 * (g == p) + 0.1) for g, share in shares.items() for p in shares}
-    true = 25 * sum(2 * joint[c, c] / (share + 0.6 * share + 0.1) for c, share in shares.items())
+    luck = 0.4 / len(sizes)
+    joint = {(g, p): share * (0.6 * (g == p) + luck) for g, share in shares.items() for p in shares}
+    true = 100 * fmean(2 * joint[c, c] / (1.6 * share + luck) for c, share in shares.items())
     draw, covered = random.Random(0), 0
     for _ in range(300):
         pairs = draw.choices(list(joint), list(joint.values()), k=120)

@@ -11,6 +11,7 @@ from snellen.answers.fields.reading import plain, read_object
 from snellen.answers.fields.rules import same_value
 from tests.support.commands import write_rows
 from tests.support.kinds import rows_of, run_kind, scripted
+from tests.support.openai_server import OpenAIServer
 
 GOLD = {"company": "Kiosk Nord", "date": "25/12/2018", "total": "9.00"}
 GOOD = json.dumps(GOLD)
@@ -163,6 +164,34 @@ def test_compare_and_show_go_field_by_field(cli, tmp_path):
     assert total["p_corrected"] < 0.05 < date["p_corrected"]
     assert "field.total" in cli("compare", a.id, b.id, "--store", "store").out
     assert "wrong: total" in cli("show", b.id, "--items", "--store", "store").out
+
+
+def test_structured_output_sends_the_keys_and_changes_the_protocol(cli, tmp_path):
+    write_rows(tmp_path / "bills.jsonl", rows_of([BILL]))
+    with OpenAIServer(lambda body: json.dumps(BILL)) as server:
+        command = ("run", "bills.jsonl", "-m", f"openai:m,base_url={server.url}", "--json")
+        usual, held = cli(*command), cli(*command, "--structured")
+    assert (held.run["value"], "no effect" in held.err) == (100, False)
+    assert usual.run["protocol"]["id"] != held.run["protocol"]["id"]
+    assert "response_format" not in server.requests[0]
+    schema = server.requests[1]["response_format"]["json_schema"]["schema"]
+    assert schema["properties"]["items"]["items"]["required"] == ["name", "price"]
+    assert "Oslo" not in json.dumps(server.requests)
+
+
+def test_what_cannot_reach_the_model_or_the_score_is_warned_of(tmp_path, caplog):
+    run = run_kind(tmp_path, [GOLD], [GOOD], structured=True, judge=lambda prompt, images: "0")
+    assert run.value == 100
+    run_kind(tmp_path, [GOLD], [GOOD], prompt="bare")
+    for warning in ("--structured has no effect", "judge has nothing to do", "no {fields}"):
+        assert warning in caplog.text
+
+
+def test_an_audit_rewords_the_request_for_json(tmp_path):
+    prompts = []
+    snellen.audit(rows_of([GOLD]), scripted([GOOD], prompts), store=tmp_path, quiet=True)
+    assert len(set(prompts)) > 3
+    assert all('JSON object that has the keys "company"' in prompt for prompt in prompts)
 
 
 VALUES = st.recursive(

@@ -95,8 +95,9 @@ def variants_for(
 
     yield Variant("base", "base")
     if no_short_answers:
-        # The built-in prompts and parsers are for questions.
-        prompts = [each for each in prompts if each.changes["prompt"] in own_prompts]
+        # The built-in parsers are for short answers, and no built-in prompt asks for coordinates.
+        if not all(kind.instruction and not kind.coordinates for kind in kinds_in(base.cases)):
+            prompts = [each for each in prompts if each.changes["prompt"] in own_prompts]
         yield from prompts
     else:
         yield from (*prompts, few_shot, *formats, *parsers)

@@ -335,6 +335,8 @@ def judge_warnings(protocol: Protocol, cases: Sequence[Case]) -> tuple[str, ...]
     if rubric is None:
         return ()
     covered = any(covers(rubric, case) and kind_of(case).takes(rubric) for case in cases)
+    if protocol.judge and not covered and any(covers(rubric, case) for case in cases):
+        return (f"the judge has nothing to do: the kind {cases[0].kind} has its own scores",)
     if protocol.judge and not covered:
         return (
             f"the judge has nothing to do: the rubric {rubric.name} is for {rubric.items} items",

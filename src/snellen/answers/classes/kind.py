@@ -1,5 +1,6 @@
 """How a class is asked for, read, scored and shown."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -17,6 +18,8 @@ from snellen.core.registry import Name
 from snellen.core.result import Reading, Result
 from snellen.parsing.likelihood import likeliest
 from snellen.parsing.thinking import visible
+
+_FEWEST_PER_CLASS = 5
 
 
 class Classes(Kind):
@@ -60,6 +63,12 @@ class Classes(Kind):
             if gold not in case.item.classes:
                 yield f'the answer "{gold}" is not one of the {len(case.item.classes)} labels'
 
+    def check_protocol(self, protocol: Protocol) -> None:
+        if protocol.method == "generate" and "{classes}" not in protocol.prompt.open:
+            logging.getLogger("snellen").warning(
+                "the prompt has no {classes}, so the question must list the labels"
+            )
+
     def read_reply(self, reply: Reply, case: Case, protocol: Protocol) -> Reading:
         labels = case.item.classes
         if protocol.method == "rank":
@@ -76,16 +85,31 @@ class Classes(Kind):
         return rubric.score != "score"
 
     def advice(self, results: Sequence[Result], protocol: Protocol, run_id: str) -> str | None:
-        if protocol.method != "rank" or Name.parse(protocol.parser).base != "rank-sum":
-            return None
-        for labels in map(sorted, {result.case.item.classes for result in results}):
-            for short, long in pairwise(labels):
-                if long.startswith((f"{short} ", f"{short}_", f"{short}-")):
-                    return (
-                        f'the label "{long}" starts with the label "{short}", so its likelihood is '
-                        "never the higher one. Compare with --parser rank-mean."
-                    )
-        return None
+        cases = [result.case for result in results]
+        summed = protocol.method == "rank" and Name.parse(protocol.parser).base == "rank-sum"
+        notes = [_hidden_label(cases) if summed else "", _few_items(cases)]
+        return " Also, ".join(filter(None, notes)) or None
+
+
+def _hidden_label(cases: Sequence[Case]) -> str:
+    for labels in map(sorted, {case.item.classes for case in cases}):
+        for short, long in pairwise(labels):
+            if long.startswith((f"{short} ", f"{short}_", f"{short}-")):
+                return (
+                    f'the label "{long}" starts with the label "{short}", so its likelihood is '
+                    "never the higher one. Compare with --parser rank-mean."
+                )
+    return ""
+
+
+def _few_items(cases: Sequence[Case]) -> str:
+    labels = max(len(case.item.classes) for case in cases)
+    if labels <= 10 or len(cases) >= _FEWEST_PER_CLASS * labels:
+        return ""
+    return (
+        f"with under {_FEWEST_PER_CLASS} items a class, macro_f1 tends to be too low, "
+        "and its interval too narrow."
+    )
 
 
 def _usual_spellings(labels: Sequence[str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """How an object of fields is asked for, read, scored and shown."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -83,6 +84,12 @@ class Fields(Kind):
             yield "the kind is fields, but the answer is not a JSON object with fields"
         elif case.gold and not marks_of(None, case):
             yield "every field of the answer is ignored"
+
+    def check_protocol(self, protocol: Protocol) -> None:
+        if "{fields}" not in protocol.prompt.open and not protocol.structured:
+            logging.getLogger("snellen").warning(
+                "the prompt has no {fields}, so the question must ask for JSON and name the keys"
+            )
 
     def read(self, text: str, item: Item) -> Reading:
         reading = read_object(text, item.schema["properties"] if item.schema else ())

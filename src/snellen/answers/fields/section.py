@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from snellen.answers.fields.marking import Outcome
 from snellen.answers.fields.scores import FIELD, marks_of
-from snellen.core.blocks import Bars, Chart, Group, Section, Table, View, point
+from snellen.core.blocks import Bars, Block, Chart, Group, Section, Table, View, point
 from snellen.core.result import LEFT_OUT
 from snellen.core.wording import number, shortened, span
 
@@ -50,11 +50,18 @@ def _view(fields: dict[str, FieldFigures]) -> View:
             span(each.interval),
             *(f"{getattr(each, outcome):,}" for outcome in get_args(Outcome)),
         )
-        for name, each in list(fields.items())[:_MOST_ROWS]
+        for name, each in fields.items()
+        if each.interval
     ]
     header = ("field", "accuracy", "95% interval", *get_args(Outcome))
-    more = [f"--json has all {len(fields):,} fields."] if len(fields) > _MOST_ROWS else []
-    yield Group("", ["", Table(header, rows, ".brrrrr"), *more])
+    blocks: list[Block] = ["", Table(header, rows[:_MOST_ROWS], ".brrrrr")]
+    if len(rows) > _MOST_ROWS:
+        blocks.append(f"--json has all {len(rows):,} fields.")
+    others = Counter({name: each.invented for name, each in fields.items() if not each.interval})
+    if others:
+        listed = ", ".join(f"{name} ({times:,})" for name, times in others.most_common(_MOST_ROWS))
+        blocks.append(f"Invented under keys that no gold answer has: {shortened(listed, 100)}")
+    yield Group("", blocks)
 
 
 def _charts(by_model: Mapping[str, dict[str, FieldFigures]]) -> Iterator[Chart]:
