@@ -45,6 +45,16 @@ def test_the_commander_answers_from_its_teams_reports(members, run, capsys):
     assert ["response_format" in body for body in (planning, answering)] == [True, False]
 
 
+def test_every_member_gets_the_earlier_turns_and_their_picture(members, quiz, capsys):
+    said = ["<image>What is this?", "A square.", "[0] Which colour?", "red"]
+    turns = [{"role": ("user", "assistant")[n % 2], "content": t} for n, t in enumerate(said)]
+    write_rows(quiz, [{"messages": turns, "image": "0.png"}])
+    members.scripts = {"boss": commanding(plan("eye")), "eye": "Seen.", "ear": "Heard."}
+    assert invoke(capsys, "run", quiz, "-m", members.team()).status == 0
+    sent = [("A square." in text_of(body), len(images_of(body))) for body in members.requests]
+    assert sent == [(True, 1)] * 3
+
+
 def test_subtasks_run_side_by_side(members, run):
     both = asyncio.Barrier(2)
 

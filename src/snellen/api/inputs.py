@@ -13,6 +13,7 @@ from snellen.benchmarks.benchmark import Benchmark
 from snellen.benchmarks.catalogue import table_benchmark
 from snellen.core.errors import InputError
 from snellen.core.options import DEFAULT_STORE, Execution, Options, from_keywords
+from snellen.datasets.cells import is_turns
 from snellen.running.evaluate import BenchmarkName
 from snellen.running.models import ModelWithId, is_loaded_pair
 from snellen.running.stored import load_run
@@ -64,7 +65,7 @@ def _is_table(given: Any) -> bool:
 
 
 def _has_tables(given: Mapping[Any, Any]) -> bool:
-    return bool(given) and all(map(_is_table, given.values()))
+    return bool(given) and all(_is_table(each) and not is_turns(each) for each in given.values())
 
 
 def _from_table(data: Any, name: str | None, store: Path | None) -> Benchmark:

@@ -46,8 +46,11 @@ def render_text(item: Item, prompt: Prompt) -> str:
 
 
 def render(item: Item, prompt: Prompt) -> tuple[str | Image, ...]:
+    return place_images(render_text(item, prompt), item, prompt)
+
+
+def place_images(text: str, item: Item, prompt: Prompt) -> tuple[str | Image, ...]:
     """Place each image at its first marker. Later markers for the same image stay as text."""
-    text = render_text(item, prompt)
     if prompt.images != "placed":
         return (*item.images[: 1 if prompt.images == "only-first" else None], text)
     unplaced = dict(enumerate(item.images, 1))

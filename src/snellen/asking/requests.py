@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from snellen.answers.box.asking import box_format, framed_images
 from snellen.answers.registry import kind_of
-from snellen.asking.media import with_media
-from snellen.asking.render import BOX_FORMAT, each_option, render
+from snellen.asking.render import BOX_FORMAT, each_option
 from snellen.asking.treatments import treat
+from snellen.asking.turns import item_turns, with_own_system
 from snellen.core.call import Message, Request
 from snellen.core.convention import Convention
 from snellen.core.item import IMAGE_MARKER, LETTERS, Case, Item
@@ -41,7 +41,7 @@ def preamble(
         system = system.replace(f"{{{BOX_FORMAT}}}", box_format(box))
     turns = [Message("system", (system,))] if system else []
     for example in examples:
-        turns.append(_turn(example.item, protocol, framing_of(example), accepts))
+        turns += _turns(example.item, protocol, framing_of(example), accepts)
         turns.append(Message("assistant", (_example_reply(example, protocol),)))
     return tuple(turns)
 
@@ -57,7 +57,8 @@ def requests(
 
     `accepts` is the model card's: all other media are converted to pictures and text.
     """
-    messages = (*before, _turn(item, protocol, box, accepts))
+    own = _turns(item, protocol, box, accepts)
+    messages = (*with_own_system(before, item), *own)
     return [
         Request(
             messages=messages,
@@ -67,6 +68,7 @@ def requests(
             temperature=protocol.temperature,
             sample=sample,
             options=item.options,
+            context_from=len(messages) - len(own) if len(own) > 1 else None,
             schema=item.schema if protocol.structured else None,
         )
         for sample in range(protocol.repeats)
@@ -81,13 +83,14 @@ def can_ask(item: Item, protocol: Protocol) -> bool:
     return bool(texts) and all(text.strip() and not IMAGE_MARKER.search(text) for text in texts)
 
 
-def _turn(item: Item, protocol: Protocol, box: Framing | None, accepts: Collection[str]) -> Message:
+def _turns(
+    item: Item, protocol: Protocol, box: Framing | None, accepts: Collection[str]
+) -> tuple[Message, ...]:
     item = treat(item, protocol)
     if box:
         images = framed_images(item.images, box.convention)
         item = replace(item, images=images, slots={**item.slots, BOX_FORMAT: box.box_format})
-    parts = render(item, protocol.prompt)
-    return Message("user", with_media(parts, item.media, protocol, accepts))
+    return item_turns(item, protocol, accepts)
 
 
 def _continuations(item: Item, protocol: Protocol) -> tuple[str, ...]:

@@ -41,6 +41,8 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The repeat's number, so that each repeat has its own key."""
     options: tuple[str, ...] = ()
     """The form of answer wanted. It is outside the key, and adapters don't send it."""
+    context_from: int | None = None
+    """Where the item's own earlier turns begin, after any examples. It is outside the key."""
     schema: dict[str, Any] | None = None
     """A JSON Schema for the reply. Models without structured output go by the prompt alone."""
     tools: tuple[Tool, ...] = ()
@@ -50,6 +52,15 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def images(self) -> list[Image]:
         return [part for turn in self.messages for part in turn.content if isinstance(part, Image)]
+
+    @property
+    def question(self) -> tuple[str | Medium, ...]:
+        """The last turn. After earlier turns of the item's own, all of those as one turn."""
+        if self.context_from is None:
+            return self.messages[-1].content
+        turns = self.messages[self.context_from :]
+        parts = [p for turn in turns for p in ("\n", f"{turn.role.title()}: ", *turn.content)]
+        return tuple(parts[1:])
 
     def key(self, model_id: str) -> str:
         return digest(

@@ -2,7 +2,7 @@
 
 import re
 from string import ascii_uppercase
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -12,6 +12,14 @@ from snellen.core.medium import Medium
 
 LETTERS = ascii_uppercase
 IMAGE_MARKER = re.compile(r"<image[ _]?(\d{1,4})>", re.IGNORECASE)
+
+Role = Literal["system", "user", "assistant"]
+
+
+class Turn(Struct, frozen=True):
+    role: Role
+    text: str
+    """A user's turn places the item's images and other media by markers, as its question does."""
 
 
 class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -34,6 +42,16 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Labels to choose from. Unlike options they have no letters, so there may be any number."""
     schema: dict[str, Any] | None = None
     """A JSON Schema of the reply, which is sent if the protocol is `structured`."""
+    turns: tuple[Turn, ...] = ()
+    """The conversation before the question. Unplaced media then open its first user turn."""
+
+    @property
+    def question_in_context(self) -> str:
+        """The question after the earlier turns, as one text for a judge."""
+        if not self.turns:
+            return self.question
+        turns = (*self.turns, Turn("user", self.question))
+        return "\n".join(f"{turn.role.title()}: {turn.text}" for turn in turns)
 
     @property
     def all_media(self) -> tuple[Medium, ...]:

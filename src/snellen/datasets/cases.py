@@ -123,7 +123,7 @@ def _image_errors(item: Item, unfetched: dict[str, str]) -> Iterator[str]:
             yield f"the {each.tag} {each.name} {unfetched[each.name]}"
         elif isabs(each.name) and not is_file(each.name):  # noqa: PTH117  (pathlib is slow)
             yield f"the {each.tag} file {each.name[:300]} is missing"
-    text = "\n".join((item.question, *item.options, *item.slots.values()))
+    text = "\n".join((item.question_in_context, *item.options, *item.slots.values()))
     for number in sorted(set(map(int, IMAGE_MARKER.findall(text)))):
         if not 1 <= number <= len(item.images):
             yield f"<image {number}> has no image: the row has {len(item.images)}, counted from 1"

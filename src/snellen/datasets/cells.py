@@ -77,6 +77,13 @@ def is_blank(value: Any) -> bool:
     return value is None or value != value or value == []
 
 
+def is_turns(value: Any) -> bool:
+    """Whether this is one row's conversation, and not a list of rows."""
+    first = value[0] if isinstance(value, list | tuple) and value else None
+    keys = {str(key).lower() for key in first} if isinstance(first, dict) else set()
+    return bool(keys & {"role", "from"} and keys & {"content", "value"})
+
+
 def without_fillers(options: Iterable[str]) -> tuple[str, ...]:
     """Drop trailing options that are empty or `nan`."""
     kept = list(options)

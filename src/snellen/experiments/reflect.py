@@ -135,10 +135,11 @@ class _Erratum:
     def for_the_judge(self) -> Case:
         """A choice among the sorts."""
         item = self.case.item
-        question = "\n".join((item.question, *map("{}. {}".format, LETTERS, item.options)))
+        lettered = map("{}. {}".format, LETTERS, item.options)
+        question = "\n".join((item.question_in_context, *lettered))
         exchange = _wording().exchange.format(question=question, answer=self._said)
         options = tuple(_wording().sorts.values())
-        item = replace(item, question=exchange, options=options)
+        item = replace(item, question=exchange, options=options, turns=())
         return Case(item=item, kind="choice", reference=self._key)
 
     def reflection(self, earlier: dict[str, Reflection], sorter: Judge | None) -> Reflection:

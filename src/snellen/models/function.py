@@ -30,7 +30,7 @@ class Query(Struct, frozen=True, kw_only=True):
     """What a callable with one parameter receives. Images are PIL images in RGB."""
 
     prompt: str
-    """The last user turn. An image inside the text is marked `<image N>`."""
+    """The last user turn, after the item's own earlier ones. `<image N>` marks an image in it."""
     images: list[Any]
     """That turn's images."""
     messages: list[dict[str, Any]]
@@ -71,7 +71,7 @@ class FunctionModel:
             values = await _call(getattr(self._function, "rank"), query)  # noqa: B009
             return Reply(likelihoods=_likelihoods(values, len(query.continuations)), notes=notes)
         arguments = (query,) if self._takes_query else (query.prompt, query.images)
-        if not self._takes_query and len(request.messages) > 1:
+        if not self._takes_query and (len(request.messages) > 1 and request.context_from != 0):
             notes += (f"{EARLIER_TURNS_DROPPED}: the function takes only (prompt, images)",)
         if not self._takes_query and request.temperature:
             notes += ("temperature not passed: the function takes only (prompt, images)",)
@@ -151,7 +151,7 @@ def _to_query(request: Request) -> tuple[Query, tuple[str, ...]]:
         }
         for turn in request.messages
     ]
-    last = messages[-1]["content"]
+    last = [decoded[id(p)][0] if isinstance(p, Image) else p for p in request.question]
     in_text = any(not isinstance(part, str) for part in last[-1:]) or (
         sum(isinstance(part, str) for part in last) > 1
     )

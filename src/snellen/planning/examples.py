@@ -1,5 +1,6 @@
 """Chooses few-shot examples that reveal no scored item's answer."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -10,17 +11,31 @@ from snellen.core.errors import InputError
 from snellen.core.item import LETTERS, Case
 from snellen.core.protocol import Protocol
 
+_MARKER = re.compile(r"<\w+ \d+>")
+
 
 class Questions:
     """A set of questions, for finding duplicates. Images are read only if the text is equal."""
 
     def __init__(self, cases: Iterable[Case]) -> None:
         self._by_text: dict[str, list[Case]] = defaultdict(list)
+        self._by_opening: dict[str, list[Case]] = defaultdict(list)
+        self._by_earlier: dict[str, list[Case]] = defaultdict(list)
         for case in cases:
             self._by_text[_text(case)].append(case)
+            self._by_opening[_opening(case.item.question)].append(case)
+            for opening in _earlier_openings(case):
+                self._by_earlier[opening].append(case)
 
     def __contains__(self, case: Case) -> bool:
-        return any(_same_question(case, other) for other in self._by_text.get(_text(case), ()))
+        if any(_same_question(case, other) for other in self._by_text.get(_text(case), ())):
+            return True
+        # One conversation may continue another, and so show its answer in an earlier turn.
+        longer = self._by_earlier.get(_opening(case.item.question), ())
+        shorter = (c for each in _earlier_openings(case) for c in self._by_opening.get(each, ()))
+        return any(_has_pictures_of(other, case) for other in longer) or any(
+            _has_pictures_of(case, other) for other in shorter
+        )
 
 
 def choose_examples(
@@ -40,9 +55,24 @@ def _text(case: Case) -> str:
     return " ".join(case.item.question.casefold().split())
 
 
+def _opening(text: str) -> str:
+    """The start of a question, which is the same with or without its options and markers."""
+    words = re.split(r"[\n?]", _MARKER.sub("", text).strip(), maxsplit=1)[0].casefold().split()
+    return " ".join(words)
+
+
+def _earlier_openings(case: Case) -> set[str]:
+    return {_opening(turn.text) for turn in case.item.turns if turn.role == "user"}
+
+
+def _has_pictures_of(longer: Case, shorter: Case) -> bool:
+    return set(_pictures(shorter)) <= set(_pictures(longer))
+
+
 def _same_question(a: Case, b: Case) -> bool:
     """For equal texts: other options or hints make a new question only with another answer."""
     alike = sorted(a.item.options) == sorted(b.item.options) and a.item.slots == b.item.slots
+    alike = alike and a.item.turns == b.item.turns
     return (alike or not _answers(a).isdisjoint(_answers(b))) and _pictures(a) == _pictures(b)
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from snellen.answers.registry import KINDS, kind_of
 from snellen.core.errors import InputError
 from snellen.core.image import Image
-from snellen.core.item import IMAGE_MARKER, LETTERS, Case, Dataset, Item, Problem
+from snellen.core.item import IMAGE_MARKER, LETTERS, Case, Dataset, Item, Problem, Turn
 from snellen.core.medium import Medium
 from snellen.media.registry import MEDIA
 
@@ -91,6 +91,8 @@ def _type_faults(case: Case) -> Iterator[str]:
         yield f"images must be a tuple of snellen.plugin.Image, not {item.images!r:.60}"
     if not _all_of(item.media, Medium) or any(each.tag not in MEDIA for each in item.media):
         yield f"media must be a tuple of Medium with registered tags, not {item.media!r:.60}"
+    if not _all_of(item.turns, Turn):
+        yield f"turns must be a tuple of Turn, not {item.turns!r:.60}"
     slots, groups = item.slots, item.groups
     if not (isinstance(slots, dict) and _all_of([*slots, *slots.values()], str)):
         yield f"slots must map names to strings, not {slots!r:.60}"

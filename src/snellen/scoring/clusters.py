@@ -29,7 +29,8 @@ def content_of(item: Item) -> Hashable:
     pictures = (
         each.name if each.digest == "unreadable" else each.digest for each in item.all_media
     )
-    return item.question, tuple(item.options), tuple(sorted(item.slots.items())), tuple(pictures)
+    texts = item.question_in_context, tuple(item.options), tuple(sorted(item.slots.items()))
+    return *texts, tuple(pictures)
 
 
 def duplicates(items: Sequence[Item], keys: Iterable[str] | None = None) -> dict[int, int]:

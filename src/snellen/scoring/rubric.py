@@ -65,7 +65,7 @@ def verdict_request(
     answers = [f"{gold}. {options[gold]}" if gold in options else gold for gold in case.gold]
     references = [case.reference] if case.reference else dict.fromkeys(answers)
     values = {
-        "question": _quoted(item.question),
+        "question": _quoted(item.question_in_context),
         "options": "\n".join(f"{letter}. {_quoted(text)}" for letter, text in options.items()),
         "reference": "" if rubric.verdict == "option" else " or ".join(map(_quoted, references)),
         "reply": _quoted(judged_text(rubric, attempt)),

@@ -92,7 +92,7 @@ class Command(Struct, frozen=True, kw_only=True):
 
     def _planning(self, request: Request, done: Rows, repair: str) -> Assignment:
         content = around(
-            request.messages[-1].content,
+            request.question,
             PROMPTS["plan"],
             images=count(len(_images(request)), "image"),
             roster="\n".join(map(_introduction, self.roster)),
@@ -105,7 +105,7 @@ class Command(Struct, frozen=True, kw_only=True):
 
     def _working(self, request: Request, subtask: Subtask) -> Assignment:
         member = self.roster[self._names.index(subtask.member)]
-        question, crop = request.messages[-1].content, ""
+        question, crop = request.question, ""
         if subtask.image and member.model.card.sees:
             image = _images(request)[subtask.image - 1]
             if subtask.region:
@@ -124,7 +124,7 @@ class Command(Struct, frozen=True, kw_only=True):
 
 def _images(request: Request) -> list[Image]:
     """Return the question's images, without those of few-shot examples."""
-    return [part for part in request.messages[-1].content if isinstance(part, Image)]
+    return [part for part in request.question if isinstance(part, Image)]
 
 
 def _side_request(request: Request, content: Content, max_tokens: int) -> Request:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from snellen.core.errors import InputError
-from snellen.datasets.cells import BadRow, lighten
+from snellen.datasets.cells import BadRow, is_turns, lighten
 from snellen.datasets.formats.row_counts import COUNT_AT, refuse_large_document, refuse_many_rows
 from snellen.datasets.formats.text import TextFile, unfenced
 from snellen.datasets.row import Row, Table, column_key, refuse_large
@@ -141,6 +141,8 @@ def _records_in(document: Any, header: Collection[str]) -> list[Any]:
         return document if isinstance(document, list) else [document]
     wanted = set(map(column_key, header))
     parts = list(document.values())
+    if any(column_key(name) in wanted and is_turns(part) for name, part in document.items()):
+        return [document]
     if wanted & set(map(column_key, document)) and not _lists_of_rows(parts, wanted):
         return _transposed(document) or [document]
     if lists := _lists_of_rows(parts, wanted) or _lists_of_rows(parts, set()):

@@ -37,6 +37,10 @@ class Columns(Struct, frozen=True, kw_only=True):
     """Counts only in rows that have no other image."""
     media: dict[str, str] = {}
     """The columns that hold other media, each with its medium's tag."""
+    conversation: str | None = None
+    """The column of messages. `with_conversations` turns it into a question and `turns`."""
+    system: str | None = None
+    turns: str | None = None
     hint: str | None = None
     cluster: str | None = None
     unit: str | None = None
@@ -109,8 +113,9 @@ def _item(row: Row, columns: Columns, unit: str | None, nan_is_filler: bool) -> 
     return Item(
         id=id_,
         question=question,
-        images=_images(row, columns),
+        images=images_of(row, columns),
         media=tuple(media_in(row, columns.media)),
+        turns=row.value(columns.turns) if columns.turns else (),
         options=_shown(options_of(row, columns), nan_is_filler),
         slots={"hint": hint} if hint not in ("", NAN) else {},
         groups={name: values for name, values in groups.items() if values},
@@ -123,7 +128,7 @@ def _text(row: Row, column: str | None) -> str:
     return row.text(column, "").strip() if column else ""
 
 
-def _images(row: Row, columns: Columns) -> tuple[Image, ...]:
+def images_of(row: Row, columns: Columns) -> tuple[Image, ...]:
     images = row.images(*columns.images)
     if columns.spare_image and not images:
         images = row.images(columns.spare_image)

@@ -34,6 +34,8 @@ class ColumnNames(Struct, frozen=True, kw_only=True):
     options: Names | None = None
     answer: str | None = None
     images: Names | None = None
+    conversation: str | None = None
+    system: str | None = None
     hint: str | None = None
     cluster: str | None = None
     unit: str | None = None
@@ -178,7 +180,7 @@ class Mapping(Struct, frozen=True, kw_only=True):
         columns = replace(_resolve(table, named), kind=kind or self.kind)
         if self.ask:
             table, columns = with_question(table, columns, self.ask)
-        elif table.rows and not (asked or table.column("question")):
+        elif table.rows and not (asked or table.column("question") or columns.conversation):
             table, columns = find_question(table, columns)
         if self.values or isinstance(self.columns.groups, dict):
             table, columns = self._with_group_columns(table, columns)

@@ -89,6 +89,8 @@ def _unused(table: Table, columns: Columns, taken: Sequence[str]) -> list[str]:
     names = (
         *single,
         columns.unit,
+        columns.conversation,
+        columns.system,
         columns.spare_image,
         *columns.options,
         *columns.images,
@@ -102,7 +104,7 @@ def _unused(table: Table, columns: Columns, taken: Sequence[str]) -> list[str]:
 def _unused_column_warnings(table: Table, columns: Columns, free: Sequence[str]) -> Iterator[str]:
     for name in free:
         key = column_key(name)
-        if not columns.answer and _LIKE_AN_ANSWER.fullmatch(key):
+        if not (columns.answer or columns.conversation) and _LIKE_AN_ANSWER.fullmatch(key):
             yield f'nothing will be scored. If "{name}" is the answer, name it "answer".'
         if _LIKE_A_CONTEXT.fullmatch(key) and name not in columns.groups and _filled(table, [name]):
             yield f'"{name}" is not shown to the model. If it should be, put it in the question.'
@@ -150,13 +152,16 @@ def describe_columns(table: Table, columns: Columns, boxes: Sequence[str] = ()) 
     sent = _filled(table, (*columns.images, columns.spare_image))
     rows = table.readable
     with_image = sum(any(map(row.has, sent)) for row in rows)
+    unless_in_turns = None if columns.conversation else "none"
     roles: dict[str, Sequence[str | None]] = {
         "id": [columns.id],
         "question": [table.column(columns.question)],
-        "pictures": sent or ["none"],
+        "conversation": [columns.conversation],
+        "system": [columns.system],
+        "pictures": sent or [unless_in_turns],
         "other media": list(columns.media),
-        "options": columns.options or ["none"],
-        "answer": [columns.answer or (None if boxes else "none")],
+        "options": columns.options or [unless_in_turns],
+        "answer": [columns.answer or (None if boxes else unless_in_turns)],
         "boxes": boxes,
         "hint": [columns.hint],
         "cluster": [columns.cluster],

@@ -16,13 +16,17 @@ from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.formats.vlmevalkit import follow_references
 from snellen.datasets.own.box_rows import BoxColumns, sorts_in, with_boxes
 from snellen.datasets.own.columns import Columns, to_dataset
+from snellen.datasets.own.conversations.rows import conversation_column, with_conversations
 from snellen.datasets.own.label_studio import from_label_studio
 from snellen.datasets.own.nested import with_plain_answers
 from snellen.datasets.own.questions import find_question
 from snellen.datasets.own.reading import describe_columns, detect_columns
 from snellen.datasets.row import Table, column_key, refuse_large
 
-HEADER = ("question", "answer", "id", "index", "image", "images", "options", "choices", "A", "B")
+HEADER = (
+    *("question", "answer", "id", "index", "image", "images", "options", "choices", "A", "B"),
+    *("messages", "conversations"),
+)
 
 _BOXES = BoxColumns("box")
 _NUMBERED_IMAGE = re.compile(r"image ?(\d{1,3})")
@@ -43,7 +47,8 @@ def sorts_of_rows(table: Table) -> set[str]:
 def load_table(table: Table, *, fetch_urls: bool = False, kind: str | None = None) -> Dataset:
     boxes = _BOXES.are_used(table)
     columns = replace(find_columns(table), kind=kind)
-    if table.rows and not (table.column("question") or (boxes and table.column(_BOXES.object))):
+    asks = table.column("question") or columns.conversation
+    if table.rows and not (asks or (boxes and table.column(_BOXES.object))):
         table, columns = find_question(table, columns)
     return load_columns(table, columns, _BOXES if boxes else None, fetch_urls=fetch_urls)
 
@@ -62,11 +67,14 @@ def load_columns(
     if columns.kind is None or kind_named(columns.kind).short:
         table = with_plain_answers(table, columns.answer)
     table, columns = detect_columns(table, columns, fixed=fixed, taken=taken)
+    reading = describe_columns(table, columns, taken)
+    if columns.conversation:
+        table, columns = with_conversations(table, columns, fixed)
     if boxes:
         dataset = with_boxes(table, columns, boxes, answer_is=answer_is, fetch_urls=fetch_urls)
     else:
         dataset = to_dataset(table, columns, answer_is=answer_is, fetch_urls=fetch_urls)
-    return replace(prepared(dataset, columns.kind), reading=describe_columns(table, columns, taken))
+    return replace(prepared(dataset, columns.kind), reading=reading)
 
 
 def find_columns(table: Table) -> Columns:
@@ -77,6 +85,7 @@ def find_columns(table: Table) -> Columns:
         if (found := _NUMBERED_IMAGE.fullmatch(column_key(name)))
     }
     plain = filter(None, (table.column("image"), table.column("images")))
+    conversation = conversation_column(table)
     columns = Columns(
         question=table.column("question") or "question",
         id=table.column("id", "index"),
@@ -84,11 +93,14 @@ def find_columns(table: Table) -> Columns:
         options=_option_columns(table),
         images=tuple(name for _, name in sorted(numbered.items())) or tuple(plain),
         spare_image=table.column(*(["image"] if numbered else []), "image_path", "image_url"),
+        conversation=conversation,
+        system=table.column("system") if conversation else None,
         hint=table.column("hint"),
         cluster=table.column("cluster"),
     )
     single = (columns.question, columns.id, columns.answer, columns.spare_image, columns.hint)
-    used = {column_key(name) for name in (*single, *columns.options, *columns.images) if name}
+    several = (conversation, columns.system, *columns.options, *columns.images)
+    used = {column_key(name) for name in (*single, *several) if name}
     groups = []
     for name in table.columns:
         key = column_key(name)

@@ -1,0 +1,1 @@
+"""Rows that hold a conversation, as LLaMA-Factory, Qwen-VL, ShareGPT and OpenAI write them."""
