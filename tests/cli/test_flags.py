@@ -85,6 +85,8 @@ PROTOCOL_FLAGS = {
     "absolute_tolerance": ["--absolute-tolerance", 1],
     "relative_tolerance": ["--relative-tolerance", 0.05],
     "strategy": ["--strategy", "unknown"],
+    "tools": ["--tools", "zoom"],
+    "max_steps": ["--max-steps", 2],
 }
 
 SETTINGS = {

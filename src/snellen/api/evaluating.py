@@ -57,9 +57,9 @@ def evaluate(
         rivals = plan_baselines(plan.jobs)
     more_jobs = rivals.more_jobs if rivals else []
     if dry_run:
-        return forecast_result(plan.jobs + more_jobs)
+        return forecast_result(plan.all_jobs + more_jobs)
     if execution.shard:
-        return fill_shard(plan.jobs + more_jobs)
+        return fill_shard(plan.all_jobs + more_jobs)
     if until_decided:
         return _until_decided(plan, execution)
     evaluation = running.evaluate(plan, more_jobs)
@@ -77,7 +77,8 @@ def evaluate(
         comparison = compare_by_protocol(runs) if len(plan.labels) > 1 else None
         return differences_view(comparison, runs) if comparison else []
 
-    return runs_result(runs, differences, evaluation.suites)
+    plain = [Run(evaluation.by_job[job], execution.store) for job in plan.without_tools.values()]
+    return runs_result(runs, differences, evaluation.suites, plain)
 
 
 @observed

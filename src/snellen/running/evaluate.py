@@ -41,10 +41,16 @@ class EvaluationPlan(Struct, frozen=True):
     not_run: dict[str, str]
     """The members of suites that can't be run, with the reason."""
     labels: list[str]
+    without_tools: dict[Job, Job] = {}
+    """For each job with tools, the job that its gain is measured against."""
 
     @property
     def jobs(self) -> list[Job]:
         return [job for jobs in self.members.values() for job in jobs]
+
+    @property
+    def all_jobs(self) -> list[Job]:
+        return [*self.without_tools.values(), *self.jobs]
 
 
 class Evaluation(Struct, frozen=True):
@@ -130,17 +136,20 @@ def prepare(
     warn_of(options, _unused_by_all([taken[name] for name in plans]))
     warn_of_unused_in_run(execution, jobs)
     labels = [job.caller.card.label for job in next(iter(by_name.values()))]
-    return EvaluationPlan(by_name, suites, not_run, labels)
+    without_tools = {job: job.without_tools() for job in jobs if job.plan.protocol.tools}
+    return EvaluationPlan(by_name, suites, not_run, labels, without_tools)
 
 
 def evaluate(planned: EvaluationPlan, beside: Sequence[Job] = ()) -> Evaluation:
     """Run the plan's jobs. The extra jobs in `beside` appear only in `by_job`."""
-    jobs = [*planned.jobs, *beside]
+    jobs = [*planned.all_jobs, *beside]
     if len(planned.members) > 1 or planned.suites:
         roles = [(job.id, name) for name, own in planned.members.items() for job in own]
         store = jobs[0].callers.execution.store
         write_manifest(store, "benchmarks", roles, planned.not_run, planned.suites)
     runs = dict(zip(jobs, execute(jobs), strict=True))
+    for job, plain in planned.without_tools.items():
+        runs[job].without_tools = runs[plain]
     scores = [
         score_suite(
             suite,
