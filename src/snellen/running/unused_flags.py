@@ -96,7 +96,8 @@ def _unused_by_plan(plan: Plan) -> Unused:
     if not plan.seeded and not set(protocol.treatments) - {"blind"}:
         yield "seed", "every item is asked either way. For new samples of replies, use --repeats"
     if not any(kind_named(name).coordinates for name in kinds):
-        yield "box", "no item asks for a box"
+        if not protocol.tools:
+            yield "box", "no item asks for a box"
     elif protocol.grid:
         yield "box", "--grid asks for cells"
     parser = "box:" if protocol.boxes_read_as else protocol.parser
@@ -115,10 +116,10 @@ def unused_tolerances(cases: Sequence[Case], protocol: Protocol) -> Unused:
 def _unused_on_images(plan: Plan) -> Unused:
     images = [image for case in (*plan.cases, *plan.examples) for image in case.item.all_media]
     if not images:
-        for name in ("blind", *_flags_that_need("images")):
+        for name in ("blind", "tools", *_flags_that_need("images")):
             yield name, "the items have no images"
     elif "blind" in plan.protocol.treatments:
-        yield "max_pixels", "the images are left out"
+        yield from dict.fromkeys(("max_pixels", "tools"), "the images are left out").items()
         if len(plan.protocol.treatments) > 1:
             yield "treatment", "the images are left out"
     tags = {medium.tag for medium in images}
