@@ -1,6 +1,6 @@
 """Coverage of the intervals of CER, WER, F1 and mAP, and the time of mAP's bootstrap.
 
-`python -m perf.corpus_metrics coverage [TRIALS]`, or `python -m perf.corpus_metrics time`.
+`python -m perf.corpus_metrics coverage [TRIALS [ROW...]]`, or `python -m perf.corpus_metrics time`.
 """
 
 import contextlib
@@ -8,6 +8,7 @@ import io
 import random
 import sys
 import time
+from functools import partial
 
 from snellen.answers.detection.metrics import F1_50, MAP, MAP_50
 from snellen.answers.detection.objects import LabelledBox, objects_to_text
@@ -20,13 +21,13 @@ POPULATION = 20_000
 SIZES = (30, 100, 300)
 
 
-def page(dice, rate):
-    """Pages differ in length and in difficulty, and one in 30 is not read at all."""
+def page(dice, rate, unread):
+    """Pages differ in length and in difficulty, and the share `unread` gets no reply."""
     words = ("".join(dice.choices("abcdefgh", k=dice.randint(2, 8))) for _ in range(200))
     gold = " ".join(next(words) for _ in range(min(200, 1 + int(dice.lognormvariate(2.5, 0.7)))))
     own = rate * dice.expovariate(1)
     answer = "".join(dice.choice(["", "x", c + c]) if dice.random() < own else c for c in gold)
-    return gold, None if dice.random() < 1 / 30 else answer
+    return gold, None if dice.random() < unread else answer
 
 
 def scene(dice, labels, objects):
@@ -63,22 +64,22 @@ def terms(kind, aggregator, pairs):
     return found
 
 
-def coverage(trials):
-    dice = random.Random(0)
-    pages = [page(dice, 0.05) for _ in range(POPULATION)]
-    scenes = [boxes(dice, 5, 3) for _ in range(POPULATION)]
-    designs = {
-        "cer": terms("transcript", CER, pages),
-        "wer": terms("transcript", WER, pages),
-        "f1_50": terms("detection", F1_50, scenes),
-        "map_50": terms("detection", MAP_50, scenes),
-    }
-    designs["map"] = designs["map_50"]
-    aggregators = {"cer": CER, "wer": WER, "f1_50": F1_50, "map_50": MAP_50, "map": MAP}
+DESIGNS = {
+    "cer": ("transcript", CER, partial(page, rate=0.05, unread=0)),
+    "wer": ("transcript", WER, partial(page, rate=0.05, unread=0)),
+    "cer-unread": ("transcript", CER, partial(page, rate=0.05, unread=1 / 30)),
+    "f1_50": ("detection", F1_50, partial(boxes, labels=5, objects=3)),
+    "map_50": ("detection", MAP_50, partial(boxes, labels=5, objects=3)),
+    "map": ("detection", MAP, partial(boxes, labels=5, objects=3)),
+}
+
+
+def coverage(trials, wanted):
     print("| Metric | True value |", " | ".join(f"{size} items" for size in SIZES), "|")
     print("|---" * (len(SIZES) + 2) + "|")
-    for name, population in designs.items():
-        aggregator, cells = aggregators[name], []
+    for name in wanted or DESIGNS:
+        (kind, aggregator, draw), dice, cells = DESIGNS[name], random.Random(0), []
+        population = terms(kind, aggregator, (draw(dice) for _ in range(POPULATION)))
         truth = aggregator.value(Sample(tuple(population)))
         for size in SIZES:
             samples = (Sample(tuple(dice.sample(population, size))) for _ in range(trials))
@@ -136,4 +137,4 @@ if __name__ == "__main__":
     if sys.argv[1:] == ["time"]:
         timing()
     else:
-        coverage(int(sys.argv[2]) if sys.argv[2:] else 300)
+        coverage(int(sys.argv[2]) if sys.argv[2:] else 300, sys.argv[3:])

@@ -110,6 +110,7 @@ def _errors_and_length(
 def _error_rate(name: str) -> Aggregator:
     return Aggregator(
         combine=ratio_of_sums,
+        long_tail=True,
         statistics=partial(_errors_and_length, name),
         extremes=lambda case: ((0, _length(name, case)), (_length(name, case),) * 2),
     )

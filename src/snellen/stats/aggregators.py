@@ -35,6 +35,8 @@ class Aggregator(Struct, frozen=True, kw_only=True):
     """
     biased: bool = False
     """Whether small samples miss the true figure on one side. The interval is then shifted."""
+    long_tail: bool = False
+    """Whether a few items can hold most of the figure. The interval then reaches further up."""
     interval_formula: Callable[[Sample], Estimate | None] | None = None
     difference_formula: Callable[[Sample, Sample], Difference | None] | None = None
     """Each formula replaces the bootstrap."""
@@ -52,7 +54,9 @@ class Aggregator(Struct, frozen=True, kw_only=True):
             return self.interval_formula(sample)
         from snellen.stats import bootstrap
 
-        return bootstrap.estimate(sample, self.combine, biased=self.biased)
+        return bootstrap.estimate(
+            sample, self.combine, biased=self.biased, long_tail=self.long_tail
+        )
 
     def difference(self, a: Sample, b: Sample) -> Difference | None:
         if self.difference_formula:

@@ -36,7 +36,9 @@ def value(sample: Sample, combine: Combine) -> float | None:
     return found if isfinite(found) else None
 
 
-def estimate(sample: Sample, combine: Combine, *, biased: bool = False) -> Estimate | None:
+def estimate(
+    sample: Sample, combine: Combine, *, biased: bool = False, long_tail: bool = False
+) -> Estimate | None:
     """Return the figure with Wilson's interval at the resampled variance, which suits a figure
     near an end of its range. A figure that can pass an end, as CER can, gets a symmetric one.
     """
@@ -58,6 +60,8 @@ def estimate(sample: Sample, combine: Combine, *, biased: bool = False) -> Estim
         margin = max(margin, abs(found) / clusters)
         low = found - margin if resampled.min() < bottom else max(bottom, found - margin)
         high = found + margin if resampled.max() > top else min(top, found + margin)
+    if long_tail:
+        high = max(high, min(top, found + margin * _stretch(resampled)))
     if biased:
         # Resamples miss the sample's figure about as far as that misses the true one.
         shift = found - float(resampled.mean())
@@ -124,6 +128,15 @@ def _resampled(sample: Sample, combine: Combine) -> Floats:
         with np.errstate(all="ignore"):
             figures.append(combine(statistics, times[:, cluster_index] * weights))
     return sample.scale * np.concatenate(figures)
+
+
+def _stretch(resampled: Floats) -> float:
+    """Return the factor that widens a margin for skew: a sample with too few of the rare large
+    errors has too small a variance as well. The exponent is about Johnson's first-order term.
+    """
+    spread = float(resampled.std())
+    skew = float(((resampled - resampled.mean()) ** 3).mean()) / spread**3 if spread > 1e-9 else 0
+    return exp(2 * Z * min(1.0, skew) / 3)
 
 
 def _finite(resampled: Floats, observed: float) -> Floats:
