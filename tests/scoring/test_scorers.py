@@ -30,6 +30,7 @@ def score(scorer, answer, *gold, kind="text", **item):
 )
 def test_a_scorer_tells_right_from_wrong(scorer, gold, right, wrong):
     scores = {answer: score(scorer, answer, gold) for answer in right + wrong}
+    scores = {answer: s["score"] if isinstance(s, dict) else s for answer, s in scores.items()}
     assert scores == dict.fromkeys(right, 1.0) | dict.fromkeys(wrong, 0.0)
 
 

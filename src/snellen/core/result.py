@@ -47,10 +47,17 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reading: Reading | None = None
     guessed: bool = False
     """The answer is a protocol's random pick; the status still says what the model did."""
+    doubtful: bool = False
+    """The rules mark this short answer wrong, but can't be sure of that."""
     scores: dict[str, float] = {}
     verdicts: tuple[Verdict, ...] = ()
     billed_so_far: Call | None = None
     """While it has no call: the failed tries, or the team members' calls, that were paid for."""
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether it is doubtful, and counts as wrong without a judge having seen it."""
+        return self.doubtful and not self.verdicts and self.status not in LEFT_OUT
 
     @property
     def calls(self) -> list[Call]:

@@ -19,6 +19,8 @@ class Asked(Struct, frozen=True, kw_only=True):
     """The token limit ended the reply."""
     keep_tags: bool = False
     """The prompt asked for answer tags, and the parser or the scorer looks for them."""
+    with_unit: bool = False
+    """The answer is an amount with a unit, a scale or a currency, so the reply's own counts."""
 
     @property
     def letters(self) -> str:

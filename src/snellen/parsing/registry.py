@@ -20,7 +20,7 @@ SHARED = text_parser(shared.read_visible, shared.VERSION, knows_tags=True)
 STRICT = text_parser(literal.strict, version=2)
 SINGLE_CHARS = text_parser(literal.single_chars, version=2)
 RAW = text_parser(literal.raw, version=2)
-WHOLE = text_parser(shared.read_whole, version=2, knows_tags=True)
+WHOLE = text_parser(shared.read_whole, version=3, knows_tags=True)
 RANK_SUM = Parser(partial(_ranked, per_token=False), ranks=True)
 RANK_MEAN = Parser(partial(_ranked, per_token=True), ranks=True)
 

@@ -7,17 +7,20 @@ from snellen.core.result import Reading
 from snellen.parsing.asked import Asked
 from snellen.parsing.choices.implied import implied_choice
 from snellen.parsing.choices.labels import Labels
+from snellen.parsing.choices.lone_letter import lone_letter
 from snellen.parsing.choices.options import Choices
 from snellen.parsing.choices.stated import stated_choice
 from snellen.parsing.prose.refusals import declines
 from snellen.parsing.prose.regex import regex
 from snellen.parsing.prose.reply import Prose, new_question, prepare
 from snellen.parsing.short.amount import read_number
+from snellen.parsing.short.characters import standardised
+from snellen.parsing.short.question import question_of
 from snellen.parsing.short.text import read_text
 from snellen.parsing.short.yes_no import read_yes_no
 from snellen.parsing.thinking import visible
 
-VERSION = 2
+VERSION = 3
 """Part of the protocol: raise it with any change that can alter a reading."""
 
 _ONE_LETTER = regex(r"\s{0,4}\(?([A-Z])[).]{0,2}\s{0,4}")
@@ -66,7 +69,7 @@ def read_visible(reply: str, asked: Asked) -> Reading:
     letter = kind == "choice" and not digits and _ONE_LETTER.fullmatch(reply)
     if letter and letter[1] in asked.letters:
         return Reading(letter[1], "leading", letter.span(1))
-    prepared = prepare(reply)
+    prepared = prepare(reply if kind == "choice" else standardised(reply))
     if not prepared.marked.strip():
         return Reading(None, "empty")
 
@@ -75,9 +78,11 @@ def read_visible(reply: str, asked: Asked) -> Reading:
             return _read_choice(part, Labels(Choices(options), digits), cut_off, question)
         if kind == "yes_no":
             return read_yes_no(part, cut_off, question)
-        if kind == "number":
-            return read_number(part, cut_off, question)
-        return read_text(part, reply, cut_off)
+        if kind == "number" or asked.with_unit:
+            number = read_number(part, cut_off, question_of(question), asked.with_unit)
+            if kind == "number" or number.answer is not None:
+                return number
+        return read_text(part, reply, cut_off, question_of(question))
 
     prepared, reading = _read_first_answer(prepared, cut_off, read_part)
     if reading.answer is None and declines(prepared.text):
@@ -117,4 +122,5 @@ def _read_choice(reply: Prose, labels: Labels, cut_off: bool, question: str) -> 
         later = implied_choice(reply, labels, question)
         is_label = later.rule in ("mention", "own_line")
         return later if is_label and later.span and later.span > stated.span else stated
-    return stated or implied_choice(reply, labels, question)
+    reading = stated or implied_choice(reply, labels, question)
+    return (reading.rule == "no_answer" and lone_letter(reply, labels, question)) or reading

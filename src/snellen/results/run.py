@@ -12,6 +12,7 @@ from snellen.core.protocol import Metric, Protocol, spelled_out
 from snellen.core.result import MISSING, STATUSES, Result, RunHead
 from snellen.core.wording import number, span
 from snellen.results import figures
+from snellen.results.doubts import Doubts, doubts
 from snellen.results.form import ignored_form
 from snellen.results.label_mass import label_mass
 from snellen.results.metrics import score_of
@@ -86,6 +87,11 @@ class Run:
         counted["pending"] += max(0, self.protocol.data.items - len(self.results))
         return {"items": counted.total(), **{status: counted[status] for status in STATUSES}}
 
+    @cached_property
+    def doubtful(self) -> Doubts | None:
+        """The replies that count as wrong though no rule can be sure; None if there are none."""
+        return doubts(self.results, self.protocol)
+
     @property
     def calls(self) -> dict[str, int]:
         return {"made": self.head.made, "reused": self.head.reused}
@@ -135,6 +141,7 @@ class Run:
             "scored": figures.count_scored(self.results),
             "clusters": found.clusters if (found := self.estimate()) else None,
             "guessed": sum(attempt.guessed for attempt in attempts),
+            "doubtful": self.doubtful,
             "noise": figures.noise(self.results, self.protocol),
             "ignored_form": ignored_form(self.results, self.protocol),
             "label_mass": label_mass(self.results, self.protocol),
@@ -217,6 +224,7 @@ def _item(result: Result, headline: Metric) -> dict[str, Any]:
             for each in shown.verdicts
         ],
         "guessed": shown.guessed,
+        "doubtful": any(attempt.in_doubt for attempt in result.attempts),
         "scores": len(shown.scores) > 1 and {name: result.score(name) for name in shown.scores},
         "reasoning": reply and reply.reasoning,
         "likelihoods": reply and [msgspec.to_builtins(each) for each in reply.likelihoods],

@@ -14,7 +14,8 @@ from snellen.core.registry import Name
 from snellen.core.result import Attempt, Reading, Result, Status, Verdict
 from snellen.parsing.asked import Asked
 from snellen.parsing.registry import find_parser
-from snellen.parsing.short.matching import guess_kind, matches
+from snellen.parsing.short.doubt import is_doubtful
+from snellen.parsing.short.matching import guess_kind, has_unit, matches
 from snellen.parsing.thinking import ANSWER_TAGS, visible
 from snellen.scoring.scorers.registry import Score, find_scorer
 from snellen.scoring.verdicts import with_verdicts
@@ -41,6 +42,8 @@ class Assessor:
         protocol, kind = self._protocol, kind_of(case)
         if case.gold and not self._own_scorer:
             attempt = kind.after_scoring(attempt, case, protocol)
+        if self._doubts(case, call.reply, reading, attempt.scores):
+            attempt = replace(attempt, doubtful=True)
         if not (protocol.rubric and kind.takes(protocol.rubric)):
             return attempt
         return kind.after_judging(with_verdicts(attempt, case, protocol, verdicts), case, protocol)
@@ -75,6 +78,14 @@ class Assessor:
         scores = self._score(answer, case)
         return of_kind | (scores if isinstance(scores, dict) else {"score": scores})
 
+    def _doubts(self, case: Case, reply: Reply, reading: Reading, scores: dict[str, float]) -> bool:
+        """Other parsers and users' functions define what is right, so they leave no doubt."""
+        if scores.get("score") or not case.gold or case.item.options or not kind_of(case).short:
+            return False
+        if self._own_scorer or Name.parse(self._protocol.parser).base != "shared":
+            return False
+        return is_doubtful(visible(reply).text, reading, case.gold, case.item.question)
+
     def _read(self, case: Case, reply: Reply) -> Reading:
         if reply.finish == "refused":
             return Reading(None, "declined", refusal=True)
@@ -89,6 +100,7 @@ class Assessor:
             form=prompt.answer,
             cut_off=reply.finish == "length",
             keep_tags=self._wants_tags(case),
+            with_unit=not case.item.options and has_unit(case.gold),
         )
         if asked.options and asked.labels == "none" and not self._parser.ranks:
             return self._read_hidden(reply, asked)

@@ -16,7 +16,7 @@ from snellen.scoring.rubric import judged_text
 def covers(rubric: Rubric, case: Case) -> bool:
     """Whether the rubric could apply to a reply to this case."""
     match rubric.items:
-        case "open":
+        case "open" | "doubtful":
             return bool(case.gold) and not case.item.options
         case "unreadable":
             return bool(case.gold and case.item.options)
@@ -31,6 +31,8 @@ def is_judgeable(rubric: Rubric, case: Case, attempt: Attempt) -> bool:
     if attempt.verdicts:
         return True
     if rubric.items == "unreadable" and attempt.status not in ("unreadable", *LEFT_OUT):
+        return False
+    if rubric.items == "doubtful" and not attempt.doubtful:
         return False
     return covers(rubric, case) and bool(judged_text(rubric, attempt))
 
@@ -47,8 +49,8 @@ def with_verdicts(
         # Keep the rule's score under the scorer's name.
         by_rule = {Name.parse(protocol.scorer).base: attempt.scores.get("score", 0.0)}
         attempt = replace(attempt, scores=attempt.scores | by_rule)
-    skipped = rubric.items == "unreadable" and attempt.status != "unreadable"
-    if skipped or not (verdicts or covers(rubric, case)):
+    selected = {"unreadable": attempt.status == "unreadable", "doubtful": attempt.doubtful}
+    if not selected.get(rubric.items, True) or not (verdicts or covers(rubric, case)):
         return attempt
     if decides:
         others = {name: score for name, score in attempt.scores.items() if name != "score"}

@@ -138,6 +138,7 @@ def _attempt(attempt: Attempt, case: Case) -> Plain:
     if reading:
         shown = reading.answer and _displayed(case, reading.answer, attempt.scores)
         view |= {"answer": reading.answer, "rule": reading.rule, "shown": shown}
+        view["doubtful"] = attempt.in_doubt
     if call:
         view["steps"] = [{"prompt": each.prompt, "reply": each.reply} for each in call.steps]
     if call and (reply := call.reply):

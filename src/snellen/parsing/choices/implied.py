@@ -1,7 +1,5 @@
 """Reads a choice from a reply that never says "the answer is": by what it mentions, and where."""
 
-import re
-
 from snellen.core.item import LETTERS
 from snellen.core.result import Reading
 from snellen.parsing.choices.by_text import choice_by_text, chosen_by_text
@@ -12,14 +10,13 @@ from snellen.parsing.choices.options import Choices
 from snellen.parsing.prose.refusals import LACKS_PICTURE, NONE_FITS, UNDETERMINED, declines
 from snellen.parsing.prose.regex import regex
 from snellen.parsing.prose.reply import Prose, Span, sentences, trim
-from snellen.parsing.prose.stance import CONCLUSION, SHORT, closing_list
+from snellen.parsing.prose.stance import CLOSING_REMARK, CONCLUSION, SHORT, closing_list
 from snellen.parsing.short.yes_no import canonical_yes_no, implied_yes_no
 
 _BEST_GUESS = regex(
     r"\b(?:[Bb]ut|However,) (?:based on [^,]{1,60}, )?(?:it|this|the [\w ]{1,40}?)"
     r" (?:is (?:most )?(?:likely|probably)|appears to be)\b"
 )
-_CLOSING_REMARK = regex(r"\W{0,4}(?:i hope|hope th|let me know|please|note\b|feel free)", re.I)
 
 
 def catch_all(said: str, options: Choices) -> int | None:
@@ -33,7 +30,7 @@ def catch_all(said: str, options: Choices) -> int | None:
 
 def implied_choice(reply: Prose, labels: Labels, question: str) -> Reading:
     text, options = reply.text, labels.options
-    spans = [s for s in sentences(text) if not _CLOSING_REMARK.match(text, *s)]
+    spans = [s for s in sentences(text) if not CLOSING_REMARK.match(text, *s)]
     if not spans:
         return Reading(None, "echo" if ECHO in text else "no_answer")
     if (option := options.exactly(text, trim(text, (0, len(text))))) is not None:

@@ -56,7 +56,7 @@ _CALLED_CORRECT = regex(
 )
 _JUDGED = regex(
     r"[ ).:-]{0,5}(?:is )?(?:incorrect|wrong|not correct|does not|correct\.\n)|选?项?(?:错|正确)"
-    r"|[为是][A-Z]{2}",
+    r"|[为是][A-Z]{2}| ?(?:不对|不對|不正确|不正確|是?[错錯])",
     re.I,
 )
 _PREFERS = regex(r"\b(?:the|my|best|most)\b")

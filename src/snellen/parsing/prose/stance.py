@@ -21,6 +21,7 @@ CONCLUSION = regex(
     r"|所以|因此|综上|故)|∴",
     re.I,
 )
+CLOSING_REMARK = regex(r"\W{0,4}(?:i hope|hope th|let me know|please|note\b|feel free)", re.I)
 _PREMISE = regex(
     r"\W{0,4}(?:(?:since|given|if|let|because|as|to|we know|we are)\b|已知|因为|设)|∵", re.I
 )
@@ -50,7 +51,7 @@ _DENIED_AFTER = regex(
     r"(?:(?:is|are|does|do|can|would|was|has|have) ?(?:not|n't)|can't"
     r"|(?:is|are|seems) (?:also |clearly )?"
     r"(?:incorrect|wrong|false|unlikely|too|ruled out|eliminated)|can be (?:ruled out|eliminated)"
-    r"|incorrect\b|wrong\b|(?:选?项)?(?:错|不正确|不符合|不对))",
+    r"|incorrect\b|wrong\b|(?:选?项)?(?:[错錯]|不正[确確]|不符合|不[对對]))",
     re.I,
 )
 _LISTED = regex(r"(?:\(|^[ *-]{0,6})([A-Za-z])[).:、]", re.M)

@@ -39,6 +39,10 @@ _TAG_END = regex("|".join(re.escape(closing) for _, closing in ANSWER_TAGS), re.
 _BOX = regex(r"(?:boxed|\\fbox) ?\{")
 _BRACE = regex(r"[{}]")
 _UNREAL = regex(r"\b[Ii]f\b.{0,60}\b(?:were|was|had|\w{2,12}ed)\b|[Oo]therwise")
+_GIVES_GROUNDS = regex(
+    r"(?:\w{2,12}ly )?(?:based|grounded|derived|supported|determined|obtained|taken|read|found"
+    r"|evident|confirmed|inferred|calculated) (?:on|in|from|by)\b"
+)
 _GAP = regex(r"[\s:]{0,40}")
 
 
@@ -57,8 +61,8 @@ def statements(reply: Prose) -> list[Statement]:
 
 
 def meant_statements(reply: Prose) -> list[Statement]:
-    """Return the statements, without the hypothetical ones of a refusal."""
-    found = statements(reply)
+    """Return the statements, without reasons and the hypothetical ones of a refusal."""
+    found = [said for said in statements(reply) if not _GIVES_GROUNDS.match(reply.text, *said.span)]
     firm = [said for said in found if not is_conditional(reply.text, said.span[0])]
     return firm if len(firm) < len(found) and declines(reply.text) else found
 

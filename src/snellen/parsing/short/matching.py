@@ -2,27 +2,37 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from snellen.parsing.prose.regex import regex
 from snellen.parsing.shared import read
-from snellen.parsing.short.numbers import DIGITS, SPELLED, from_words, plain_digits, quantity, value
+from snellen.parsing.short.numbers import Amount, amount, value
+from snellen.parsing.short.question import question_of, stem, stems
+from snellen.parsing.short.spelling import joined, tokens
+from snellen.parsing.short.units import ratio
 from snellen.parsing.short.yes_no import canonical_yes_no
 
-__all__ = ["canonical_yes_no", "guess_kind", "matches"]
+__all__ = ["canonical_yes_no", "guess_kind", "has_unit", "matches", "same_text"]
 
 _IDENTIFIER = regex(r"\s*0[0-9]")
-_PIECE = regex(
-    rf"(?P<code>[0-9]+(?:[.:/][0-9]+){{2,}}|[0-9]+[:/][0-9]+)|(?P<digits>{DIGITS})"
-    rf"|(?P<spelled>{SPELLED})"
-    r"|[\u4e00-\u9fff]|[^\W\d_\u4e00-\u9fff]+|(?<!\w)-(?=[0-9])|(?<=\w)[#-](?=\s|$)"
-    r"|[^\s!-*,-/:;?\[-`{-~。、“”‘’«»《》「」【】…–—€£¥®™]"
+_INTERVAL = regex(r"\W*?([(\[])[^,]*[0-9∞][^,]*,[^,]*([)\]])\W*")
+_ASKED_FOR = regex(
+    r"\b(?:which|what|how many|(?:name|label|title|letter|type|kind) of(?: the)?) (?=(\w+))", re.I
 )
-_ARTICLES = ("a", "an", "the")
+_CHART_PARTS = stems(
+    "subplot panel plot curve line bar method model algorithm dataset group column"
+)
+_ASSIGNMENT = regex(r"[^=+*/ ,-]{1,20} ?=([^=]+)")
+_APPEARANCE = regex(
+    r"(.+?) \((?:the |in )?(?:(?:red|blue|green|orange|yellow|purple|black|gr[ae]y|pink|brown|cyan"
+    r"|solid|dashed|dotted|dark|light) )+(?:line|curve|bar|dot|marker)s?\)\W*"
+)
+_PANEL = regex(r"(?!.*\b(?:n?or|and|not|than)\b)[^()]*(?<!\w)(\([a-z]\))(?!.*\([a-z]\))(.*)")
+_ROUGHLY = regex(r"(?i:around|about|approximately|roughly|at|in|on) (.+)")
 
 
-def matches(answer: str, gold: str, kind: str) -> bool:
+def matches(answer: str, gold: str, kind: str, question: str = "") -> bool:
     """Numbers match by value, text as a whole after folding. A part of the text never does.
 
     >>> matches("twelve", "12.0", "number"), matches("red or blue", "red", "text")
@@ -34,15 +44,55 @@ def matches(answer: str, gold: str, kind: str) -> bool:
         return False
     if kind == "yes_no" and (meaning := canonical_yes_no(gold)):
         return canonical_yes_no(answer) == meaning
-    given, wanted = quantity(answer), quantity(gold)
+    given, wanted = amount(answer), amount(gold)
     if given and wanted and not (kind == "text" and _IDENTIFIER.match(gold)):
-        units_agree = not (given[1] and wanted[1]) or _fold(given[1]) == _fold(wanted[1])
-        return units_agree and _same_number(given[0], wanted[0])
-    folded = _fold(answer)
-    if folded and folded == _fold(gold):
+        return _same_amount(given, wanted, question)
+    if same_text(answer, gold):
+        return True
+    asked_for = frozenset(map(stem, _ASKED_FOR.findall(question_of(question).text))) - {""}
+    in_question = asked_for | (_CHART_PARTS & question_of(question).words)
+    if any(same_text(part, gold) for part in _names(answer, in_question)):
+        return True
+    if any(same_text(answer, part) for part in _names(gold, in_question)):
         return True
     # A gold answer that is itself a sentence, "The answer is 5", is read as a reply would be.
-    return answer == read(gold, "text").answer
+    return answer == read(gold, "text", question=question).answer
+
+
+def same_text(one: str, other: str) -> bool:
+    """Whether two short texts differ only in spelling."""
+    if not any(
+        joined(tokens(one, articles)) == joined(tokens(other, articles)) != ""
+        for articles in (False, True)
+    ):
+        return False
+    # These count only where both texts have them.
+    return all(
+        not (ours and theirs) or ours == theirs
+        for ours, theirs in zip(_optional_signs(one), _optional_signs(other), strict=True)
+    )
+
+
+def _optional_signs(text: str) -> tuple[object, object]:
+    interval = len(text) < 100 and _INTERVAL.fullmatch(text)
+    currencies = {char for char in text if unicodedata.category(char) == "Sc"}
+    return currencies, interval and interval.groups()
+
+
+def _names(text: str, nouns: frozenset[str]) -> Iterator[str]:
+    """Yield the shorter names of the same thing: B for "panel B", 3 for "k = 3"."""
+    words = text.strip(" .").split()
+    if len(words) > 12:
+        return
+    words = words[1:] if len(words) > 2 and words[0].lower() == "the" else words
+    if len(words) > 1 and stem(words[0]) in nouns:
+        yield " ".join(words[1:])
+    if len(words) > 1 and stem(words[-1]) in nouns:
+        yield " ".join(words[:-1])
+    bare = re.sub(r"\\[()]|\$", "", text).strip()
+    for pattern in (_ASSIGNMENT, _APPEARANCE, _PANEL, _ROUGHLY):
+        if found := pattern.fullmatch(bare):
+            yield from found.groups()
 
 
 def guess_kind(golds: Sequence[str]) -> str:
@@ -52,16 +102,40 @@ def guess_kind(golds: Sequence[str]) -> str:
     return "number" if golds and all(_is_number(gold) for gold in golds) else "text"
 
 
+def has_unit(golds: Sequence[str]) -> bool:
+    """Whether the gold answers are amounts, and some have a unit, a scale or a currency."""
+    found = [each for gold in golds if not _IDENTIFIER.match(gold) and (each := amount(gold))]
+    return len(found) == len(golds) and any(
+        each.unit or each.currency or each.number.scale for each in found
+    )
+
+
 def _is_yes_no(gold: str) -> bool:
     meaning = canonical_yes_no(gold)
     return meaning is not None and read(gold, "yes_no").answer == meaning
 
 
 def _is_number(gold: str) -> bool:
-    found = quantity(gold)
-    if found is None or found[1] not in ("", "°") or _IDENTIFIER.match(gold):
+    found = amount(gold)
+    if found is None or found.unit not in ("", "°") or _IDENTIFIER.match(gold):
         return False
-    return read(gold, "number").answer == found[0]
+    return read(gold, "number").answer == found.number.plain
+
+
+def _same_amount(given: Amount, wanted: Amount, question: str) -> bool:
+    ours, theirs = given.number, wanted.number
+    units = given.unit or given.currency, wanted.unit or wanted.currency
+    factor = ratio(*units) if all(units) else 1
+    if factor is None or (any(units) and "%" in ours.figure + theirs.figure):
+        return False
+    if factor != 1:
+        return value(ours.plain) * factor == value(theirs.plain)
+    # A scale goes without saying where the question names it: "in millions".
+    scale = ours.scale or theirs.scale
+    implied = not (ours.scale and theirs.scale) and scale and scale in question.lower()
+    return _same_number(ours.plain, theirs.plain) or bool(
+        implied and _same_number(ours.figure, theirs.figure)
+    )
 
 
 def _same_number(given: str, wanted: str) -> bool:
@@ -75,23 +149,3 @@ def _same_number(given: str, wanted: str) -> bool:
     # 1/3 has no exact decimal form, so it matches its rounding to two places or more.
     places = len((wanted if "/" in given else given).partition(".")[2])
     return places >= 2 and abs(a - b) <= Decimal(5).scaleb(-places - 1)
-
-
-def _fold(text: str) -> list[str]:
-    """Remove case, width, accents on Latin letters, punctuation and articles."""
-    text = unicodedata.normalize("NFKD", text).casefold().replace("&", " and ")
-    text = re.sub(r"[\u0300-\u036f'’]|(?<=\b[a-z])\.(?=[a-z]\b)", "", text)
-    pieces = [_spelling(match) for match in _PIECE.finditer(text)]
-    last = len(pieces) - 1
-    # A final "a" is a name, as in "vitamin A".
-    return [
-        piece
-        for n, piece in enumerate(pieces)
-        if piece not in _ARTICLES or n == last or pieces[n + 1] in ("and", "or")
-    ]
-
-
-def _spelling(match: re.Match[str]) -> str:
-    if match["digits"]:
-        return plain_digits(match["digits"])
-    return str(from_words(match["spelled"])) if match["spelled"] else match[0]

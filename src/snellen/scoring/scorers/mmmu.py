@@ -4,7 +4,7 @@ import re
 
 from snellen.core.item import Case
 from snellen.parsing.peers.mmmu import BETWEEN_CONCLUSIONS
-from snellen.parsing.short.matching import matches
+from snellen.scoring.scorers.registry import match, versioned
 
 _NUMBERS = (
     re.compile(r"-?\b\d{1,3}(?:,\d{3})+\b"),
@@ -25,15 +25,12 @@ def official(answer: str, case: Case) -> float:
     return float(any(_agree(one, gold) for one in given for gold in wanted))
 
 
+@versioned(2)
 def two_places(answer: str, case: Case) -> float:
     """A whole answer must match, but numbers need only agree to two places, as officially."""
     rounded = _rounded(answer)
-    return float(
-        any(
-            matches(answer, gold, case.kind) or (rounded is not None and rounded == _rounded(gold))
-            for gold in case.gold
-        )
-    )
+    agrees = rounded is not None and rounded in map(_rounded, case.gold)
+    return float(agrees or match(answer, case))
 
 
 def as_option(answer: str, case: Case) -> float:

@@ -2,6 +2,7 @@
 
 from snellen.core.item import Case
 from snellen.parsing.short.matching import matches
+from snellen.scoring.scorers.registry import versioned
 
 _LEAST_SIMILARITY = 0.5
 
@@ -12,6 +13,7 @@ def anls(answer: str, case: Case) -> float:
     return best if best >= _LEAST_SIMILARITY else 0.0
 
 
+@versioned(2)
 def anls_or_match(answer: str, case: Case) -> float:
     """Full marks for what `match` accepts, since the shared parser tidies an answer's ends."""
     return 1.0 if any(matches(answer, gold, "text") for gold in case.gold) else anls(answer, case)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import ParamSpec, TypeVar
 
 from msgspec import Struct
 
@@ -10,6 +11,8 @@ from snellen.core.registry import Name, Registry
 from snellen.parsing.short.matching import matches
 
 Score = Callable[[str, Case], float | dict[str, float]]
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 
 class Scorer(Struct, frozen=True):
@@ -18,10 +21,21 @@ class Scorer(Struct, frozen=True):
     """The function's `version` attribute, or 1. It goes up whenever a score could change."""
 
 
+def versioned(version: int) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
+    """Give a built-in scorer its `version`."""
+
+    def mark(score: Callable[_P, _R]) -> Callable[_P, _R]:
+        vars(score)["version"] = version
+        return score
+
+    return mark
+
+
+@versioned(2)
 def match(answer: str, case: Case) -> float:
     if case.kind == "choice":
         return float(answer in case.gold)
-    return float(any(matches(answer, gold, case.kind) for gold in case.gold))
+    return float(any(matches(answer, gold, case.kind, case.item.question) for gold in case.gold))
 
 
 def exact(answer: str, case: Case) -> float:
@@ -34,6 +48,7 @@ def verbatim(answer: str, case: Case) -> float:
     return float(answer.lower() in (gold.lower() for gold in case.gold))
 
 
+@versioned(2)
 def rounded(answer: str, case: Case) -> float:
     """As `match`, once a number is rounded to the item's `decimal_places`, if it has any."""
     with suppress(KeyError, ValueError):

@@ -241,6 +241,7 @@ function attemptParts(item, run, attempt) {
     attempt.likelihoods && likelihoodBars(item, attempt),
     attempt.rule &&
       h("p.reading.text", readingOf(attempt), h("span.muted", ` · ${attempt.rule}`)),
+    attempt.doubtful && h("p.notice", "Doubtful: it counts as wrong, but no rule can be sure."),
     attempt.shown && answerDetails(attempt.shown),
     attempt.verdicts?.map((verdict) =>
       h(

@@ -11,6 +11,7 @@ from snellen.core.hashing import digest
 from snellen.core.protocol import traits
 from snellen.core.result import MISSING, Result, RunHead
 from snellen.results.cautions import cluster_notes, scored_items
+from snellen.results.doubts import doubt_lines
 from snellen.results.run import Run
 from snellen.running.stored import load_run
 from snellen.store.reflections import Reflection, reflections_of
@@ -82,6 +83,7 @@ class OpenRun:
             "scored": scored_items(run),
             "complete": run.complete,
             "notes": list(cluster_notes(run)),
+            "doubts": doubt_lines(run.doubtful, run.protocol, run.id),
             "stopped": self.head.stopped,
         }
 

@@ -33,6 +33,7 @@ class Filter(Struct, frozen=True):
     """Where `status` and `outcome` must hold: in `any` run, in `all`, or in the one of this id."""
     disagree: bool = False
     flagged: bool = False
+    doubtful: bool = False
 
 
 class Selection:
@@ -127,6 +128,10 @@ class Selection:
         def disputed(id_: str) -> bool:
             return len({each.answers[id_] for each in self.runs if id_ in each.answers}) > 1
 
+        def in_doubt(id_: str) -> bool:
+            results = (each.results[id_] for each in self.runs if id_ in each.results)
+            return any(attempt.in_doubt for result in results for attempt in result.attempts)
+
         def mentions(id_: str) -> bool:
             return any(text in each.texts.get(id_, "") for each in self.runs)
 
@@ -135,6 +140,7 @@ class Selection:
             (groups, in_groups),
             (wanted.status or wanted.outcome, has_outcome),
             (wanted.disagree, disputed),
+            (wanted.doubtful, in_doubt),
             (text, mentions),
         ]
         return [test for asked, test in tests if asked]

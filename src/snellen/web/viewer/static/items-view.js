@@ -10,7 +10,7 @@ const STATUSES = [
   "pending",
   "unscored",
 ];
-const FILTERS = ["text", "group", "status", "outcome", "scope", "disagree", "flagged"];
+const FILTERS = ["text", "group", "status", "outcome", "scope", "disagree", "flagged", "doubtful"];
 
 // It is kept across redraws, so that typed text isn't lost when rows arrive.
 const search = h("input", { type: "search", id: "search", placeholder: "Id, question or reply" });
@@ -60,6 +60,7 @@ function itemsView(data) {
         filtered && clear,
         h("span.grow"),
         runs.length > 1 && filterToggle("disagree", "Runs disagree"),
+        runs.some((run) => run.doubts?.length) && filterToggle("doubtful", "Doubtful"),
         filterToggle("flagged", "Flagged"),
         pager(),
       ),
@@ -85,6 +86,7 @@ function pickedCard(run, position) {
     pending > 0 &&
       h("div.meter", h("span", { style: { width: `${100 - (100 * pending) / items}%` } })),
     h("div.row", statusChips(run)),
+    run.doubts?.map((line) => h("p.small.muted.text", line)),
     run.stopped && h("p.notice.text", `Stopped: ${run.stopped}`),
     runFacts(run),
   );
