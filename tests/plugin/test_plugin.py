@@ -1,5 +1,6 @@
 """An installed package adds a kind, a corpus metric and a strategy, with no change to Snellen."""
 
+import json
 import sys
 import tomllib
 from pathlib import Path
@@ -68,7 +69,7 @@ def test_a_kind_a_corpus_metric_and_a_strategy_work_in_every_command(cli, tmp_pa
     assert len(PROMPTS) == 60  # The first step's calls were on record.
 
     assert "exit + left + only" in cli("show", twice["id"], "--items").out
-    item = cli("show", once["id"], "--items", "--json").json["items"][2]
+    item = json.loads(cli("show", once["id"], "--items", "--json").out.splitlines()[2])
     assert (item["answer"], item["gold"], item["score"]) == ("exit", ["exit,left,only"], 0)
 
     (pair,) = cli("compare", twice["id"], once["id"], "--vary", "strategy", "--json").json["pairs"]
