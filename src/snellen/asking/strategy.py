@@ -80,6 +80,8 @@ def with_strategy(protocol: Protocol) -> Protocol:
         raise InputError(f"--tools {base} can't be combined with the strategy {strategy}")
     if protocol.method != "generate":
         raise InputError(f"the method {protocol.method} writes no reply, so it can't call {base}")
+    if protocol.structured:
+        raise InputError(f"--structured holds every reply to a schema, so it can't call {base}")
     return replace(protocol, tools=_versioned(tools), strategy=strategy)
 
 

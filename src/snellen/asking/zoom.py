@@ -99,7 +99,7 @@ def _zoom_steps(task: Task) -> Steps:
             results.append(Message("user", content, result=ToolResult(call, bool(zoom.error))))
         if not had_any_left:
             break
-        request = _continued(request, reply, results, zoomer.question, last=len(zooms) >= allowed)
+        request = _continued(request, reply, results, last=len(zooms) >= allowed)
     if calls:  # The numbers in a call must never be read as the answer.
         reply = replace(reply, text="", notes=(*reply.notes, "no answer: it ended in a tool call"))
     return replace(reply, trace={"zooms": msgspec.to_builtins(zooms)}, tool_calls=(), verbatim="")
@@ -119,8 +119,6 @@ class _Zoomer:
         self._examples = len(task.request.images) - len(task.originals)
         self._protocol = task.protocol
         self._convention = _for_regions(task.box or Convention())
-        last = task.request.messages[-1].content
-        self.question = " ".join(part for part in last if isinstance(part, str))
 
     @property
     def tool(self) -> Tool:
@@ -175,11 +173,12 @@ def _arguments(call: ToolCall) -> dict[str, Any]:
 
 
 def _continued(
-    request: Request, reply: Reply, results: Sequence[Message], question: str, *, last: bool
+    request: Request, reply: Reply, results: Sequence[Message], *, last: bool
 ) -> Request:
     """Return the request with the reply and its results, in the form that the calls came in."""
     said = Message("assistant", (reply.text_with_calls,), verbatim=reply.verbatim)
     closing = f"\n{_text('last')}" if last else ""
+    asked_at = len(request.messages) - 1 if request.context_from is None else request.context_from
     if reply.verbatim:
         text, *pictures = results[-1].content
         turns = [*results[:-1], replace(results[-1], content=(f"{text}{closing}", *pictures))]
@@ -190,11 +189,11 @@ def _continued(
             for text, *pictures in (result.content for result in results)
             for part in (f"{opens}{text}", *pictures, f"{closes}\n")
         ]
-        # A callable that takes (prompt, images) gets only this turn.
-        turns = [Message("user", (*parts, _text("question", question=question) + closing))]
+        turns = [Message("user", (*parts, _text("last" if last else "next")))]
     return replace(
         request,
         messages=(*request.messages, said, *turns),
+        context_from=asked_at,
         tool_choice="none" if last and request.tools else "auto",
     )
 

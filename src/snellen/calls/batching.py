@@ -216,6 +216,8 @@ class Batcher:
     def _record_outcome(self, ticket: Ticket, key: str, outcome: Reply | CallFailed) -> float:
         """Records an outcome, unless its request is to be sent again. Returns its cost."""
         caller, share = self._caller, ticket.most / len(_ids(ticket))
+        if isinstance(outcome, Reply) and "tools" not in ticket.sent[key]:
+            outcome = _without_calls(outcome)
         if outcome.usage and key in self._needed:
             if caller.account:
                 caller.account.learn(self._needed[key](), outcome.usage)
@@ -285,3 +287,10 @@ async def _with_retries(call: Callable[[], Awaitable[T]]) -> T:
             await asyncio.sleep(
                 min(failure.retry_after or 0.25 * 2 ** min(waits, 8), _LONGEST_PAUSE)
             )
+
+
+def _without_calls(reply: Reply) -> Reply | CallFailed:
+    """A job's results don't say what was sent, so calls to tools that weren't offered are read."""
+    if reply.tool_calls and not reply.text.strip():
+        return CallFailed("the reply calls a tool, and none was offered", usage=reply.usage)
+    return replace(reply, tool_calls=(), verbatim="")

@@ -193,15 +193,14 @@ class Job:
     def _with_strategy(self, index: int, repeat: int) -> StrategyAttempt:
         protocol, request = self.plan.protocol, self.requests(index)[repeat]
         item, card = self._cases[index].item, self.caller.card
-        full_size = replace(protocol, max_pixels=None, repeats=1)
-        # Under `max_pixels` every model gets other media as pictures.
-        accepts = () if protocol.max_pixels else card.accepts
-        originals = tuple(requests(item, full_size, (), accepts=accepts)[0].images)
-        if protocol.editor:  # Only the pictures that are sent have been edited.
-            own_turns = request.messages[len(self._preamble) :]
-            images = originals = tuple(replace(request, messages=own_turns).images)
-        else:
+        sent = request.images[len(Request(messages=self._preamble).images) :]
+        images = originals = tuple(sent)
+        if not protocol.editor:  # With one, only the pictures that are sent have been edited.
+            full_size = replace(protocol, max_pixels=None, repeats=1)
             images = treat(item, full_size).images
+            # `max_pixels` may have turned a medium that the model accepts into pictures.
+            forms = (requests(item, full_size, (), accepts=each)[0] for each in (card.accepts, ()))
+            originals = next((tuple(f.images) for f in forms if len(f.images) == len(sent)), ())
         task = Task(
             request=request,
             images=images,

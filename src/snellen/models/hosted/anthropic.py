@@ -26,6 +26,7 @@ from snellen.models.hosted.model import (
     Turn,
     as_json,
     count,
+    may_call_tools,
     seconds_for,
     with_results_together,
     without_none,
@@ -124,7 +125,7 @@ class AnthropicModel(HostedModel):
         calls = tuple(
             ToolCall(block["name"], as_json(block["input"]), block["id"])
             for block in blocks
-            if block["type"] == "tool_use" and sent.get("tools")
+            if block["type"] == "tool_use" and may_call_tools(sent)
         )
         # The API writes blank text blocks, and rejects them when they come back.
         kept = [block for block in blocks if block["type"] != "text" or block["text"].strip()]

@@ -26,6 +26,7 @@ from snellen.models.hosted.model import (
     Turn,
     as_json,
     count,
+    may_call_tools,
     seconds_for,
     total,
     with_results_together,
@@ -171,11 +172,11 @@ class GeminiModel(HostedModel):
         text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
         block = (response.get("promptFeedback") or {}).get("blockReason") or ""
         block = "" if block.endswith("_UNSPECIFIED") else block  # The enum's default: no block.
-        calls = _calls(parts) if sent.get("tools") else ()
+        calls = _calls(parts) if may_call_tools(sent) else ()
         verbatim = (
-            as_json(parts) if calls or (sent.get("tools") and reason == "CONTINUATION") else ""
+            as_json(parts) if calls or (may_call_tools(sent) and reason == "CONTINUATION") else ""
         )
-        if sent.get("tools") and reason in _BAD_CALLS:  # The model's error, not the server's.
+        if may_call_tools(sent) and reason in _BAD_CALLS:  # The model's error, not the server's.
             calls = (ToolCall("", str(candidate.get("finishMessage") or reason)),)
             reason, verbatim = "STOP", ""
         finish = "refused" if block else finish_of(reason, text)

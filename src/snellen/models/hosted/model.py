@@ -158,11 +158,10 @@ class HostedModel(ABC):
     async def _answer_with_tools(self, request: Request) -> Reply:
         try:
             return await self._answer(request)
-        except ModelStopped as stop:
-            if not _OF_TOOLS.search(str(stop)):
-                raise
-            advice = "If this server takes no tools, add ,tools=text to the model."
-            raise ModelStopped(f"{stop} {advice}", usage=stop.usage) from None
+        except (CallFailed, ModelStopped) as error:
+            if _OF_TOOLS.search(str(error)):
+                error.args = (f"{error} (if this server takes no tools, add ,tools=text)",)
+            raise
 
     async def _answer(self, request: Request, spent: Usage | None = None) -> Reply:
         """Asks again with smaller images or a lower token limit, if the server needs that.
@@ -272,6 +271,11 @@ class HostedModel(ABC):
             return self.image_tokens(*open_header(image.read()).size)
         except (BadImage, OSError, ValueError):
             return 0  # It will never be sent.
+
+
+def may_call_tools(sent: Json) -> bool:
+    """A batch's results are read without their parameters."""
+    return not sent or "tools" in sent
 
 
 def with_results_together(turns: list[Turn]) -> list[list[Turn]]:

@@ -25,6 +25,7 @@ from snellen.models.hosted.model import (
     Turn,
     as_json,
     count,
+    may_call_tools,
     seconds_for,
     with_results_together,
     without_none,
@@ -193,7 +194,7 @@ class OpenAIModel(HostedModel):
         message = choice["message"] if normal else choice.get("message") or {}
         content = message.get("content")
         text, refusal = _text(content), _text(message.get("refusal")) or _refusal_in(content)
-        calls = _with_ids(message.get("tool_calls") or []) if sent.get("tools") else []
+        calls = _with_ids(message.get("tool_calls") or []) if may_call_tools(sent) else []
         finish = finish_of(reason, text or refusal, calls=bool(calls))
         return Reply(
             text=text or refusal,

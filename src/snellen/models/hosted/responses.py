@@ -9,7 +9,7 @@ from snellen.core.tools import ToolCall
 from snellen.media.picture import Picture
 from snellen.models.hosted.access import Vendor
 from snellen.models.hosted.endings import finish_of
-from snellen.models.hosted.model import Json, Turn, as_json, count, without_none
+from snellen.models.hosted.model import Json, Turn, as_json, count, may_call_tools, without_none
 from snellen.models.hosted.openai import OpenAIModel, data_url, strict_schema, tool_choice
 
 _SET_HERE = {"input", "max_output_tokens", "background"}
@@ -76,7 +76,7 @@ class ResponsesModel(OpenAIModel):
         reasoning: list[Json] = []
         calls: list[ToolCall] = []
         for item in response["output"] or ():
-            if item["type"] == "function_call" and sent.get("tools"):
+            if item["type"] == "function_call" and may_call_tools(sent):
                 calls.append(ToolCall(item["name"], as_json(item["arguments"]), item["call_id"]))
             elif item["type"] == "message" and item.get("phase") != "commentary":
                 answer += item["content"]
