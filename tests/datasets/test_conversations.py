@@ -94,8 +94,8 @@ EXPECTED = [
 def test_each_tools_form_gives_the_same_request_without_the_gold(tmp_path, form):
     run, asked = ask(write_rows(tmp_path / "val.jsonl", [forms(tmp_path)[form]]))
     assert (asked, run.value) == ([EXPECTED], 100)
-    stored = snellen.load(run.id, store=tmp_path / "store").results[0].case.item
-    assert [turn.text for turn in stored.turns] == ["Inspect.", "First?", "A part."]
+    stored = snellen.load(run.id, store=tmp_path / "store").items[0]
+    assert [turn["text"] for turn in stored["turns"]] == ["Inspect.", "First?", "A part."]
 
 
 @pytest.mark.parametrize("name", ["a.json", "one.json", "a.parquet", "pandas.csv", "json.csv"])
@@ -135,6 +135,7 @@ def test_one_exchange_is_the_same_item_as_a_plain_row(tmp_path):
         {"messages": chat("First?", "A part."), "question": "Next?", "answer": "gold"},
         {"messages": chat("First?", "A part.", "Next?"), "answer": "gold"},
         {"messages": chat("First?", "A part.", "Next?", "gold"), "question": "Next?"},
+        {"messages": chat("First?", "A part.", "Next?", "gold"), "question": "What follows?"},
         {"messages": chat("First?", "A part.", "Next?", "<think>Hm</think><answer>gold</answer>")},
         {"messages": [*chat("First?", "A part.", "Next?", "Gold, I'd say"), *chat("", "gold")[1:]]},
     ],
@@ -267,6 +268,11 @@ def test_repeated_ids_and_unused_settings_draw_warnings(tmp_path):
     data = load(tmp_path, *({"id": "7", "messages": chat([part, text(q)], "a")} for q in "XY"))
     assert [case.item.id for case in data.cases] == ["1", "2"]
     assert [problem.what.split()[0] for problem in data.problems] == ['"detail"', '"id"']
+
+
+def test_a_file_without_gold_answers_says_so(tmp_path):
+    (problem,) = load(tmp_path, {"messages": chat("Q?"), "solution": "7"}).problems
+    assert problem.what.startswith("nothing will be scored")
 
 
 def test_a_mapping_names_the_conversation_and_the_answer(tmp_path):

@@ -46,7 +46,8 @@ def colours(images):
 )
 def test_a_model_gets_the_chosen_pages_in_order(tmp_path, write, column):
     path = quiz(write(tmp_path / "a", 5), column=column)
-    _, [(prompt, images)] = ask(path)
+    run, [(prompt, images)] = ask(path)
+    assert run.items[0]["media"] == [str(tmp_path / "a")]
     assert colours(images) == [shade(n) for n in range(1, 6)]
     _, [(prompt, images)] = ask(path, pages="4-9,2")
     assert colours(images) == [shade(2), shade(4), shade(5)]

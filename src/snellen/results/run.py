@@ -218,6 +218,8 @@ def _item(result: Result, headline: Metric) -> dict[str, Any]:
         "groups": {name: list(values) for name, values in item.groups.items()},
     }
     where_present = {
+        "media": [medium.name for medium in item.media],
+        "turns": msgspec.to_builtins(list(item.turns)),
         "error": shown.error,
         "verdicts": [
             {"value": each.value, "reply": said.text if (said := each.calls[-1].reply) else None}

@@ -122,8 +122,10 @@ def _message(given: Any) -> ChatMessage:
     # Ollama lists a message's pictures beside its text.
     parts: list[str | Attachment] = [Attachment(IMAGE, i) for i in _listed(fields.get("images"))]
     for part in content if isinstance(content, list) and _are_parts(content) else [content]:
-        is_part = isinstance(part, dict) and _are_parts([part])
-        found = list(_parts(part) if is_part else _in_text(as_text(part)))
+        if isinstance(part, dict) and _are_parts([part]):
+            found = list(_parts(part))
+        else:
+            found = list(_in_text(as_text(part)))
         if parts and found and isinstance(parts[-1], str) and isinstance(found[0], str):
             parts.append("\n")
         parts += found

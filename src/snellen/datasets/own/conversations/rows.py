@@ -93,6 +93,11 @@ class ConversationReader:
         messages = [] if question and not row.has(self._column) else self._messages(row)
         reply = None
         if question and not (self._ends_in_answers or _asks(messages, question)):
+            if messages and messages[-1].role == "assistant":
+                self._warn(
+                    f'all turns of "{self._column}" are sent before "{columns.question}". '
+                    "If the last of them is the answer, remove that column."
+                )
             messages.append(ChatMessage("user", (question,)))
         elif messages and messages[-1].role == "assistant":
             # Replies in a row all answer the last question, so none of them may be context.
@@ -153,6 +158,8 @@ class ConversationReader:
         with suppress(BadRow):
             last = read_messages(row.value(self._column))[-1]
             answers = row.texts(self._columns.answer) if self._columns.answer else ()
+            if not answers:
+                return last.role == "assistant"
             said = gold_in(last.text).casefold().removesuffix(".")
             return last.role == "assistant" and said in (each.casefold() for each in answers)
         return True
@@ -196,6 +203,11 @@ def _answer_warnings(table: Table, columns: Columns) -> Iterator[str]:
         row.text(_own("answer"), "") for row in table.readable if not row.has(_own("options"))
     ]
     long = [text for text in answers if len(text.split()) > _LONG_ANSWER and text[0] not in "[{"]
+    if answers and not any(answers) and len(answers) == len(table.readable):
+        yield (
+            "nothing will be scored: no conversation ends with the assistant's turn, and there is "
+            'no column "answer"'
+        )
     if long and not (columns.kind or columns.options):
         yield (
             f"the gold answer is a sentence or more in {len(long):,} of {len(table.rows):,} rows, "
