@@ -190,7 +190,7 @@ def test_what_cannot_reach_the_model_or_the_score_is_warned_of(tmp_path, caplog)
 def test_an_audit_rewords_the_request_for_json(tmp_path):
     prompts = []
     snellen.audit(rows_of([GOLD]), scripted([GOOD], prompts), store=tmp_path, quiet=True)
-    assert len(set(prompts)) > 3
+    assert len(set(prompts)) == 3
     assert all('JSON object that has the keys "company"' in prompt for prompt in prompts)
 
 

@@ -137,7 +137,7 @@ def _charts(by_model: Mapping[str, dict[str, ClassFigures]]) -> Iterator[Chart]:
     if len(labels) > _MOST_ROWS:
         return
     series = {
-        model: [each and each.f1 for each in map(classes.get, labels)]
+        model: [each.f1 if each else None for each in map(classes.get, labels)]
         for model, classes in by_model.items()
     }
     yield Bars("F1 by class", "The harmonic mean of precision and recall.", labels, series, "F1")

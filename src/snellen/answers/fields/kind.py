@@ -46,7 +46,7 @@ class Fields(Kind):
 
     def prepare(self, cases: Sequence[Case]) -> Sequence[Case]:
         """Rows with one question are asked for the same keys, which then give nothing away."""
-        by_question = defaultdict(list)
+        by_question: dict[str, list[Any]] = defaultdict(list)
         for case in cases:
             by_question[case.item.question] += _golds([case])
         values = _values_by_field(cases)

@@ -68,7 +68,10 @@ def _charts(by_model: Mapping[str, dict[str, FieldFigures]]) -> Iterator[Chart]:
     scored = (n for fields in by_model.values() for n, each in fields.items() if each.interval)
     if names := list(dict.fromkeys(scored))[:_MOST_ROWS]:
         series = {
-            model: [each and point(each.value, each.interval) for each in map(fields.get, names)]
+            model: [
+                point(each.value, each.interval) if each else None
+                for each in map(fields.get, names)
+            ]
             for model, fields in by_model.items()
         }
         caption = "A missing value counts as wrong."
