@@ -152,10 +152,9 @@ def test_a_series_of_pictures_is_sent_in_order(load, names):
 @pytest.mark.parametrize(
     ("cells", "cause"),
     [
-        ({"video": "a.mp4"}, '"video" names a video file'),
         ({"videoID": "fFjv93ACGo8"}, '"videoID" names a video file'),
         ({"clip": "https://a.example/a.MOV?t=1"}, '"clip" names a video file'),
-        ({"url": "https://www.youtube.com/watch?v=1"}, '"url" names a video file'),
+        ({"url": "https://www.youtube.com/watch?v=1"}, "is a web page"),
         ({"document": "a.pdf", "image": ""}, "a.pdf is missing"),
         ({"files": '["a.pdf", "b.pdf"]'}, "a.pdf is missing"),
         ({"speech": "a.wav"}, '"speech" names a sound file'),
@@ -201,7 +200,7 @@ def test_a_mapping_settles_what_a_column_is(load):
         assert (pictures(data), list(data.cases[0].item.groups)) == ([[]], ["video", "img"])
     data = load({"shown": "red.png", "file_name": "red.png"}, mapping='images = "shown"')
     assert list(data.cases[0].item.groups) == ["file_name"]
-    assert "video file" in said(load({"video": "a.mp4"}, mapping=""), fatal=True)
+    assert load({"video": "a.mp4"}, mapping="").cases[0].item.media[0].tag == "video"
 
 
 def test_a_run_says_once_how_it_read_the_columns(cli, tmp_path):

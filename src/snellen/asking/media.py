@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from snellen.core.image import Image
 from snellen.core.item import Case
 from snellen.core.medium import Medium
 from snellen.core.protocol import SETTINGS, Protocol
+from snellen.core.video import with_pictures
 from snellen.media.registry import MEDIA
 
 Parts = Sequence[str | Medium]
@@ -30,9 +32,12 @@ def media_settings(protocol: Protocol) -> Protocol:
     return Protocol(**{name: getattr(protocol, name) for name in names})
 
 
-def without_unused_settings(protocol: Protocol, cases: Iterable[Case]) -> Protocol:
-    """Reset the settings of media that no case has, so that they don't change the id."""
-    absent = set(MEDIA) - {medium.tag for case in cases for medium in case.item.media}
+def with_resolved_settings(protocol: Protocol, cases: Iterable[Case]) -> Protocol:
+    """Resolve the settings of the cases' media. Those of others are reset, to keep the id."""
+    tags = {medium.tag for case in cases for medium in case.item.media}
+    for resolve in filter(None, (MEDIA[tag].resolve for tag in sorted(tags))):
+        protocol = resolve(protocol)
+    absent = set(MEDIA) - tags
     defaults = {name: each.default for name, each in SETTINGS.items() if each.needs in absent}
     return replace(protocol, **defaults)
 
@@ -55,13 +60,11 @@ def with_media(
         return tuple(parts)
     unplaced: list[str | Medium] = []
     placed, numbers = list(parts), Counter[str]()
-    # Treatments apply to pictures only, so under one every model gets pictures.
-    treated = protocol.treatments or protocol.max_pixels
     for medium in media:
         numbers[medium.tag] += 1
         word = re.escape(MEDIA.find(medium.tag).marker or medium.tag)
         marker = re.compile(rf"<{word}(?:[ _]?{numbers[medium.tag]})?>", re.IGNORECASE)
-        content = [medium] if medium.tag in accepts and not treated else converted(medium, protocol)
+        content = converted(medium, protocol, accepts)
         for at, part in enumerate(placed if protocol.prompt.images == "placed" else ()):
             if isinstance(part, str) and (found := marker.search(part)):
                 placed[at : at + 1] = [part[: found.start()], *content, part[found.end() :]]
@@ -71,13 +74,21 @@ def with_media(
     return tuple(part for part in (*unplaced, *placed) if not isinstance(part, str) or part.strip())
 
 
-def converted(medium: Medium, protocol: Protocol) -> Parts:
-    """Return the medium as text and treated pictures. On an error, only its item's call fails."""
+def converted(medium: Medium, protocol: Protocol, accepts: Collection[str] = ()) -> Parts:
+    """Return the medium in a form that the model accepts: by default, text and treated pictures.
+
+    On an error, only its item's call fails.
+    """
     kind = MEDIA.find(medium.tag)
+    # Treatments apply to pictures only, so under one the medium itself is never sent.
+    treated = protocol.treatments or protocol.max_pixels
+    if medium.tag in accepts and not (treated or kind.own_form):
+        return [medium]
     try:
+        own = kind.own_form(medium, protocol, accepts) if kind.own_form and accepts else None
         parts = [
-            each if isinstance(each, str) else _versioned(each, kind.version)
-            for each in kind.convert(medium, protocol)
+            with_pictures(each, partial(_versioned, version=kind.version))
+            for each in own or kind.convert(medium, protocol)
         ]
         if not parts:
             raise ValueError("it is empty")
@@ -88,7 +99,7 @@ def converted(medium: Medium, protocol: Protocol) -> Parts:
             raise BadImage(message)
 
         return [Image(medium.name, fail, digest("unconverted", medium))]
-    return [each if isinstance(each, str) else treat_image(each, protocol) for each in parts]
+    return [with_pictures(each, partial(treat_image, protocol=protocol)) for each in parts]
 
 
 def _versioned(picture: Image, version: int) -> Image:
@@ -103,6 +114,7 @@ def _versioned(picture: Image, version: int) -> Image:
         return data
 
     made = Image(picture.name, read, digest("converted", version, picture))
+    made.notes = picture.notes
     return made
 
 

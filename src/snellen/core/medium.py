@@ -41,6 +41,11 @@ class Medium:
         medium.path = path
         return medium
 
+    @property
+    def is_derived(self) -> bool:
+        """Whether its digest was given, and so need not be that of its bytes."""
+        return self._derived
+
     def read(self) -> bytes:
         """Return the stored bytes, or raise `BadImage`."""
         try:

@@ -15,8 +15,10 @@ from snellen.core.hashing import digest
 from snellen.core.item import LETTERS
 from snellen.core.registry import Name
 from snellen.core.setting import Setting, settings_of
+from snellen.core.wording import count
 
 MAX_REPEATS = 1_000_000
+MAX_FRAMES = 2048
 
 TOLERANCES = ("absolute_tolerance", "relative_tolerance")
 
@@ -259,6 +261,48 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
             needs="document",
         ),
     ] = 144
+    frames: Annotated[
+        int | None,
+        Setting(
+            help="Take this many frames of a video (default: 8). With --fps, at most this many.",
+            least=1,
+            most=MAX_FRAMES,
+            needs="video",
+        ),
+    ] = None
+    fps: Annotated[
+        float | None,
+        Setting(help="Take this many frames a second.", least=0, most=1000, needs="video"),
+    ] = None
+    frame_rule: Annotated[
+        Literal["even", "lmms-eval", "qwen-vl-utils", "vlmevalkit", "transformers"],
+        Setting(help="Which frames: even in time (the default), or another tool's.", needs="video"),
+    ] = "even"
+    video_pixels: Annotated[
+        int | None,
+        Setting(help="Shrink a video's frames to this many pixels in all.", least=1, needs="video"),
+    ] = None
+    video_start: Annotated[
+        float, Setting(help="Use each video from this second on.", least=0, needs="video")
+    ] = 0.0
+    video_end: Annotated[
+        float | None, Setting(help="Use each video up to this second.", least=0, needs="video")
+    ] = None
+    subtitles: Annotated[
+        bool, Setting(help="Add the subtitles that are on screen at the frames.", needs="video")
+    ] = False
+    motion: Annotated[
+        Literal["kept", "one-frame", "shuffled"],
+        Setting(help="Send only the middle frame, or the frames out of order.", needs="video"),
+    ] = "kept"
+    video_as: Annotated[
+        Literal["frames", "pictures", "file"],
+        Setting(
+            help="Send the frames in each model's own form (the default), as pictures to every "
+            "model, or the file itself (Gemini and vLLM).",
+            needs="video",
+        ),
+    ] = "frames"
     grid: Annotated[
         int | None,
         Setting(
@@ -426,6 +470,14 @@ def traits(protocol: Protocol) -> list[str]:
         "" if parser in ("shared", "rank-sum", protocol.name) else f"parser {parser}",
         f"where {where_text(protocol)}" if protocol.where else "",
         *protocol.treatments,
+        f"{protocol.fps:g} fps" if protocol.fps else "",
+        f"{'up to ' if protocol.fps else ''}{count(protocol.frames, 'frame')}"
+        if protocol.frames
+        else "",
+        "" if protocol.frame_rule == "even" else f"frame rule {protocol.frame_rule}",
+        "" if protocol.video_as == "frames" else f"video as {protocol.video_as}",
+        "" if protocol.motion == "kept" else protocol.motion,
+        "subtitles" if protocol.subtitles else "",
         f"pages {protocol.pages}" if protocol.pages else "",
         f"{protocol.dpi} dpi" if protocol.dpi != SETTINGS["dpi"].default else "",
         "circular" if protocol.circular else "",

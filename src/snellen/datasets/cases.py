@@ -13,6 +13,7 @@ from snellen.datasets.answers import gold_letter
 from snellen.datasets.images import is_file
 from snellen.datasets.row import BadRow, Row, Table
 from snellen.datasets.sources import urls
+from snellen.media.registry import MEDIA
 
 __all__ = ["collect", "gold_letter", "media_not_needed"]
 
@@ -62,6 +63,7 @@ def collect(
             item = replace(item, id=f"{item.id}#{len(cases) + 1}")
         first_seen[item.id] = case.where
         found = [Problem(case.where, what, strict) for what in faults]
+        found += _missing_files(case, strict)
         found += [
             Problem(case.where, what, strict and not odd_options) for what in _option_errors(item)
         ]
@@ -121,12 +123,17 @@ def _image_errors(item: Item, unfetched: dict[str, str]) -> Iterator[str]:
     for each in item.all_media:
         if each.name in unfetched:
             yield f"the {each.tag} {each.name} {unfetched[each.name]}"
-        elif isabs(each.name) and not is_file(each.name):  # noqa: PTH117  (pathlib is slow)
-            yield f"the {each.tag} file {each.name[:300]} is missing"
     text = "\n".join((item.question_in_context, *item.options, *item.slots.values()))
     for number in sorted(set(map(int, IMAGE_MARKER.findall(text)))):
         if not 1 <= number <= len(item.images):
             yield f"<image {number}> has no image: the row has {len(item.images)}, counted from 1"
+
+
+def _missing_files(case: Case, strict: bool) -> Iterator[Problem]:
+    for each in case.item.all_media if _needs_media.get() else ():
+        if isabs(each.name) and not is_file(each.name):  # noqa: PTH117  (pathlib is slow)
+            fatal = strict and not (each.tag in MEDIA and MEDIA[each.tag].may_be_missing)
+            yield Problem(case.where, f"the {each.tag} file {each.name[:300]} is missing", fatal)
 
 
 def _option_errors(item: Item) -> Iterator[str]:

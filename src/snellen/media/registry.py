@@ -1,6 +1,6 @@
 """Media other than pictures. Each registers a `MediumType` under its tag in `snellen.media`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from msgspec import Struct
 
@@ -26,6 +26,17 @@ class MediumType(Struct, frozen=True, kw_only=True):
     """Such as `.mp4`. They identify these files in columns with other names."""
     marker: str = ""
     """The word in `<video>` or `<video 2>` that places it in a question. By default, the tag."""
+    own_form: (
+        Callable[[Medium, Protocol, Collection[str]], Sequence[str | Medium] | None] | None
+    ) = None
+    """Returns the parts for a model whose card accepts these tags, or None to use `convert`.
+
+    Without it, a model that accepts the medium's own tag gets the medium as it is.
+    """
+    resolve: Callable[[Protocol], Protocol] | None = None
+    """Fills in the defaults of its settings in a run's protocol, or raises `InputError`."""
+    may_be_missing: bool = False
+    """A missing file is then a warning, and fails its own items. Otherwise its row is bad."""
 
 
 MEDIA: Registry[MediumType] = Registry("snellen.media", "medium", MediumType)

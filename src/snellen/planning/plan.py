@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from snellen.answers.box.absent import with_absent
 from snellen.answers.registry import KINDS, kind_of
-from snellen.asking.media import media_settings, media_versions, without_unused_settings
+from snellen.asking.media import media_settings, media_versions, with_resolved_settings
 from snellen.asking.render import check_slots, slots_of
 from snellen.asking.requests import can_ask
 from snellen.asking.sample import seeded_order, take, units_of
@@ -128,7 +128,7 @@ class Planner:
             fetch_images((*cases, *examples))
         warnings += self._load_warnings(wanted, dataset, chosen.cases)
         refuse_bad_media((*cases, *examples), protocol)
-        protocol = without_unused_settings(protocol, (*cases, *examples))
+        protocol = with_resolved_settings(protocol, (*cases, *examples))
         stated, media = protocol.data.fingerprint, media_versions((*cases, *examples))
         if older := [each for each in protocol.media if each not in media]:
             warnings += (

@@ -20,7 +20,8 @@ def cluster_of(item: Item) -> str:
     if item.cluster is not None:
         return f"cluster:{item.cluster}"
     if item.all_media:
-        return "+".join(image.digest for image in item.all_media)
+        # Clips of one video share what stands before the `#`.
+        return "+".join(image.digest.partition("#")[0] for image in item.all_media)
     return unit_of(item)
 
 

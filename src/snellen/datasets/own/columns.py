@@ -21,6 +21,7 @@ from snellen.datasets.own.fillers import nan_is_filler
 from snellen.datasets.own.markers import with_numbered_markers
 from snellen.datasets.own.media_columns import PICTURE, kind_of_file, media_in, why_not_sent
 from snellen.datasets.own.retyped import Answered, retyped
+from snellen.datasets.own.video_columns import with_details
 from snellen.datasets.row import BadRow, Row, Table
 
 _LABELLED = re.compile(r"\(?([A-Z])[.):]\s+(\S.*)", re.DOTALL)
@@ -37,6 +38,8 @@ class Columns(Struct, frozen=True, kw_only=True):
     """Counts only in rows that have no other image."""
     media: dict[str, str] = {}
     """The columns that hold other media, each with its medium's tag."""
+    of_video: dict[str, str] = {}
+    """The columns of a video's `start`, `end` and `subtitles`."""
     conversation: str | None = None
     """The column of messages. `with_conversations` turns it into a question and `turns`."""
     system: str | None = None
@@ -114,7 +117,7 @@ def _item(row: Row, columns: Columns, unit: str | None, nan_is_filler: bool) -> 
         id=id_,
         question=question,
         images=images_of(row, columns),
-        media=tuple(media_in(row, columns.media)),
+        media=tuple(with_details(m, row, columns.of_video) for m in media_in(row, columns.media)),
         turns=row.value(columns.turns) if columns.turns else (),
         options=_shown(options_of(row, columns), nan_is_filler),
         slots={"hint": hint} if hint not in ("", NAN) else {},

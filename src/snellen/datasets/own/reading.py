@@ -6,6 +6,7 @@ from unicodedata import normalize
 
 from msgspec.structs import replace
 
+from snellen.core.video import VIDEO
 from snellen.core.wording import count
 from snellen.datasets.own.columns import Columns
 from snellen.datasets.own.media_columns import (
@@ -16,6 +17,7 @@ from snellen.datasets.own.media_columns import (
     unsent_media,
 )
 from snellen.datasets.own.option_columns import other_options, unshown_options
+from snellen.datasets.own.video_columns import video_columns
 from snellen.datasets.row import Row, Table, column_key
 
 _LIKE_AN_ANSWER = re.compile(
@@ -40,9 +42,13 @@ def detect_columns(
     labels = columns.groups if "groups" in fixed else ()
     pictures = (*columns.images, *filter(None, [columns.spare_image]))
     media = media_columns(table, _unused(table, columns, (*taken, *labels)), pictures)
-    columns = replace(columns, media=media)
+    text_only = "images" in fixed and not columns.images
+    columns = replace(columns, media={} if text_only else media)
+    if VIDEO in columns.media.values():
+        free = _unused(table, columns, (*taken, *labels))
+        columns = replace(columns, of_video=video_columns(table, free))
     free = _unused(table, columns, (*taken, *labels))
-    kinds = {} if "images" in fixed and not columns.images else media_kinds(table, free)
+    kinds = {} if text_only else media_kinds(table, free)
     if "images" not in fixed:
         columns = _with_pictures(table, columns, kinds)
     if "options" not in fixed:
@@ -50,7 +56,7 @@ def detect_columns(
         columns = replace(columns, options=other_options(table, columns, plain))
     free = _unused(table, columns, (*taken, *labels))
     if "groups" not in fixed:
-        used = {*columns.images, *columns.media, *columns.options}
+        used = {*columns.images, *columns.media, *columns.of_video.values(), *columns.options}
         columns = replace(columns, groups=tuple(n for n in columns.groups if n not in used))
     sent = (*columns.images, *columns.media, *filter(None, [columns.spare_image]))
     faults, warnings = unsent_media(table, {n: kinds[n] for n in free if n in kinds}, sent)
@@ -95,6 +101,7 @@ def _unused(table: Table, columns: Columns, taken: Sequence[str]) -> list[str]:
         *columns.options,
         *columns.images,
         *columns.media,
+        *columns.of_video.values(),
         *taken,
     )
     used = {column_key(name) for name in names if name}
@@ -160,6 +167,7 @@ def describe_columns(table: Table, columns: Columns, boxes: Sequence[str] = ()) 
         "system": [columns.system],
         "pictures": sent or [unless_in_turns],
         "other media": list(columns.media),
+        **{f"video {role}": [name] for role, name in columns.of_video.items()},
         "options": columns.options or [unless_in_turns],
         "answer": [columns.answer or (None if boxes else unless_in_turns)],
         "boxes": boxes,

@@ -1,0 +1,57 @@
+"""The columns that go with a video: where its clip starts and ends, and its subtitles."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from snellen.core.medium import Medium
+from snellen.core.video import VIDEO, Video
+from snellen.datasets.images import is_file
+from snellen.datasets.row import BadRow, Row, Table
+from snellen.media.video.subtitles import SUFFIXES
+
+_NAMES = {
+    "start": ("video_start", "start", "start_time"),
+    "end": ("video_end", "end", "end_time"),
+    "subtitles": ("subtitles", "subtitle", "subtitle_path"),
+}
+VIDEO_PAGE = re.compile(r"https?://(\w+\.)?(youtube\.com|youtu\.be|vimeo\.com|bilibili\.com)/")
+_TIME = re.compile(r"(?:(?:(\d{1,4}):)?(\d{1,4}):)?(\d{1,9}(?:[.,]\d*)?|\.\d+) ?s?")
+
+
+def video_columns(table: Table, free: Collection[str]) -> dict[str, str]:
+    """Return the column of each of `start`, `end` and `subtitles` among the `free` ones."""
+    found = {role: table.column(*names) for role, names in _NAMES.items()}
+    return {role: name for role, name in found.items() if name and name in free}
+
+
+def with_details(medium: Medium, row: Row, columns: dict[str, str]) -> Medium:
+    """Give a video its row's start, end and subtitles. Other media stay as they are."""
+    if medium.tag != VIDEO:
+        return medium
+    if VIDEO_PAGE.match(medium.name):
+        raise BadRow(f"{medium.name[:300]} is a web page. Download its video, and name that file.")
+    start, end = (_seconds(row, columns.get(role)) for role in ("start", "end"))
+    if end is not None and end <= (start or 0):
+        raise BadRow(f"the video ends at {end:g} s, which isn't after its start, {start or 0:g} s")
+    return Video(medium, start, end, _subtitles(medium, row, columns.get("subtitles")))
+
+
+def _seconds(row: Row, column: str | None) -> float | None:
+    text = row.text(column, "").strip() if column else ""
+    if text.lower() in ("", "nan"):
+        return None
+    if not (found := _TIME.fullmatch(text)):
+        raise BadRow(f'"{column}" must be seconds, or a time such as 1:30, not "{text[:40]}"')
+    hours, minutes, seconds = found.groups("0")
+    return int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(",", "."))
+
+
+def _subtitles(video: Medium, row: Row, column: str | None) -> Medium | None:
+    """The file that the row names, or else one beside the video with the same name."""
+    if column and row.text(column, "").strip().lower().endswith(SUFFIXES):
+        named = row.images(column)[0]
+        return Medium("subtitles", named.name, named.read)
+    beside = [video.path.with_suffix(suffix) for suffix in SUFFIXES] if video.path else []
+    found: Path | None = next(filter(is_file, beside), None)
+    return Medium.from_file("subtitles", found) if found else None

@@ -1,0 +1,1 @@
+"""Video: which frames a protocol takes, and how they are decoded."""
