@@ -37,6 +37,8 @@ class Aggregator(Struct, frozen=True, kw_only=True):
     """Whether small samples miss the true figure on one side. The interval is then shifted."""
     long_tail: bool = False
     """Whether a few items can hold most of the figure. The interval then reaches further up."""
+    optimistic: bool = False
+    """Whether it takes a maximum over noise, as mAP does. The interval then reaches lower."""
     interval_formula: Callable[[Sample], Estimate | None] | None = None
     difference_formula: Callable[[Sample, Sample], Difference | None] | None = None
     """Each formula replaces the bootstrap."""
@@ -55,7 +57,11 @@ class Aggregator(Struct, frozen=True, kw_only=True):
         from snellen.stats import bootstrap
 
         return bootstrap.estimate(
-            sample, self.combine, biased=self.biased, long_tail=self.long_tail
+            sample,
+            self.combine,
+            biased=self.biased,
+            long_tail=self.long_tail,
+            optimistic=self.optimistic,
         )
 
     def difference(self, a: Sample, b: Sample) -> Difference | None:

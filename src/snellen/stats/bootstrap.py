@@ -22,6 +22,8 @@ Floats = NDArray[np.float64]
 Combine = Callable[[Sequence[Any], Floats], Floats]
 
 _RESAMPLES = 1000
+_UNSEEN_BIAS = 3
+"""In simulations of mAP, resamples showed about a third of its bias."""
 _MAX_WEIGHTS = 2_000_000
 """The size of one call's matrix, which bounds the memory."""
 
@@ -37,7 +39,12 @@ def value(sample: Sample, combine: Combine) -> float | None:
 
 
 def estimate(
-    sample: Sample, combine: Combine, *, biased: bool = False, long_tail: bool = False
+    sample: Sample,
+    combine: Combine,
+    *,
+    biased: bool = False,
+    long_tail: bool = False,
+    optimistic: bool = False,
 ) -> Estimate | None:
     """Return the figure with Wilson's interval at the resampled variance, which suits a figure
     near an end of its range. A figure that can pass an end, as CER can, gets a symmetric one.
@@ -62,6 +69,8 @@ def estimate(
         high = found + margin if resampled.max() > top else min(top, found + margin)
     if long_tail:
         high = max(high, min(top, found + margin * _stretch(resampled)))
+    if optimistic:
+        low = max(bottom, low - _UNSEEN_BIAS * max(0.0, float(resampled.mean()) - found))
     if biased:
         # Resamples miss the sample's figure about as far as that misses the true one.
         shift = found - float(resampled.mean())

@@ -45,5 +45,7 @@ F1_50 = Aggregator(
     combine=ratio_of_sums,
     statistics=lambda case, answer, scores: f1_terms(box_counts(answer, case.gold[0])),
 )
-MAP = Aggregator(combine=partial(_mean_precision, len(THRESHOLDS)), statistics=_picture)
-MAP_50 = Aggregator(combine=partial(_mean_precision, 1), statistics=_picture)
+MAP = Aggregator(
+    combine=partial(_mean_precision, len(THRESHOLDS)), statistics=_picture, optimistic=True
+)
+MAP_50 = Aggregator(combine=partial(_mean_precision, 1), statistics=_picture, optimistic=True)
