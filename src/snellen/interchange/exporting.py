@@ -94,6 +94,8 @@ def _items(run: Run) -> list[dict[str, Any]]:
         more = {
             "kind": case.kind,
             "slots": item.slots,
+            "classes": list(item.classes),
+            "schema": item.schema,
             "unit": item.unit,
             "cluster": cluster,
             "finish": call.reply.finish if call and call.reply else None,

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from snellen.answers.registry import kind_of
 from snellen.core.errors import InputError
 from snellen.core.item import Case
 from snellen.interchange.entries import Imported, has_options
@@ -133,5 +134,6 @@ def _merged(own: Case, key: Case) -> Case:
     item, gold = key.item, key.gold or own.gold
     if not item.question and (own.item.question or has_options(own.item)):
         item = replace(own.item, id=item.id, groups=item.groups | own.item.groups)
-    kind = "choice" if item.options else (key if key.gold else own).kind
+    answered = key if key.gold else own
+    kind = "choice" if item.options and kind_of(answered).short else answered.kind
     return replace(own, item=item, kind=kind, gold=gold, reference=key.reference)

@@ -18,7 +18,17 @@ from snellen.interchange.recorded import Grade, Record, Recorded, read_records, 
 from snellen.interchange.spreadsheets import unescape_formula
 from snellen.parsing.boxes.conventions import find_convention, grid_convention
 
-_ITEM_FIELDS = ("id", "question", "options", "slots", "groups", "unit", "cluster")
+_ITEM_FIELDS = (
+    "id",
+    "question",
+    "options",
+    "slots",
+    "groups",
+    "unit",
+    "cluster",
+    "classes",
+    "schema",
+)
 _Side = Annotated[int, Meta(ge=1, le=1_000_000)]
 _Area = Annotated[int, Meta(ge=0, le=10**12)]
 
@@ -51,6 +61,8 @@ class _Line(_Attempt, kw_only=True):
     kind: str
     question: str = ""
     options: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+    schema: dict[str, Any] | None = None
     gold: tuple[str, ...] = ()
     slots: dict[str, str] = {}
     groups: dict[str, tuple[str, ...]] = {}
