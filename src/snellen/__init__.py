@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from snellen.api.variants import audit, shift
     from snellen.core.errors import InputError
     from snellen.running.observer import Observer
+    from snellen.scoring.scorers.own_scorer import scorer
 
 _NAMES_BY_MODULE = {
     "api.data": ("check", "fetch"),
@@ -31,6 +32,7 @@ _NAMES_BY_MODULE = {
     "api.variants": ("audit", "shift"),
     "core.errors": ("InputError",),
     "running.observer": ("Observer",),
+    "scoring.scorers.own_scorer": ("scorer",),
 }
 
 __all__ = [
@@ -54,6 +56,7 @@ __all__ = [
     "run",
     "runs",
     "score",
+    "scorer",
     "shift",
     "show",
     "view",

@@ -29,7 +29,8 @@ ALPHA = 0.05
 K = TypeVar("K")
 
 _PAIRED_FIELDS = (
-    "macro", "scale", "summed", "bounds", "over", "lacking", "aggregator_name", "lower_is_better"
+    "macro", "scale", "summed", "bounds", "over", "lacking", "aggregator_name", "lower_is_better",
+    "pass_at", "majority",
 )  # fmt: skip
 """Two metrics must agree in these for their terms to pair up."""
 

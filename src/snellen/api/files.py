@@ -12,6 +12,7 @@ from snellen.core.files import save
 from snellen.core.options import DEFAULT_STORE
 from snellen.core.wording import count
 from snellen.interchange.exporting import export_runs
+from snellen.results.headline import under_metric
 
 
 def import_run(
@@ -68,12 +69,13 @@ def report(
     *runs: RunName | Sequence[RunName],
     output: PathName = "report.html",
     figures: PathName | None = None,
+    metric: str | None = None,
     store: PathName | None = None,
 ) -> CommandResult:
     """Write runs as one HTML file, as `snellen report` does. The default is every stored run.
 
     `figures` is a folder in which to save each figure too. The result has the paths of the files,
-    as `output` and `figures`.
+    as `output` and `figures`. `metric` names the figure to rank by, in place of the headline.
     """
     from snellen.web.report.page import build_report
 
@@ -84,6 +86,9 @@ def report(
         raise InputError(f"{folder} is a file, and --figures takes a folder")
     # Asking for the newest run of an empty store raises the error that says it is empty.
     found = open_runs(runs or stored_ids(store) or [None], store)
+    if metric:
+        viewed = zip(under_metric(found, metric), found, strict=True)
+        found = [Run(run, stored.store) for run, stored in viewed]
     built = build_report(found, Path(store or found[0].store), figures=folder is not None)
     page = built.page.encode()
     save(output, page)

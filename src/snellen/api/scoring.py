@@ -20,14 +20,15 @@ from snellen.running.rescore import rescore
 from snellen.views.judge import judge_check_view
 from snellen.views.reflections import reflected_view
 
-_SCORING = ("protocol", "parser", "scorer", "judge", "rubric", "judge_repeats")
+_SCORING = ("protocol", "parser", "scorer", "metric", "judge", "rubric", "judge_repeats")
 
 
 @observed
 def score(run: RunName, *, store: PathName | None = None, **options: Any) -> CommandResult:
     """Score a run's replies another way, as `snellen score` does. The result has the new run.
 
-    The options are `protocol`, `parser`, `scorer`, `judge`, `rubric`, `judge_repeats`, the two
+    The options are `protocol`, `parser`, `scorer`, `metric`,
+    `judge`, `rubric`, `judge_repeats`, the two
     tolerances, and those of how calls are made.
     """
     chosen, execution = to_options(options, "score", *_SCORING, *TOLERANCES)

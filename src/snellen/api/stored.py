@@ -18,6 +18,7 @@ from snellen.api.results import CommandResult, Run, item_rows, run_rows
 from snellen.core.errors import InputError
 from snellen.core.options import DEFAULT_STORE
 from snellen.interchange.spreadsheets import to_csv
+from snellen.results.headline import under_metric
 from snellen.store.reflections import reflections_of
 from snellen.views import tables
 from snellen.views.comparison import comparison_view
@@ -102,13 +103,16 @@ class ComparisonResult(CommandResult):
 def compare(
     *runs: RunName | Sequence[RunName],
     vary: str | Sequence[str] = (),
+    metric: str | None = None,
     store: PathName = DEFAULT_STORE,
 ) -> ComparisonResult:
     """Compare runs item by item, and rank their models, as `snellen compare` does.
 
     The result has `pairs`, `average_pairs`, `leaderboard`, `guesses` and `notes`. Protocols that
-    differ raise `InputError`, unless `vary` names the fields that differ.
+    differ raise `InputError`, unless `vary` names the fields that differ. `metric` names the
+    figure to compare by, in place of the headline.
     """
-    found = compare_runs(open_runs(runs, store), as_list(vary))
+    opened = open_runs(runs, store)
+    found = compare_runs(under_metric(opened, metric) if metric else opened, as_list(vary))
     rows = partial(tables.records, found.leaderboard)
     return ComparisonResult(asdict(found), partial(comparison_view, found), rows)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from snellen.benchmarks.benchmark import STANDARD, STANDARD_MAX_TOKENS, prompt
 from snellen.core.protocol import Metric, Protocol
+from snellen.scoring.headline import with_headline
 from snellen.scoring.rubric import find_rubric
 
 _PRESENT = Metric(over="present", lacking="left-out")
@@ -34,11 +35,6 @@ GROUNDING = Protocol(
     rubric=replace(find_rubric("description"), items="described", score="grade"),
     metrics=(*_OF_PRESENT, *_OF_ABSENT, *_OF_DESCRIPTIONS),
 )
-
-
-def with_headline(headline: Metric, protocol: Protocol) -> Protocol:
-    others = (metric for metric in protocol.metrics if metric != headline)
-    return replace(protocol, metrics=(headline, *others))
 
 
 def protocols_for(rows: Collection[str]) -> dict[str, Protocol]:

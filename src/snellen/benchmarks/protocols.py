@@ -8,11 +8,12 @@ import msgspec
 
 from snellen.asking.prompts import find_prompt
 from snellen.benchmarks.benchmark import LMMS_EVAL, STANDARD, VLMEVALKIT
-from snellen.benchmarks.grounding import GROUNDING, protocols_for, with_headline
+from snellen.benchmarks.grounding import GROUNDING, protocols_for
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.protocol import Protocol
 from snellen.datasets.formats.settings import to_protocol, to_struct
 from snellen.datasets.own.mapping import Fields, Mapping
+from snellen.scoring.headline import with_headline
 from snellen.scoring.rubric import find_rubric, to_rubric
 
 _PEERS = {"lmms-eval": LMMS_EVAL, "vlmevalkit": VLMEVALKIT}

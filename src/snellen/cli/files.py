@@ -89,6 +89,7 @@ def report(
     *runs: str,
     output: Annotated[Path, Parameter(name=["--output", "-o"])] = Path("report.html"),
     figures: Path | None = None,
+    metric: str | None = None,
     store: Store = DEFAULT_STORE,
 ) -> int:
     """Write runs' scores, figures, protocols and items as one HTML file that opens offline.
@@ -103,5 +104,8 @@ def report(
         The file to write (default: report.html).
     figures
         A folder in which to save each figure too, as SVG and PNG.
+    metric
+        The metric to rank by (default: each run's headline).
     """
-    return print_result(snellen.report(*runs, output=output, figures=figures, store=store), False)
+    result = snellen.report(*runs, output=output, figures=figures, metric=metric, store=store)
+    return print_result(result, False)

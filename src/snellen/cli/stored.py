@@ -61,6 +61,7 @@ def score(
     protocol: str | None = None,
     parser: str | None = None,
     scorer: str | None = None,
+    metric: str | None = None,
     absolute_tolerance: float | None = None,
     relative_tolerance: float | None = None,
     judge: str | None = None,
@@ -83,6 +84,8 @@ def score(
         How replies are read (see `snellen list parsers`).
     scorer
         How an answer is marked (see `snellen list scorers`), or py:module:function.
+    metric
+        The headline: any metric of the run, such as perception, field.total, pass@4 or majority.
     absolute_tolerance
         Count a number as right if it is this close to the gold answer.
     relative_tolerance
@@ -99,6 +102,7 @@ def score(
         protocol=protocol,
         parser=parser,
         scorer=scorer,
+        metric=metric,
         absolute_tolerance=absolute_tolerance,
         relative_tolerance=relative_tolerance,
         judge=judge,
@@ -146,6 +150,7 @@ def reflect(
 def compare(
     *runs: str,
     vary: Annotated[list[str] | None, Parameter(json_list=False)] = None,
+    metric: str | None = None,
     format: Literal["text", "json", "csv", "markdown", "latex"] = "text",
     store: Store = DEFAULT_STORE,
     json: Json = False,
@@ -161,12 +166,14 @@ def compare(
     vary
         A field of the protocol that may differ, such as prompt, parser, method or items;
         "protocol" allows all. May be repeated.
+    metric
+        The metric to compare by (default: the runs' headline).
     format
         Of the leaderboard.
     """
     if json and format not in ("text", "json"):
         logging.getLogger("snellen").warning("--format has no effect: --json is printed instead")
-    result = snellen.compare(*runs, vary=vary or (), store=store)
+    result = snellen.compare(*runs, vary=vary or (), metric=metric, store=store)
     if json or format == "json" or format == "text":
         return print_result(result, json or format == "json")
     print(printable(result.format_table(format)))

@@ -41,6 +41,8 @@ class Options:
     """The split of the data."""
     kind: str | None = None
     """The answer kind of your own data (see `snellen list kinds`; default: from the answers)."""
+    metric: str | None = None
+    """The headline: any metric of the run, such as perception, field.total, pass@4 or majority."""
     fetch_urls: bool = False
     """Download the images that a data file names by URL."""
     blind: bool = False

@@ -70,9 +70,10 @@ class Metric(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     """The range of a score, before scaling."""
     over: Literal["all", "questions", "present", "absent"] = "all"
     """Every item; those that ask for no box; or objects that are in their picture, or are not."""
-    lacking: Literal["zero", "left-out", "zero-if-unanswered"] = "zero"
-    """How an attempt without this score counts. With `zero-if-unanswered`, one that
-    has no scores at all counts as 0, and one that has only other scores is left out.
+    lacking: Literal["zero", "worst", "left-out", "zero-if-unanswered"] = "zero"
+    """How an attempt without this score counts. `worst`, for the metric that a user's scorer
+    names, is the worse end of `bounds`. With `zero-if-unanswered`, one that has no scores at all
+    counts as 0, and one that has only other scores is left out.
     """
     between: tuple[float, float] | None = None
     """Count whether the score is at least the first and less than the second."""
@@ -82,6 +83,15 @@ class Metric(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     """How items add up: an `Aggregator` of the entry-point group `snellen.metrics`."""
     lower_is_better: bool = False
     """An attempt that lacks the score then counts as the top of `bounds`, not as 0."""
+    pass_at: Annotated[int, msgspec.Meta(ge=0)] = 0
+    """An item scores the chance that this many of its repeats include a right one."""
+    majority: bool = False
+    """An item scores what the commonest answer of its repeats does."""
+
+    @property
+    def label(self) -> str:
+        """The name for a heading or an axis."""
+        return f"{self.name} (lower is better)" if self.lower_is_better else self.name
 
     @property
     def aggregator_name(self) -> str:

@@ -26,6 +26,7 @@ from snellen.core.wording import count
 from snellen.datasets.sources.remote import fetch_images
 from snellen.parsing.boxes.conventions import find_convention
 from snellen.planning.examples import Questions, choose_examples
+from snellen.planning.headline import with_chosen_headline
 from snellen.planning.kinds import named_kind, with_kinds
 from snellen.planning.load_checks import load_warnings
 from snellen.planning.resolve import resolve
@@ -117,6 +118,7 @@ class Planner:
         kind, ignored = named_kind(wanted.kind, askable, self.benchmark.name)
         warnings += ignored
         protocol, cases = with_rotations(with_kinds(protocol, askable), askable, self.benchmark)
+        protocol = with_chosen_headline(protocol, options.metric, own_scorer, cases)
         for metric in protocol.metrics:
             aggregator_of(metric)  # Refuse a bad one before any call is paid for.
         declared = self.benchmark.all_protocols.values()

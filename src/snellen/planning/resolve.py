@@ -19,8 +19,9 @@ from snellen.core.registry import Name
 from snellen.parsing.boxes.conventions import find_convention
 from snellen.parsing.registry import find_parser
 from snellen.planning.protocol_file import read_protocol
+from snellen.scoring.headline import without_scorers_metrics
 from snellen.scoring.rubric import find_rubric
-from snellen.scoring.scorers.own_scorer import own_scorer
+from snellen.scoring.scorers.own_scorer import OwnScorer
 from snellen.scoring.scorers.registry import Score, find_scorer
 
 log = logging.getLogger("snellen")
@@ -122,13 +123,16 @@ def scored_as(protocol: Protocol, parser: str | None, scorer: Any) -> tuple[Prot
         scorer = import_callable(function)
     own = None
     if callable(scorer):
-        scorer_name, own = own_scorer(scorer, protocol.metrics)
+        own = OwnScorer(scorer, without_scorers_metrics(protocol).metrics)
+        scorer_name = own.name
         parser = parser or ("raw" if protocol.method == "generate" else None)
     elif scorer is None and Name.parse(protocol.scorer).function:
         # A stored or received protocol must not decide what code runs.
         raise InputError(f"the protocol's scorer is {protocol.scorer}: name it with --scorer")
     else:
         scorer_name = find_scorer(scorer or protocol.scorer)[0]
+    if scorer and scorer_name != protocol.scorer:
+        protocol = without_scorers_metrics(protocol)
     parser_name, found = find_parser(parser or protocol.parser)
     if found.ranks == (protocol.method == "generate"):
         wanted = "a parser of text" if found.ranks else "rank-sum or rank-mean"

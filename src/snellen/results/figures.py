@@ -4,15 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from snellen.answers.registry import kind_of
 from snellen.core.protocol import Metric, Protocol
-from snellen.core.registry import Name
 from snellen.core.result import LEFT_OUT, MISSING, Result
 from snellen.results.metrics import attempt_scores, concerns, score_of, to_sample, value_of
 from snellen.scoring.clusters import unit_of
 from snellen.scoring.groups import has_breakdown
+from snellen.scoring.headline import ScoreNames, available_metrics
 from snellen.stats.aggregators import aggregator_of, is_installed
 from snellen.stats.interval import Estimate
 from snellen.stats.repeats import Noise, split_noise
@@ -44,6 +42,8 @@ def figure(results: Sequence[Result], metric: Metric, protocol: Protocol) -> Est
 def noise(results: Sequence[Result], protocol: Protocol) -> Noise | None:
     """Split the standard error of a run with repeats into sampling noise and item noise."""
     headline = protocol.metrics[0]
+    if headline.pass_at or headline.majority:
+        return None
     if not headline.is_mean or all(len(result.attempts) < 2 for result in results):
         return None
     scored = (r for r in results if r.status not in LEFT_OUT and score_of(r, headline) is not None)
@@ -52,19 +52,11 @@ def noise(results: Sequence[Result], protocol: Protocol) -> Noise | None:
 
 
 def all_metrics(results: Sequence[Result], protocol: Protocol) -> list[Metric]:
-    """Return the protocol's metrics, and a plain mean for each score that none of them uses."""
-    read = {metric.score for metric in protocol.metrics}
-    # Any other kind declares the metrics of its own scores.
-    short = [result for result in results if kind_of(result.case).short]
-    plain = Metric(lacking="zero-if-unanswered" if len(short) == len(results) else "left-out")
-    if not Name.parse(protocol.scorer).function:
-        results = short
-    names = dict.fromkeys(
-        name for r in results for attempt in r.attempts for name in attempt.scores
-    )
-    declared = {metric.name for metric in protocol.metrics}
-    extra = {f"scorer.{n}" if n in declared else n: n for n in names if n not in read}
-    return [*protocol.metrics, *(replace(plain, name=n, score=s) for n, s in extra.items())]
+    return available_metrics(protocol, score_names(results))
+
+
+def score_names(results: Sequence[Result]) -> ScoreNames:
+    return [(r.case, dict.fromkeys(n for a in r.attempts for n in a.scores)) for r in results]
 
 
 def count_scored(results: Sequence[Result]) -> int:

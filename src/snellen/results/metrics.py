@@ -12,7 +12,9 @@ from snellen.core.item import Case
 from snellen.core.protocol import Metric
 from snellen.core.result import MISSING, Attempt, Result
 from snellen.scoring.clusters import clusters_in, unit_of
+from snellen.scoring.votes import majority_score
 from snellen.stats.aggregators import Aggregator, aggregator_of
+from snellen.stats.repeats import pass_at
 from snellen.stats.sample import Sample, Term
 
 _Scored = tuple[Result, float]
@@ -61,7 +63,10 @@ def value_of(results: Sequence[Result], metric: Metric, missing: End | None = No
 def is_right(result: Result, metric: Metric) -> bool | None:
     """Whether the item alone is on the better side of one half. None if it is left out."""
     score = result.score(metric.score)
-    if score is not None and (metric.lower_is_better or aggregator_of(metric).statistics):
+    if metric.pass_at or metric.majority or metric.lacking == "worst":
+        score, (low, high) = score_of(result, metric), metric.bounds
+        score = None if score is None else (score - low) / (high - low)
+    elif score is not None and (metric.lower_is_better or aggregator_of(metric).statistics):
         score = value_of([result], replace(metric, scale=1.0))
     if score is None:
         return None
@@ -88,14 +93,20 @@ def score_of(result: Result, metric: Metric) -> float | None:
     if not concerns(metric, result.case) or result.score(metric.score) is None:
         return None
     scores = attempt_scores(result, metric)
-    return sum(scores) / len(scores) if scores else None
+    if len(scores) < max(1, metric.pass_at):
+        return None
+    if metric.pass_at:
+        return pass_at(metric.pass_at, scores)
+    if metric.majority:
+        return majority_score(replace(result, attempts=tuple(_counted(result, metric))), scores)
+    return sum(scores) / len(scores)
 
 
 def _counted(result: Result, metric: Metric) -> list[Attempt]:
     return [
         attempt
         for attempt in result.attempts
-        if metric.lacking == "zero"
+        if metric.lacking in ("zero", "worst")
         or metric.score in attempt.scores
         or (metric.lacking == "zero-if-unanswered" and not attempt.scores)
     ]
@@ -103,7 +114,8 @@ def _counted(result: Result, metric: Metric) -> list[Attempt]:
 
 def _score(attempt: Attempt, metric: Metric) -> float:
     """Where lower is better, 0 would reward a reply that gave no answer."""
-    return attempt.scores.get(metric.score, metric.bounds[1] if metric.lower_is_better else 0.0)
+    lowest = metric.bounds[0] if metric.lacking == "worst" else 0.0
+    return attempt.scores.get(metric.score, metric.bounds[1] if metric.lower_is_better else lowest)
 
 
 def _statistics(
@@ -162,6 +174,8 @@ def _weight(result: Result, metric: Metric) -> float:
 
 def _all_right(unit: list[_Scored], metric: Metric) -> float:
     """With repeats, each pass over the unit is judged on its own."""
+    if metric.majority:
+        return min(score for _, score in unit)
     passes = zip(
         *(
             [score if r.status in MISSING else _score(a, metric) for a in r.attempts]
@@ -170,7 +184,7 @@ def _all_right(unit: list[_Scored], metric: Metric) -> float:
         strict=True,
     )
     worst = [max(each) if metric.lower_is_better else min(each) for each in passes]
-    return sum(worst) / len(worst)
+    return pass_at(metric.pass_at, worst) if metric.pass_at else sum(worst) / len(worst)
 
 
 def _detection(result: Result, right: float, metric: Metric) -> tuple[float, float]:

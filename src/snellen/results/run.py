@@ -194,8 +194,9 @@ def why_no_score(run: Run) -> str:
 
 def _listed_score(result: Result, headline: Metric) -> float | None:
     name = kind_of(result.case).item_score(result.shown, headline)
-    # Where lower is better, a reply without the score counts as the worst, not as 0.
-    if headline.lower_is_better and name == headline.score:
+    # A reply without the score may count as the worst, and repeats may not count as their mean.
+    worst = headline.lower_is_better or headline.lacking == "worst"
+    if (worst or headline.pass_at or headline.majority) and name == headline.score:
         return score_of(result, headline)
     return result.score(name)
 
@@ -217,6 +218,7 @@ def _item(result: Result, headline: Metric) -> dict[str, Any]:
         "images": [image.name for image in item.images],
         "groups": {name: list(values) for name, values in item.groups.items()},
     }
+    of_one = msgspec.structs.replace(headline, pass_at=0, majority=False)
     where_present = {
         "media": [medium.name for medium in item.media],
         "turns": msgspec.to_builtins(list(item.turns)),
@@ -235,7 +237,7 @@ def _item(result: Result, headline: Metric) -> dict[str, Any]:
         "notes": reply and list(reply.notes),
         "repeats": len(result.attempts) > 1
         and [
-            {name: _item(Result(result.case, (each,)), headline)[name] for name in _PER_REPEAT}
+            {name: _item(Result(result.case, (each,)), of_one)[name] for name in _PER_REPEAT}
             for each in result.attempts
         ],
     }

@@ -17,14 +17,16 @@ from snellen.calls.callers import Callers
 from snellen.calls.tally import Tally
 from snellen.core.errors import InputError
 from snellen.core.item import Case
-from snellen.core.options import Execution, Options
+from snellen.core.options import Execution, Options, given_flags
 from snellen.core.protocol import TOLERANCES, Metric, Protocol, Rubric
 from snellen.core.result import MISSING, Attempt, Result
 from snellen.datasets.own.mapping import Mapping, read_mapping
+from snellen.planning.headline import with_chosen_headline
 from snellen.planning.kinds import with_kinds
 from snellen.planning.plan import judge_warnings
 from snellen.planning.resolve import judged_as, named_protocol, scored_as
 from snellen.planning.rotations import circular_metrics, holds_rotations
+from snellen.results.figures import score_names
 from snellen.results.run import Run
 from snellen.running.job import versions
 from snellen.running.judge import Judge, absent_judge, warn_if_contestant
@@ -37,6 +39,7 @@ from snellen.running.unused_flags import (
     warn_of_unused_in_scoring,
 )
 from snellen.scoring.assess import Assessor
+from snellen.scoring.headline import with_headline_named
 from snellen.scoring.scorers.registry import Score
 from snellen.store.lines import StoreError
 from snellen.store.runs import write_run
@@ -48,6 +51,12 @@ _JUDGING = ("judge", "judge_name", "judge_repeats", "rubric")
 
 def rescore(run: Run, options: Options, execution: Execution) -> Run:
     """Return a new run. From `options.protocol`, only the way of scoring is used."""
+    if options.metric and given_flags(options).keys() == {"metric"} and run.complete:
+        return _with_metric(run, options.metric, execution)
+    return _scored_again(run, options, execution)
+
+
+def _scored_again(run: Run, options: Options, execution: Execution) -> Run:
     protocol, head, results = run.protocol, run.head, run.results
     model = to_judge(options, execution)
     if model and "rubric" in protocol.unknown:
@@ -74,6 +83,7 @@ def rescore(run: Run, options: Options, execution: Execution) -> Run:
 
     tally, stopped = Tally(time.time() if execution.fresh else None), None
     results = reassessed(results, protocol, own_scorer)
+    protocol = _with_headline(protocol, options.metric, own_scorer, results)
     for call in (call for result in results for each in result.attempts for call in each.calls):
         tally.count(call, made=False)
     if model:
@@ -101,6 +111,23 @@ def rescore(run: Run, options: Options, execution: Execution) -> Run:
             raise
         log.warning("%s", error)
     return report_run(Run(head, results))
+
+
+def _with_headline(
+    protocol: Protocol, name: str | None, own_scorer: Score | None, results: Sequence[Result]
+) -> Protocol:
+    protocol = with_chosen_headline(protocol, None, own_scorer, [r.case for r in results])
+    return with_headline_named(protocol, name, score_names(results)) if name else protocol
+
+
+def _with_metric(run: Run, name: str, execution: Execution) -> Run:
+    """Change only the headline. That needs neither the run's judge nor its user's scorer."""
+    warn_of_unused_in_judging(execution, [])
+    protocol = _with_headline(run.protocol, name, None, run.results)
+    reused = run.head.made + run.head.reused
+    head = replace(run.head, protocol=protocol, started=time.time(), made=0, reused=reused)
+    write_run(execution.store, head, run.results)
+    return report_run(Run(head, run.results))
 
 
 def reassessed(

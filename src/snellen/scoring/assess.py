@@ -37,7 +37,7 @@ class Assessor:
             return Attempt(key=key, status="failed", call=call)
         reading = self._read(case, call.reply)
         status = _status(case, call.reply, reading)
-        scores = self._scores(reading.answer, case)
+        scores = self.scores(reading.answer, case)
         attempt = Attempt(key=key, status=status, call=call, reading=reading, scores=scores)
         protocol, kind = self._protocol, kind_of(case)
         if case.gold and not self._own_scorer:
@@ -62,12 +62,12 @@ class Assessor:
                 pick = sequence.choice(letters)
             else:
                 pick = letters[int(uniform(self._protocol.guess_seed, case.item.id) * len(letters))]
-            scores = self._scores(pick, case)
+            scores = self.scores(pick, case)
             return replace(attempt, reading=Reading(pick, "guess"), guessed=True, scores=scores)
 
         return [Result(r.case, tuple(guess(r.case, a) for a in r.attempts)) for r in results]
 
-    def _scores(self, answer: str | None, case: Case) -> dict[str, float]:
+    def scores(self, answer: str | None, case: Case) -> dict[str, float]:
         if not case.gold:
             return {}
         kind = kind_of(case)
@@ -108,7 +108,7 @@ class Assessor:
         # "I don't know" is an answer where it is the right one.
         if reading.refusal and case.kind == "text":
             said = visible(reply).untagged().text.strip()
-            if self._scores(said, case).get("score"):
+            if self.scores(said, case).get("score"):
                 return Reading(said, "whole-reply")
         return reading
 

@@ -1,7 +1,7 @@
-"""How much of a score's noise comes from sampling replies, and how much from the items chosen."""
+"""Statistics of repeats: pass@k, and how much noise comes from sampling and from the items."""
 
 from collections.abc import Iterable, Sequence
-from math import sqrt
+from math import prod, sqrt
 from statistics import fmean, stdev
 
 from msgspec import Struct
@@ -39,6 +39,15 @@ def split_noise(scores: Iterable[Sequence[float]], scale: float = 100.0) -> Nois
         items=len(rows),
         repeats=repeats,
     )
+
+
+def pass_at(k: int, scores: Sequence[float]) -> float:
+    """Return the chance that k of the repeats, drawn without replacement, include a score of 1.
+
+    This is 1 - C(wrong, k) / C(repeats, k), the unbiased estimator of arXiv:2107.03374.
+    """
+    wrong = sum(score < 1 for score in scores)
+    return 1.0 if wrong < k else 1 - prod((wrong - at) / (len(scores) - at) for at in range(k))
 
 
 def _variance(values: Sequence[float]) -> float:

@@ -1,0 +1,55 @@
+"""Stored runs under another headline, for `--metric`. No reply is read again."""
+
+import logging
+from collections.abc import Sequence
+
+from msgspec.structs import asdict, replace
+
+from snellen.core.errors import InputError
+from snellen.core.protocol import Metric, Protocol
+from snellen.core.result import RunHead
+from snellen.results.figures import score_names
+from snellen.results.run import Run
+from snellen.scoring.headline import with_headline_named
+
+
+class _ViewedHead(RunHead, frozen=True, kw_only=True):
+    """Keeps the stored run's id, so that other commands find the run that is named."""
+
+    stored_id: str
+
+    @property
+    def id(self) -> str:
+        return self.stored_id
+
+
+def under_metric(runs: Sequence[Run], name: str) -> list[Run]:
+    """Return the runs with this headline. A benchmark that lacks it keeps its own."""
+    protocols: dict[Run, Protocol] = {}
+    errors: dict[Run, InputError] = {}
+    for run in runs:
+        try:
+            protocols[run] = with_headline_named(run.protocol, name, score_names(run.results))
+        except InputError as error:
+            errors[run] = error
+    for run, problem in errors.items():
+        if not protocols:
+            raise problem
+        logging.getLogger("snellen").warning(
+            "the run %s on %s has no %s, and keeps its %s", run.id, run.benchmark, name, run.metric
+        )
+    # Runs that were made with different headlines must not differ in the order of the rest.
+    first: dict[tuple[object, ...], tuple[Metric, ...]] = {}
+
+    def viewed(run: Run, protocol: Protocol) -> Run:
+        key = (
+            protocol.data.fingerprint,
+            protocol.scorer,
+            protocol.repeats,
+            repr(protocol.metrics[0]),
+        )
+        protocol = replace(protocol, metrics=first.setdefault(key, protocol.metrics))
+        fields = asdict(run.head) | {"protocol": protocol, "stored_id": run.id}
+        return Run(_ViewedHead(**fields), run.results)
+
+    return [viewed(run, protocols[run]) if run in protocols else run for run in runs]
