@@ -190,3 +190,14 @@ def test_the_interval_of_pass_at_k_covers_the_truth():
         found = estimate(Sample(tuple(Term(str(n), str(n), x) for n, x in enumerate(scores))))
         covered += found.low <= 200 / 3 <= found.high
     assert 0.92 <= covered / 400 <= 0.98
+
+
+def test_an_error_rate_enters_the_average_as_100_minus_it():
+    runs = [scored(each, loss) for each in (FAR, NEAR)]
+    runs += [snellen.run("more.jsonl", each) for each in (FAR, NEAR)]
+    found = snellen.compare(runs)
+    assert [row.model for row in found.leaderboard] == ["py:near", "py:far"]
+    assert [row.overall.value for row in found.leaderboard] == pytest.approx([45, 15])
+    assert found.average_pairs[0].difference == pytest.approx(-30)
+    assert found.leaderboard[0].overall.rank == (1, 1)
+    assert "100 minus its loss" in " ".join(found.notes)

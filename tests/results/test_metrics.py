@@ -81,7 +81,7 @@ def test_the_lower_figure_wins_and_is_listed_first(run):
     first = found["leaderboard"][0]
     assert (first["model"], first["overall"]["rank"]) == ("py:perfect", [1, 1])
     assert first["benchmarks"]["words"]["groups"]["half"]["0"]["rank"] == [1, 1]
-    assert first["benchmarks"]["words"]["percent"] is None
+    assert first["benchmarks"]["words"]["percent"] == 100
 
 
 @pytest.mark.parametrize("extremes", [LOSS.extremes, None])

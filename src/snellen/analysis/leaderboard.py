@@ -10,7 +10,7 @@ from msgspec import Struct
 from snellen.results.cautions import score_at_worst, scored_items
 from snellen.results.figures import bounds
 from snellen.results.run import Run
-from snellen.results.suite_scores import NO_PERCENTAGE, percent_metric
+from snellen.results.suite_scores import NO_PERCENTAGE, as_percent, is_turned, percent_metric
 from snellen.stats.interval import mean_of
 from snellen.stats.paired import Difference, mean_difference
 from snellen.stats.ranking import ranks
@@ -52,6 +52,8 @@ class BenchmarkScore(RankedScore, frozen=True, kw_only=True):
     percent_metric: str | None
     """The metric that enters `Avg.`: the headline, unless that is no percentage."""
     percent: float | None
+    percent_is_turned: bool
+    """`percent` is 100 minus that metric's figure, since a lower one is better."""
     groups: dict[str, dict[str, RankedScore]]
 
 
@@ -111,6 +113,8 @@ def average_notes(rows: Sequence[LeaderboardRow]) -> Iterator[str]:
     for name, entry in entries.items() if len(entries) > 1 else ():
         if entry.percent_metric is None:
             yield f"There is no Avg., since {name} has {NO_PERCENTAGE}."
+        elif entry.percent_is_turned:
+            yield f"{name} enters Avg. as 100 minus its {entry.percent_metric}: lower is better."
         elif entry.percent_metric != entry.metric:
             yield (
                 f"{name} enters Avg. as its {entry.percent_metric} in percent, "
@@ -137,7 +141,8 @@ def _entries(contest: BenchmarkRuns, waiting: Sequence[str]) -> dict[str, Benchm
             complete=run.complete,
             bounds=run.bounds,
             percent_metric=percent_metric(run),
-            percent=run.metrics.get(percent_metric(run) or ""),
+            percent=share.value if (share := as_percent(run, percent_metric(run))) else None,
+            percent_is_turned=is_turned(run, percent_metric(run)),
             groups=groups[model],
         )
         for model, run in contest.runs.items()
@@ -182,7 +187,7 @@ def _overall(
 ) -> dict[str, RankedScore]:
     runs = {model: [c.runs[model] for c in contests if model in c.runs] for model in models}
     parts = {
-        model: [e for run in own if (name := percent_metric(run)) and (e := run.estimate(name))]
+        model: [e for run in own if (e := as_percent(run, percent_metric(run)))]
         for model, own in runs.items()
     }
     means = {
@@ -214,7 +219,8 @@ def _mean_bounds(runs: Sequence[Run]) -> tuple[float, float] | None:
     for run in runs:
         metric = next(m for m in run.protocol.metrics if m.name == percent_metric(run))
         value = run.metrics[metric.name] or 0.0
-        ends.append(bounds(run.results, metric) or (value, value))
+        low, high = bounds(run.results, metric) or (value, value)
+        ends.append((100 - high, 100 - low) if metric.lower_is_better else (low, high))
     return fmean(low for low, _ in ends), fmean(high for _, high in ends)
 
 
@@ -231,6 +237,8 @@ def average_gaps(
 
 
 def _percent_gap(contest: BenchmarkRuns, a: str, b: str) -> Difference | None:
-    if gap := contest.percent_gaps.get((b, a)):
-        return -gap
-    return contest.percent_gaps.get((a, b))
+    """Return a minus b, positive if a did better."""
+    gap = contest.percent_gaps.get((a, b))
+    if opposite := contest.percent_gaps.get((b, a)):
+        gap = -opposite
+    return -gap if gap and gap.lower_is_better else gap

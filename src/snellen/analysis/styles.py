@@ -10,7 +10,7 @@ from snellen.core.protocol import Metric
 from snellen.core.result import MISSING, Result
 from snellen.results.figures import by_group, figure
 from snellen.results.run import Run
-from snellen.results.suite_scores import percent_metric
+from snellen.results.suite_scores import as_percent, percent_metric, turned
 from snellen.stats.interval import Estimate
 from snellen.stats.paired import unpaired
 
@@ -41,8 +41,7 @@ def styles_of(run: Run) -> Styles | None:
 
 def drops_from(common: Run, run: Run) -> Styles:
     """`common` stands for ordinary photos. Any data with a column `style` will do for `run`."""
-    name = percent_metric(common)
-    baseline = common.estimate(name) if name else None
+    baseline = as_percent(common, percent_metric(common))
     if baseline is None:
         raise InputError(f"--common: the run {common.id} has no score in percent")
     found = _styles(run, baseline)
@@ -74,7 +73,8 @@ def _styles(run: Run, baseline: Estimate | None) -> Styles:
     def row(style: str, members: Sequence[Result]) -> StyleScore:
         refused = mostly_refused(members)
         found = None if refused else figure(members, metric, protocol)
-        drop = unpaired(baseline, found) if baseline and found else None
+        share = turned(found) if found and metric.lower_is_better else found
+        drop = unpaired(baseline, share) if baseline and share else None
         return StyleScore(
             style=style,
             items=len(members),

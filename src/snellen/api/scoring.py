@@ -27,9 +27,8 @@ _SCORING = ("protocol", "parser", "scorer", "metric", "judge", "rubric", "judge_
 def score(run: RunName, *, store: PathName | None = None, **options: Any) -> CommandResult:
     """Score a run's replies another way, as `snellen score` does. The result has the new run.
 
-    The options are `protocol`, `parser`, `scorer`, `metric`,
-    `judge`, `rubric`, `judge_repeats`, the two
-    tolerances, and those of how calls are made.
+    The options are `protocol`, `parser`, `scorer`, `metric`, `judge`, `rubric`, `judge_repeats`,
+    the two tolerances, and those of how calls are made.
     """
     chosen, execution = to_options(options, "score", *_SCORING, *TOLERANCES)
     found, store = open_run(run, store)

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from snellen.benchmarks.suites import Column, Suite
 from snellen.results.cautions import incomplete_note
 from snellen.results.run import Run, why_no_score
 from snellen.stats.interval import Estimate, mean_of
 
-NO_PERCENTAGE = "no percentage where higher is better"
+NO_PERCENTAGE = "no percentage"
 
 
 class SuiteCell(Struct, frozen=True, kw_only=True):
@@ -51,11 +52,9 @@ def score_suite(
     for column in suite.columns:
         run = runs.get(column.benchmark)
         metric = column.metric or (percent_metric(run) if run else None)
-        found = run.estimate(metric) if run and metric else None
+        found = as_percent(run, metric) if run and metric else None
         if run is None:
             cells[column.title] = SuiteCell(missing=not_run[column.benchmark])
-        elif any(m.name == metric and m.lower_is_better for m in run.protocol.metrics):
-            cells[column.title] = SuiteCell(run=run.id, missing=f"a lower {metric} is better")
         elif found is None:
             why = why_no_score(run) if metric else f"it has {NO_PERCENTAGE}"
             cells[column.title] = SuiteCell(run=run.id, missing=why)
@@ -65,7 +64,7 @@ def score_suite(
             cells[column.title] = SuiteCell(
                 value=found.value,
                 interval=interval,
-                metric=metric,
+                metric=percent_label(run, metric),
                 run=run.id,
                 complete=run.complete,
                 notes=tuple(_notes(column, run)),
@@ -80,9 +79,28 @@ def score_suite(
 
 
 def percent_metric(run: Run) -> str | None:
-    """Return the first metric that can enter an average: a percentage where higher is better."""
+    """Return the first metric that can enter an average: a percentage."""
     percentages = (m for m in run.protocol.metrics if m.scale == 100 and not m.summed)
-    return next((m.name for m in percentages if not m.lower_is_better), None)
+    return next((m.name for m in percentages), None)
+
+
+def is_turned(run: Run, name: str | None) -> bool:
+    """Whether the metric enters an average as 100 minus its figure, since lower is better."""
+    return any(m.name == name and m.lower_is_better for m in run.protocol.metrics)
+
+
+def as_percent(run: Run, name: str | None) -> Estimate | None:
+    """Return the metric's figure as it enters an average, where higher is always better."""
+    found = run.estimate(name) if name else None
+    return turned(found) if found and is_turned(run, name) else found
+
+
+def turned(found: Estimate) -> Estimate:
+    return replace(found, value=100 - found.value, low=100 - found.high, high=100 - found.low)
+
+
+def percent_label(run: Run, name: str | None) -> str | None:
+    return f"100 minus {name}" if is_turned(run, name) else name
 
 
 def _notes(column: Column, run: Run) -> Iterator[str]:
@@ -90,8 +108,10 @@ def _notes(column: Column, run: Run) -> Iterator[str]:
         yield column.note
     if not run.complete:
         yield incomplete_note(column.title, run)
-    if percent_metric(run) != run.metric:
-        metric = column.metric or percent_metric(run)
+    metric = column.metric or percent_metric(run)
+    if is_turned(run, metric):
+        yield f"{column.title} enters as 100 minus its {metric}, since lower is better."
+    elif percent_metric(run) != run.metric:
         yield f"{column.title} enters as its {metric} in percent, not as its {run.metric}."
 
 

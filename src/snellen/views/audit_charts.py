@@ -42,7 +42,7 @@ def _spread(audited: Audited, runs: _ByModel, found: Findings) -> Iterator[Chart
             caption if partial else f"The same items throughout. {caption}",
             [marked(row, name not in partial) for name, row in rows.items()],
             {model: [_score(own.get(name)) for name in rows] for model, own in runs.items()},
-            metric.name,
+            metric.label,
             metric.digits,
             style="dots",
             reference=("chance", chance) if chance else None,
@@ -64,7 +64,7 @@ def _blind(audited: Audited, found: Findings) -> Iterator[Chart]:
             "blind": [_score(blind) for _, blind in pairs.values()],
         }
         caption = "The blind score is what a model gets without the image."
-        yield Bars("Blind baseline", caption, list(pairs), series, metric.name, metric.digits)
+        yield Bars("Blind baseline", caption, list(pairs), series, metric.label, metric.digits)
 
 
 def _positions(found: Findings) -> Iterator[Chart]:

@@ -4,6 +4,7 @@ from snellen.analysis.pairs import ALPHA
 from snellen.core.blocks import Notice, Table, View
 from snellen.core.wording import dollars, marked, number, p_value, span
 from snellen.experiments.baselines import BaselineRow, Baselines
+from snellen.views.comparison import lead_interval
 from snellen.views.tables import MISSING_ITEMS
 
 
@@ -35,8 +36,8 @@ def _cells(row: BaselineRow) -> tuple[str, ...]:
         marked(f"{row.name} (blind)" if row.blind else row.name, row.complete),
         number(row.value),
         span(row.interval),
-        number(lead.difference, sign="+") if lead else "",
-        span(lead.interval, sign="+") if lead else "",
+        number(lead.lead, sign="+") if lead else "",
+        span(lead_interval(lead), sign="+") if lead else "",
         p_value(lead.p_corrected) if lead else "",
         f"{row.calls:,}",
         *("-" if each is None else f"{each:,}" for each in (row.input_tokens, row.output_tokens)),

@@ -31,7 +31,7 @@ def _table(styles: list[StyleDrop], base: Run, spe: bool) -> Table:
     digits = base.protocol.metrics[0].digits
     columns = {
         "style": [each.style for each in styles],
-        base.metric: [
+        base.protocol.metrics[0].label: [
             marked("refused" if each.refused else number(each.value, digits), each.complete)
             for each in styles
         ],
@@ -64,13 +64,14 @@ def _charts(found: Drops, base: Run) -> Iterator[Chart]:
     gains = {m: [_point(each.spe_gain) for each in own] for m, own in models.items()}
     zero = ("no change", 0)
     caption = "How much worse each style scores than the originals, item by item."
+    worse, better = ("added", "removed") if base.lower_is_better else ("lost", "gained")
     yield Bars(
-        "Drop by style", caption, rows[1:], drops, f"{base.metric} lost", digits, "dots", zero
+        "Drop by style", caption, rows[1:], drops, f"{base.metric} {worse}", digits, "dots", zero
     )
-    yield Bars("Scores by style", "", rows, scores, base.metric, digits)
+    yield Bars("Scores by style", "", rows, scores, base.protocol.metrics[0].label, digits)
     if any(map(any, gains.values())):
         title = "Gain from Style Prompt Enhancement"
-        yield Bars(title, "", rows, gains, f"{base.metric} gained", digits, "dots", zero)
+        yield Bars(title, "", rows, gains, f"{base.metric} {better}", digits, "dots", zero)
 
 
 def _point(change: Change | None) -> Point | None:

@@ -72,10 +72,9 @@ def best_first(runs: Sequence[Run]) -> list[Run]:
 
 
 def _table(runs: Sequence[Run], places: Mapping[str, BenchmarkScore]) -> Table:
-    direction = " (lower is better)" if runs[0].lower_is_better else ""
     columns = [
         ("Model", ".", [marked_name(run) for run in runs]),
-        (runs[0].metric + direction, "b", [figure_of(run)[0] for run in runs]),
+        (runs[0].protocol.metrics[0].label, "b", [figure_of(run)[0] for run in runs]),
         ("95% interval", "r", [figure_of(run)[1] for run in runs]),
         ("Scored", "r", [f"{0 if run.value is None else scored_items(run):,}" for run in runs]),
         ("Not answered", ".", [not_answered(run) or "–" for run in runs]),
@@ -95,7 +94,7 @@ def _scores(runs: Sequence[Run]) -> Chart:
     series = {name: [at if name == row else None for row in points] for name, at in points.items()}
     caption = "Two intervals can overlap even where the paired test finds a difference."
     metric = runs[0].protocol.metrics[0]
-    return Bars("Scores", caption, list(points), series, metric.name, metric.digits, "dots")
+    return Bars("Scores", caption, list(points), series, metric.label, metric.digits, "dots")
 
 
 def _cost(runs: Sequence[Run]) -> Iterator[Chart]:
@@ -113,6 +112,6 @@ def _cost(runs: Sequence[Run]) -> Iterator[Chart]:
             + (f" No price is known for {unknown}." if unknown else ""),
             {model: Trace([at]) for model, at in points.items()},
             "US dollars for 1,000 items",
-            runs[0].metric,
+            runs[0].protocol.metrics[0].label,
             log_x=0 < 30 * min(costs) < max(costs),
         )

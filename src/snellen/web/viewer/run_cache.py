@@ -76,7 +76,7 @@ class OpenRun:
         run = self.run
         return {
             **described(self.head, self.stamp),
-            "metric": run.metric,
+            "metric": run.protocol.metrics[0].label,
             "value": run.value,
             "figure": figure_of(run),
             "counts": run.counts,

@@ -57,7 +57,9 @@ def _scores(board: Board, column: str, rows: dict[str, str]) -> Iterator[Chart]:
             for run in board.scored
         }
         title, caption = f"Scores by {column}", "In brackets: the number of items."
-        yield Bars(title, caption, [*rows.values()], series, board.metric.name, board.metric.digits)
+        yield Bars(
+            title, caption, [*rows.values()], series, board.metric.label, board.metric.digits
+        )
 
 
 def _ranks(board: Board, column: str, rows: dict[str, str]) -> Iterator[Chart]:
