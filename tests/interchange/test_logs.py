@@ -1,6 +1,7 @@
 """Inspect's and EvalScope's logs, gzipped files, and imports without `--benchmark`.
 
 The files in `logs/` were written by inspect-ai 0.3.298 and evalscope 1.14.1, with mock models.
+Local paths were then removed.
 """
 
 import gzip
@@ -36,6 +37,7 @@ def as_archive(path, log, header="header.json"):
 
 def test_every_form_of_an_inspect_log_gives_one_run_with_inspects_score(shell):
     files = [LOGS / "choices.eval", LOGS / "choices.json.gz", shell.write("log.json", LOG)]
+    files.append(shell.write("reordered.json", dict(reversed(LOG.items()))))
     runs = [shell.stored("import", each) for each in (*files, as_archive(Path("old.eval"), LOG))]
     assert len({run.id for run in runs}) == 1
     run = runs[0]

@@ -143,7 +143,7 @@ def _read_subset(table: Table) -> tuple[list[Record], list[str]]:
 
     def to_record(row: Row) -> Record:
         try:
-            review = msgspec.convert(_fields(row), _Review)
+            review = msgspec.convert(_fields(row), _Review, strict=False)
         except msgspec.ValidationError as error:
             raise BadRow(str(error)) from None
         scored = review.sample_score
@@ -190,7 +190,7 @@ def _predictions(reviews: Path) -> Iterator[tuple[int, Reply | str]]:
     file = _sibling(reviews, "predictions")
     for row in read_rows(file, _HEADER).readable if file else ():
         with suppress(msgspec.ValidationError):  # The review has the reply's text too.
-            prediction = msgspec.convert(row.cells, _Prediction)
+            prediction = msgspec.convert(row.cells, _Prediction, strict=False)
             yield prediction.index, prediction.model_output.outcome()
 
 

@@ -32,7 +32,10 @@ else:  # Inspect compresses with Zstandard.
 MAX_PART = 2**30
 _MAX_EPOCHS = 1000
 _HEADERS = ("header.json", "_journal/start.json")  # A run that was cut off has only the second.
-_JSON_START = re.compile(r'\{\s*("(version|status)"\s*:\s*[\w"]+\s*,\s*)*"eval"\s*:\s*\{')
+_FIRST_KEY = re.compile(
+    r'\{\s*"(version|status|eval|plan|results|stats|error|samples|reductions|metadata|tags)"'
+)
+_TASK = re.compile(r'"eval"\s*:\s*\{')
 _MARKS = {"C": 1.0, "I": 0.0, "P": 0.5, "N": 0.0}
 
 
@@ -89,13 +92,21 @@ def read_log(path: Path, content: Path) -> Recorded | None:
     try:
         if start == b"PK\x03\x04":
             return _read_archive(path, content)
-        if ".json" in path.name.lower() and _JSON_START.search(find_encoding(content).read(200)):
-            log = json.loads(unfenced(read_text(content)), strict=False)
+        if text := _json_log(path, content):
+            log = json.loads(text, strict=False)
             samples = enumerate(log.get("samples") or (), 1)
             return _recorded(path, log, ((f"sample {at}", each) for at, each in samples))
     except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise InputError(f"{path}: this log of Inspect is damaged or cut off ({error})") from None
     return None
+
+
+def _json_log(path: Path, content: Path) -> str | None:
+    """Return the file's text if it is a log. Most other files are told by their start."""
+    if ".json" not in path.suffixes or not _FIRST_KEY.search(find_encoding(content).read(200)):
+        return None
+    text = read_text(content)
+    return unfenced(text) if _TASK.search(text) and '"task_id"' in text else None
 
 
 def _read_archive(path: Path, content: Path) -> Recorded | None:
@@ -117,14 +128,14 @@ def _read_archive(path: Path, content: Path) -> Recorded | None:
 
 
 def _recorded(path: Path, raw: Any, samples: Iterable[tuple[str, Any]]) -> Recorded:
-    header, faults = msgspec.convert(raw, _Header), list[str]()
+    header, faults = msgspec.convert(raw, _Header, strict=False), list[str]()
     task = header.eval
     by_id: dict[str, dict[int, Record]] = defaultdict(dict)
     for id_ in task.dataset.sample_ids or ():
         by_id[as_text(id_)] = {}
     for place, fields in samples:
         try:
-            sample = msgspec.convert(fields, _Sample)
+            sample = msgspec.convert(fields, _Sample, strict=False)
             by_id[as_text(sample.id)][sample.epoch] = _to_record(sample, f"{path.name}, {place}")
         except (BadRow, msgspec.ValidationError) as error:
             faults.append(f"{path.name}, {place}: {error}")
