@@ -149,7 +149,7 @@ OWN_FLAGS = {
     "export": "runs output format store",
     "check": "benchmark data split fetch_urls store json",
     "fetch": "benchmarks models split",
-    "list": "what store json",
+    "list": "what store json search",
 }
 _PRESET = ["audit", "quiz.jsonl", "-m", QUERY, "--preset", "mmo", "--dry-run"]
 UNUSABLE = [
