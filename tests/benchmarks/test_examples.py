@@ -12,7 +12,14 @@ from tests.support.examples import SECRET, all_examples
 from tests.support.hub_copies import ROWS, write_parquet
 
 EXAMPLES = all_examples()
-WITH_THEIR_OWN_TESTS = {*ROWS, "benchlmm", "eyechart", "eyechart-search", "wimmelbench"}
+WITH_THEIR_OWN_TESTS = {
+    *ROWS,
+    "benchlmm",
+    "eyechart",
+    "eyechart-search",
+    "eyechart-video",
+    "wimmelbench",
+}
 RUNS = [
     pytest.param(example, name, expected, id=f"{example.benchmark}-{example.split or ''}-{name}")
     for example in EXAMPLES

@@ -319,6 +319,13 @@ def test_the_judge_sees_the_earlier_turns(tmp_path):
     assert (run.value, "Assistant: A part.\\nUser: And" in judged[0]) == (100, True)
 
 
+def test_an_exported_run_keeps_its_turns(cli, tmp_path):
+    run, _ = ask(write_rows(tmp_path / "val.jsonl", forms(tmp_path)[:1]))
+    cli("export", run.id, "--store", "store", "-o", "out.jsonl")
+    imported = snellen.load(cli("import", "out.jsonl", "--json").run["id"])
+    assert imported.items[0]["turns"] == run.items[0]["turns"]
+
+
 def test_one_question_after_different_turns_is_no_duplicate():
     rows = [{"messages": chat(first, "Hello", "Q?", "a")} for first in ("Hi", "Ho", "Hi")]
     assert snellen.check(rows).to_dict()["duplicates"] == 1

@@ -28,7 +28,7 @@ from tests.support.hub_copies import ROWS, png, write_copy
 FOLDER = Path(__file__).parent
 CORPUS = json.loads((FOLDER / "corpus.json").read_text(encoding="utf-8"))
 KEY = re.compile(r'"key":"(\w{32})"')
-DRAWN = ("eyechart", "eyechart-search")
+DRAWN = ("eyechart", "eyechart-search", "eyechart-video")
 IN_ONE_FILE = (*ROWS, *DRAWN, "benchlmm", "wimmelbench")
 """The benchmarks in protocols.json. Each other one has its own file in `benchmarks/`."""
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from snellen.core.call import Finish, Likelihood, Reply
 from snellen.core.convention import Frame
 from snellen.core.errors import InputError
-from snellen.core.item import LETTERS, Case, Item
+from snellen.core.item import LETTERS, Case, Item, Turn
 from snellen.core.protocol import Protocol, Rubric
 from snellen.core.result import Status
 from snellen.datasets.formats.settings import to_protocol
@@ -65,6 +65,7 @@ class _Line(_Attempt, kw_only=True):
     schema: dict[str, Any] | None = None
     gold: tuple[str, ...] = ()
     slots: dict[str, str] = {}
+    turns: tuple[Turn, ...] = ()
     groups: dict[str, tuple[str, ...]] = {}
     unit: str | None = None
     cluster: str | None = None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from PIL.Image import Image
     from PIL.ImageFont import FreeTypeFont
 
 SIDE = 512
@@ -79,7 +80,10 @@ class Canvas:
         corners = _scaled([(x - radius, y - radius), (x + radius, y + radius)])
         self._pen.pieslice(corners, start, end, colour)
 
+    def pixels(self) -> "Image":
+        return self._image.reduce(_SCALE)
+
     def png(self) -> bytes:
         file = BytesIO()
-        self._image.reduce(_SCALE).save(file, "PNG", compress_level=3)
+        self.pixels().save(file, "PNG", compress_level=3)
         return file.getvalue()
