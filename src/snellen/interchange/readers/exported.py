@@ -21,6 +21,7 @@ from snellen.parsing.boxes.conventions import find_convention, grid_convention
 _ITEM_FIELDS = (
     "id",
     "question",
+    "turns",
     "options",
     "slots",
     "groups",
