@@ -25,7 +25,7 @@ def stored(tmp_path, benchmark, **options):
 
 
 def shown(item, protocol, frame=None):
-    picture = as_seen(Pictures(Path("store")).image(item, protocol, 0, frame))
+    picture = as_seen(Pictures(Path("store")).of_item(item, protocol, frame)[0].image)
     return PIL.Image.open(BytesIO(picture.data)).convert("RGB")
 
 
@@ -44,7 +44,7 @@ def test_a_grid_is_shown_as_the_model_saw_it(tmp_path):
 def test_an_edited_picture_comes_from_the_store_and_never_falls_back(tmp_path):
     item, protocol, _ = stored(tmp_path, colour_quiz(tmp_path, 2))
     protocol = replace(protocol, editor="an editor", edit_instruction="Make it green.")
-    edited = Pictures(tmp_path / "store").image(item, protocol, 0, None)
+    edited = Pictures(tmp_path / "store").of_item(item, protocol, None)[0].image
     with pytest.raises(BadImage, match="not in the store"):
         as_seen(edited)
     green = (tmp_path / "1.png").read_bytes()
@@ -72,7 +72,7 @@ def test_a_rotated_photo_is_upright_and_a_thumbnail_keeps_its_shape(tmp_path):
     data = write_rows(tmp_path / "d.jsonl", [{"question": "?", "answer": "a", "image": "a.jpg"}])
     item, protocol, _ = stored(tmp_path, data)
     assert shown(item, protocol).size == (200, 400)
-    small = thumbnail(Pictures(tmp_path).image(item, protocol, 0, None), 100)
+    small = thumbnail(Pictures(tmp_path).of_item(item, protocol, None)[0].image, 100)
     assert PIL.Image.open(BytesIO(small.data)).size == (50, 100)
 
 

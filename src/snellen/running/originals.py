@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeVar
 
 from snellen.benchmarks.catalogue import registered
 from snellen.core.errors import BadImage
 from snellen.core.image import Image
+from snellen.core.medium import Medium
 from snellen.datasets.images import images_in
 from snellen.datasets.sources.urls import is_url
+
+M = TypeVar("M", bound=Medium)
 
 
 def by_name(stored: Image) -> Image | None:
@@ -25,5 +29,5 @@ def by_name(stored: Image) -> Image | None:
     return None
 
 
-def same_as(stored: Image, images: Iterable[Image]) -> Image | None:
-    return next((image for image in images if image.digest == stored.digest), None)
+def same_as(stored: Medium, media: Iterable[M]) -> M | None:
+    return next((each for each in media if each.digest == stored.digest), None)

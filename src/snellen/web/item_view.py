@@ -6,15 +6,17 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from snellen.answers.registry import kind_of
+from snellen.asking.zoom import zooms_of
 from snellen.core.call import Likelihood
 from snellen.core.errors import BadImage
 from snellen.core.item import LETTERS, Case
 from snellen.core.protocol import Protocol
 from snellen.core.result import Attempt, Result, RunHead, Verdict
 from snellen.store.reflections import Reflection
-from snellen.web.pictures import treated
+from snellen.web.pictures import Pictures, Shown
 
 Plain = dict[str, Any]
 
@@ -32,8 +34,12 @@ class Answer(Struct, frozen=True):
     reflection: Reflection | None = None
 
 
-Source = Callable[[RunHead, Result, int], str]
-"""The URL of the picture at a position. It may raise `BadImage`, whose message is then shown."""
+class Source(Struct, frozen=True):
+    """Where a page gets its pictures."""
+
+    pictures: Pictures
+    url: Callable[[RunHead, Result, int, Shown], str]
+    """For the picture at a position. It may raise `BadImage`, whose message is then shown."""
 
 
 def item_view(answers: Sequence[Answer], source: Source) -> Plain:
@@ -45,7 +51,7 @@ def item_view(answers: Sequence[Answer], source: Source) -> Plain:
         **case_view(case),
         "imported": all(each.head.protocol.unknown for each in answers),
         "pictures": pictures_view(answers, source),
-        "runs": [_run(each, case) for each in answers],
+        "runs": [_run(each, case, source.pictures) for each in answers],
     }
 
 
@@ -55,6 +61,7 @@ def case_view(case: Case) -> Plain:
         "id": item.id,
         "coordinates": kind_of(case).coordinates,
         "question": item.question,
+        "turns": msgspec.to_builtins(item.turns),
         "slots": item.slots,
         "options": item.options,
         "gold": case.gold,
@@ -68,24 +75,34 @@ def pictures_view(answers: Sequence[Answer], source: Source) -> list[Plain]:
     """Each distinct picture once, with the positions of the runs that have it."""
     pictures: dict[tuple[int, str], Plain] = {}
     for run, answer in enumerate(answers):
-        if answer.result is None:
+        if (result := answer.result) is None:
             continue
-        item, protocol = answer.result.case.item, answer.head.protocol
-        for position, image in enumerate(treated(item, protocol, answer.result.case.frame)):
-            if (key := (position, image.digest)) not in pictures:
-                changed = all(image is not plain for plain in item.images)
-                pictures[key] = {
-                    "position": position,
-                    "name": image.name,
-                    "treatment": _treatment(protocol) if changed else "",
-                    "runs": [],
-                }
+        for position, shown in enumerate(source.pictures.shown(answer.head, result)):
+            if (key := (position, shown.image.digest)) not in pictures:
+                pictures[key] = {"position": position, "runs": [], **_picture(shown, answer)}
                 try:
-                    pictures[key]["src"] = source(answer.head, answer.result, position)
+                    pictures[key]["src"] = source.url(answer.head, result, position, shown)
                 except BadImage as error:
                     pictures[key]["missing"] = str(error)
             pictures[key]["runs"].append(run)
     return list(pictures.values())
+
+
+def _picture(shown: Shown, answer: Answer) -> Plain:
+    assert answer.result is not None
+    item, protocol, image = answer.result.case.item, answer.head.protocol, shown.image
+    view: Plain = {"name": image.name, "digest": image.digest}
+    if shown.zoom:
+        return view | {"zoom": msgspec.to_builtins(shown.zoom)}
+    if shown.medium is None:
+        changed = all(image.digest != plain.digest for plain in item.images)
+        return view | {"treatment": _treatment(protocol) or "resized for boxes" if changed else ""}
+    medium, blind = item.media[shown.medium], "blind" in protocol.treatments
+    return view | {
+        "label": shown.label,
+        "medium": {"position": shown.medium, "tag": medium.tag, "name": medium.name},
+        "treatment": "" if blind else _treatment(replace(protocol, grid=None)),
+    }
 
 
 def outcome(result: Result, protocol: Protocol) -> str:
@@ -100,10 +117,10 @@ def outcome(result: Result, protocol: Protocol) -> str:
 def _treatment(protocol: Protocol) -> str:
     capped = [f"at most {protocol.max_pixels:,} pixels"] if protocol.max_pixels else []
     grid = [f"grid of {protocol.grid}"] if protocol.grid else []
-    return ", ".join([*protocol.treatments, *capped, *grid]) or "resized for boxes"
+    return ", ".join([*protocol.treatments, *capped, *grid])
 
 
-def _run(answer: Answer, shown: Case) -> Plain:
+def _run(answer: Answer, shown: Case, pictures: Pictures) -> Plain:
     head, result = answer.head, answer.result
     run: Plain = {"id": head.id, "name": answer.name or head.model.label}
     if result is None:
@@ -115,6 +132,7 @@ def _run(answer: Answer, shown: Case) -> Plain:
         "outcome": outcome(result, protocol),
         "scores": {name: result.score(name) for name in names},
         "blind": "blind" in protocol.treatments,
+        "sent_whole": pictures.sent_whole(head, case.item),
         "judge": protocol.judge_name,
         "own_case": case_view(case) if _differs(case, shown) else None,
         "attempts": [_attempt(each, case) for each in result.attempts],
@@ -126,6 +144,7 @@ def _differs(own: Case, shown: Case) -> bool:
     """An imported run may lack the question and the options, which is no difference."""
     parts = (
         (own.item.question, shown.item.question),
+        (own.item.turns, shown.item.turns),
         (own.item.options, shown.item.options),
         (own.gold, shown.gold),
     )
@@ -150,7 +169,8 @@ def _attempt(attempt: Attempt, case: Case) -> Plain:
             "reasoning": reply.reasoning,
             "likelihoods": _likelihoods(reply.likelihoods, case.item.classes),
             "notes": reply.notes,
-            "trace": reply.trace,
+            "trace": {name: each for name, each in reply.trace.items() if name != "zooms"},
+            "zooms": msgspec.to_builtins(zooms_of(reply)),
             "usage": msgspec.to_builtins(reply.usage),
             "seconds": call.seconds,
             "cost": call.cost,

@@ -1,13 +1,18 @@
 """A stored run names its images. This finds them again, and shows them as the model saw them."""
 
+import os
 import threading
+from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from snellen.answers.box.asking import framed_images
+from snellen.asking.media import converted, with_media
 from snellen.asking.treatments import treat
+from snellen.asking.zoom import Zoom, zoomed, zooms_of
 from snellen.benchmarks.benchmark import Wanted
 from snellen.benchmarks.catalogue import built_in_of, file_benchmark, find_benchmark
 from snellen.core.call import Message, Request
@@ -15,14 +20,27 @@ from snellen.core.convention import Frame
 from snellen.core.errors import BadImage, InputError
 from snellen.core.image import Image
 from snellen.core.item import Item
+from snellen.core.medium import Medium
 from snellen.core.options import DEFAULT_STORE
 from snellen.core.protocol import Protocol
+from snellen.core.result import Result, RunHead
 from snellen.media.picture import Limits, Picture, decode, prepare
+from snellen.media.registry import MEDIA
 from snellen.running.editing import with_edits
 from snellen.running.originals import by_name, same_as
 from snellen.store.pictures import find_picture
 
 _FOR_BROWSERS = Limits(max_pixels=40_000_000, max_side=16_000)
+
+
+class Shown(Struct, frozen=True):
+    """A picture that a model got."""
+
+    image: Image
+    label: str
+    medium: int | None = None
+    """For a frame or a page: its medium's position in the item."""
+    zoom: Zoom | None = None
 
 
 def as_seen(image: Image) -> Picture:
@@ -60,19 +78,72 @@ class Pictures:
     def __init__(self, store: Path) -> None:
         self._store = store  # It has the pictures that an image editor made.
         self._loaded: dict[tuple[str, str, Wanted], dict[str, Item] | str] = {}
+        self._media: dict[tuple[str, str, str], Medium] = {}
         self._loading = threading.Lock()
 
-    def image(self, item: Item, protocol: Protocol, position: int, frame: Frame | None) -> Image:
-        """One of `treated`, for `as_seen` or `thumbnail`: those raise if it can't be found."""
+    def shown(self, head: RunHead, result: Result) -> list[Shown]:
+        """Return the item's pictures, those made of its other media, and the zoomed regions.
 
-        def findable(stored: Image) -> Image:
-            return Image(stored.name, lambda: self._read(stored, item, protocol), stored.digest)
+        Reading one raises `BadImage` if it can't be found.
+        """
+        case, protocol = result.case, head.protocol
+        shown = self.of_item(case.item, protocol, case.frame)
+        replies = (each.call.reply for each in result.attempts if each.call and each.call.reply)
+        if zooms := [zoom for reply in replies for zoom in zooms_of(reply) if zoom.region]:
+            full_size = replace(protocol, max_pixels=None)
+            originals = self.of_item(case.item, full_size, None)
+            by_digest = {a.image.digest: b.image for a, b in zip(shown, originals, strict=False)}
+            shown += [
+                Shown(zoomed(by_digest[zoom.picture], zoom.region, protocol), "zoom", zoom=zoom)
+                for zoom in zooms
+                if zoom.region and zoom.picture in by_digest
+            ]
+        return shown
 
-        found = replace(item, images=tuple(map(findable, item.images)))
-        images = treated(found, protocol, frame, self._store)
-        if not 0 <= position < len(images):
-            raise BadImage(f"item {item.id} has no picture {position + 1}")
-        return images[position]
+    def sent_whole(self, head: RunHead, item: Item) -> list[str]:
+        """Return the tags of the media that the model got as they are, and not as pictures."""
+        protocol, accepts = head.protocol, head.model.accepts
+        found = (self._medium(each, item, protocol) for each in treat(item, protocol).media)
+        media = [each for each in found if each] if accepts else []
+        sent = (
+            part for part in with_media((), media, protocol, accepts) if not isinstance(part, str)
+        )
+        return sorted({part.tag for part in sent} & {each.tag for each in media})
+
+    def image(self, head: RunHead, result: Result, position: int) -> Image:
+        shown = self.shown(head, result)
+        if not 0 <= position < len(shown):
+            raise BadImage(f"item {result.case.item.id} has no picture {position + 1}")
+        return shown[position].image
+
+    def of_item(self, item: Item, protocol: Protocol, frame: Frame | None) -> list[Shown]:
+        """Return the pictures of the first request: the item's own, then its other media's."""
+        findable = tuple(self._findable(each, item, protocol) for each in item.images)
+        images = treated(replace(item, images=findable), protocol, frame, self._store)
+        shown = [Shown(image, f"image {n}") for n, image in enumerate(images, 1)]
+        for n, stored in enumerate(item.media):
+            medium = self._medium(stored, item, protocol)
+            shown += _pictures_of(medium, n, protocol) if medium else [_missing(stored, n)]
+        return shown
+
+    def _findable(self, stored: Image, item: Item, protocol: Protocol) -> Image:
+        return Image(stored.name, lambda: self._read(stored, item, protocol), stored.digest)
+
+    def _medium(self, stored: Medium, item: Item, protocol: Protocol) -> Medium | None:
+        """Return the medium from its file or its data, or None if it is gone or has changed."""
+        if stored.tag not in MEDIA:
+            return None
+        if (key := (stored.tag, stored.name, stored.digest)) not in self._media:
+            path = Path(stored.name)
+            is_file = path.is_absolute() and os.path.isfile(path)  # noqa: PTH113  # Never raises.
+            found = same_as(stored, [Medium.from_file(stored.tag, path)] if is_file else [])
+            if found is None and not isinstance(items := self._items(protocol), str):
+                loaded = items.get(item.id) or items.get(item.unit or "")
+                found = same_as(stored, loaded.media if loaded else ())
+            if found is None:
+                return None
+            self._media[key] = found
+        return self._media[key]
 
     def _read(self, stored: Image, item: Item, protocol: Protocol) -> bytes:
         if found := find_picture(self._store, stored) or by_name(stored):
@@ -104,3 +175,24 @@ class Pictures:
                 except (InputError, OSError) as error:
                     self._loaded[key] = str(error)
             return self._loaded[key]
+
+
+def _pictures_of(medium: Medium, number: int, protocol: Protocol) -> Iterator[Shown]:
+    """Yield what the protocol makes of a medium. The line before a picture is its label."""
+    blind = "blind" in protocol.treatments
+    parts = converted(medium, replace(protocol, treatments=()) if blind else protocol)
+    for before, part in zip(["", *parts], parts, strict=False):
+        if isinstance(part, Image):
+            label = (
+                before.strip().rpartition("\n")[2].rstrip(":") if isinstance(before, str) else ""
+            )
+            yield Shown(part, label or medium.tag, medium=number)
+
+
+def _missing(stored: Medium, number: int) -> Shown:
+    def fail() -> bytes:
+        if stored.tag not in MEDIA:
+            raise BadImage(f'{stored.name}: the plug-in for "{stored.tag}" is not installed')
+        raise BadImage(f"{stored.name} is missing, or isn't the {stored.tag} that the run recorded")
+
+    return Shown(Image(stored.name, fail, stored.digest), stored.tag, medium=number)

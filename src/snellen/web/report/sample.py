@@ -14,13 +14,13 @@ from snellen.core.hashing import uniform
 from snellen.core.result import Result, RunHead
 from snellen.core.wording import count
 from snellen.store.reflections import reflections_of
-from snellen.web.item_view import Answer, Plain, item_view, outcome
-from snellen.web.pictures import Pictures, thumbnail
+from snellen.web.item_view import Answer, Plain, Source, item_view, outcome
+from snellen.web.pictures import Pictures, Shown, thumbnail
 from snellen.web.report.arrangement import Arrangement, Board
 
 MOST_ITEMS = 600
 LONGEST_TEXT = 2000
-_SIDE, _SIDE_WITH_BOXES = 512, 800
+_SIDE, _SIDE_WITH_BOXES, _SIDE_OF_PARTS = 512, 800, 320
 _ERRORS = ("failed", "refused", "truncated", "unreadable", "wrong", "partly")
 # Of the places in the sample, an item with no error and an audit's variant get a smaller share.
 _NO_ERROR, _VARIANT = 4, 4
@@ -77,12 +77,12 @@ class _Thumbnails:
 
     def __init__(self, store: Path) -> None:
         self.made: dict[str, str] = {}
-        self._pictures = Pictures(store)
+        self.source = Source(Pictures(store), self._key)
 
-    def key(self, head: RunHead, result: Result, position: int) -> str:
-        case = result.case
-        image = self._pictures.image(case.item, head.protocol, position, case.frame)
-        side = _SIDE_WITH_BOXES if kind_of(case).coordinates else _SIDE
+    def _key(self, head: RunHead, result: Result, position: int, shown: Shown) -> str:
+        image, side = shown.image, _SIDE_WITH_BOXES if kind_of(result.case).coordinates else _SIDE
+        if shown.zoom or (shown.medium is not None and position):  # An item may have many of these.
+            side = _SIDE_OF_PARTS
         if (key := f"{image.digest}/{side}") not in self.made:
             data = b64encode(thumbnail(image, side).data).decode()
             self.made[key] = f"data:image/webp;base64,{data}"
@@ -104,7 +104,7 @@ def sample(report: Arrangement, store: Path, room: int) -> str:
     )
     thumbnails, pictures, misfits = _Thumbnails(store), dict[str, str](), 0
     for _, n, item in queue[: max(MOST_ITEMS, len(decks))]:
-        view = _shortened(item_view(decks[n].answers[item], thumbnails.key))
+        view = _shortened(item_view(decks[n].answers[item], thumbnails.source))
         keys = {picture["src"] for picture in view["pictures"] if "src" in picture}
         new = {key: thumbnails.made[key] for key in sorted(keys - pictures.keys())}
         if (size := len(_for_script([view, new]).encode())) <= room:

@@ -27,6 +27,12 @@ function itemCase(item, runs = []) {
     ["Reference", item.reference],
   ].filter((fact) => fact && fact[1]);
   return [
+    item.turns?.length > 0 &&
+      folded(
+        counted(item.turns.length, "earlier turn"),
+        h("ol.steps.turns", item.turns.map(({ role, text }) => h("li", h("h4", role), h("p.text", text)))),
+        true,
+      ),
     item.question
       ? h("p.question.text", item.question)
       : h("p.muted", "The imported file doesn't hold the question."),
@@ -114,21 +120,38 @@ function itemPictures(item) {
         })),
     ),
   ];
-  const figures = item.pictures.map((picture) => {
+  const regions = (picture) =>
+    runs.flatMap((run, n) =>
+      (run.attempts ?? [])
+        .flatMap((attempt) => (attempt.zooms ?? []).map((zoom, at) => ({ ...zoom, at })))
+        .filter((zoom) => zoom.picture === picture.digest)
+        .map(({ region, at }) => ({
+          corners: region,
+          label: `${runs.length > 1 ? `${n + 1}: ` : ""}zoom ${at + 1}`,
+          colour: seriesColour(n),
+          region: true,
+        })),
+    );
+  const whole = item.pictures.filter((picture) => !picture.zoom);
+  const own = whole.filter((picture) => !picture.medium);
+  const figure = (picture) => {
     // A run with no picture of its own, as an imported one, has its box drawn on the others'.
-    const shown = (n) => picture.runs.includes(n) || !item.pictures.some((p) => p.runs.includes(n));
+    const shown = (n) => picture.runs.includes(n) || !whole.some((p) => p.runs.includes(n));
+    const title = picture.label ?? (own.some((p) => p.position) && `Image ${picture.position + 1}`);
+    const name = picture.medium?.name ?? picture.name;
     const caption = [
-      item.pictures.some((each) => each.position) && h("strong", `Image ${picture.position + 1}`),
+      title && h("strong.clip", { title }, title),
       picture.treatment && h("span.tag", picture.treatment),
       picture.runs.length < runs.length && picture.runs.map((n) => runMark(n, runs[n].name)),
-      h(
-        "span.clip.grow",
-        { title: picture.name },
-        picture.name.replace(/^(\/|[A-Z]:\\).*[\\/]/, ""),
-      ),
+      h("span.clip.grow", { title: name }, name.replace(/^(\/|[A-Z]:\\).*[\\/]/, "")),
     ];
-    return pictureFigure(picture, picture.position ? [] : boxes(shown), caption);
-  });
+    const drawn = [...regions(picture), ...(picture.position ? [] : boxes(shown))];
+    return pictureFigure(picture, drawn, caption);
+  };
+  const figures = [
+    ...own.map(figure),
+    ...strips(whole, runs).map((strip) => pictureStrip(strip, runs, figure, regions)),
+  ];
   if (!figures.length && item.coordinates) {
     figures.push(
       pictureFigure(
@@ -139,6 +162,52 @@ function itemPictures(item) {
     );
   }
   return figures.length ? h("div.pictures", figures) : null;
+}
+
+/** Each medium's frames or pages, in order. Runs that got the same ones share a strip. */
+function strips(pictures, runs) {
+  const found = new Map();
+  for (const n of runs.length ? runs.keys() : [0]) {
+    const own = pictures.filter((picture) => picture.medium && picture.runs.includes(n));
+    for (const medium of new Set(own.map((picture) => picture.medium.position))) {
+      const parts = own.filter((picture) => picture.medium.position === medium);
+      parts.sort((a, b) => a.position - b.position);
+      const key = [medium, ...parts.map((picture) => picture.digest)].join();
+      found.set(key, { parts, of: [...(found.get(key)?.of ?? []), n] });
+    }
+  }
+  return [...found.values()];
+}
+
+/** One of the pictures large, and all of them small below it. */
+function pictureStrip({ parts, of }, runs, figure, regions) {
+  const large = h("div");
+  const show = (at) => {
+    setChildren(large, figure(parts[at]));
+    buttons.forEach((button, n) => button.setAttribute("aria-current", String(n === at)));
+  };
+  const buttons = parts.map((picture, n) =>
+    h(
+      "button",
+      { type: "button", title: picture.label, onclick: () => show(n) },
+      smallPicture(picture),
+      h("span.clip", picture.label),
+      regions(picture).length > 0 && h("span.tag", "zoomed"),
+    ),
+  );
+  show(Math.max(parts.findIndex((picture) => regions(picture).length), 0));
+  const title = h(
+    "p.row.small.muted",
+    `The ${parts[0].medium.tag} as ${counted(parts.length, "picture")}`,
+    of.length < runs.length && of.map((n) => runMark(n, runs[n].name)),
+  );
+  return h("div.strip", large, parts.length > 1 && [title, h("div.strip-parts", buttons)]);
+}
+
+/** The viewer serves a small copy on request. A report's pictures are small already. */
+function smallPicture({ src }) {
+  if (!src) return null;
+  return h("img", { src: src.startsWith("data:") ? src : `${src}&small=1`, alt: "", loading: "lazy" });
 }
 
 function pictureFigure(picture, boxes, caption) {
@@ -199,11 +268,14 @@ function runCard(item, run, position, extra) {
     "section.card.reply",
     head,
     run.blind && h("p.notice", "Blind: this model was shown no picture."),
+    run.sent_whole.map((tag) =>
+      h("p.small.muted", `This model got the ${tag} itself, and not the pictures above.`),
+    ),
     run.own_case &&
       folded("This run's question, options or gold differ", itemCase(run.own_case), true),
     run.attempts.map((attempt, n) => [
       several && h("h4", `Repeat ${n + 1}`),
-      attemptParts(run.own_case ?? item, run, attempt),
+      attemptParts(run.own_case ?? item, run, attempt, item.pictures),
     ]),
     !plain &&
       h(
@@ -221,7 +293,7 @@ function outcomeChip({ outcome, status }) {
   return chip(outcome, outcome === "partly" ? "partly right" : outcome);
 }
 
-function attemptParts(item, run, attempt) {
+function attemptParts(item, run, attempt, pictures) {
   const [before, read, after] = attempt.reply ?? [];
   const said = attempt.reply?.some(Boolean);
   const usage = attempt.usage;
@@ -250,7 +322,7 @@ function attemptParts(item, run, attempt) {
         parseFloat(verdict.value) !== Number(verdict.reason) && h("p.text", verdict.reason),
       ),
     ),
-    attempt.steps && folded("Steps", h("div.trace", h("ol.steps", attempt.steps.map(stepPart)))),
+    attempt.steps && stepsPart(attempt, pictures),
     attempt.trace?.mode && folded("Team's trace", traceParts(attempt.trace), true),
     attempt.notes?.map((note) => h("p.small.muted.text", note)),
     spent.length > 0 && h("p.small.muted", spent.join(" · ")),
@@ -329,8 +401,23 @@ function traceParts({ member, plans = [], subtasks = [], votes = [] }) {
   );
 }
 
-function stepPart({ prompt, reply }) {
-  return h("li", h("p.muted.text", prompt), h("p.text", reply ?? "The call failed."));
+function stepsPart({ steps, zooms = [] }, pictures) {
+  const result = ({ step, picture, region, error }, n) => {
+    if (error) return { step, part: h("p.notice.text", `Call ${n + 1} was bad: ${error}`) };
+    const same = ({ zoom }) => zoom?.picture === picture && `${zoom.region}` === `${region}`;
+    const src = pictures.find(same)?.src;
+    const image = src && h("img", { src, alt: `The region of zoom ${n + 1}` });
+    return { step, part: h("figure.region", image, h("figcaption.muted", `zoom ${n + 1}`)) };
+  };
+  const results = zooms.map(result);
+  const part = ({ prompt, reply }, n) =>
+    h(
+      "li",
+      h("p.muted.text", prompt),
+      h("p.text", reply ?? "The call failed."),
+      h("div.row", results.map(({ step, part }) => step === n && part)),
+    );
+  return folded("Steps", h("div.trace", h("ol.steps", steps.map(part))), zooms.length > 0);
 }
 
 function folded(title, content, open = false) {

@@ -85,7 +85,7 @@ class ZoomPicture {
     return { x: (event.clientX - left) / width, y: (event.clientY - top) / height };
   }
 
-  /** Each is { corners: [x1, y1, x2, y2], label, colour, gold, outline: [[x, y], ...] }. */
+  /** Each is { corners: [x1, y1, x2, y2], label, colour, gold, region, outline: [[x, y], ...] }. */
   setBoxes(boxes) {
     setChildren(
       this.boxes,
@@ -93,16 +93,16 @@ class ZoomPicture {
     );
   }
 
-  boxElement({ corners, label, colour, gold, outline }) {
+  boxElement({ corners, label, colour, gold, region, outline }) {
     const style = {
       ...placed(corners),
       "--colour": colour ?? (gold ? "var(--gold)" : "var(--series-1)"),
     };
     const point = corners[0] === corners[2] && corners[1] === corners[3];
-    const names = [gold && "gold", point && "point", outline && "polygon"].filter(Boolean);
+    const names = [gold && "gold", point && "point", outline && "polygon", region && "region"];
     return h(
       "div.box",
-      { style, class: names.join(" ") },
+      { style, class: names.filter(Boolean).join(" ") },
       outline ? polygon(outline, corners) : null,
       label ? h("span.box-label", label) : null,
     );

@@ -16,8 +16,8 @@ from msgspec import Meta, Struct
 from snellen.core.errors import InputError
 from snellen.core.image import Image
 from snellen.core.result import Result, RunHead
-from snellen.web.item_view import Answer, Plain, item_view
-from snellen.web.pictures import Pictures, as_seen, thumbnail
+from snellen.web.item_view import Answer, Plain, Source, item_view
+from snellen.web.pictures import Pictures, Shown, as_seen, thumbnail
 from snellen.web.server import LOOPBACK, json_reply, new_app, read_json
 from snellen.web.viewer import labelling
 from snellen.web.viewer.prompts import prompt_view
@@ -69,6 +69,7 @@ class Viewer:
         self._store = store
         self._cache = RunCache(store)
         self._pictures = Pictures(store)
+        self._source = Source(self._pictures, _picture_url)
         self._last: Selection | None = None
 
     def runs(self, _: View) -> Plain:
@@ -112,8 +113,11 @@ class Viewer:
         at = ids.index(view.item) if view.item in ids else None
         return {
             "benchmark": picked.runs[0].run.benchmark,
-            "item": item_view(answers, _picture_url) | {"id": view.item},
-            "prompts": [a.result and prompt_view(self._store, a.head, a.result) for a in answers],
+            "item": item_view(answers, self._source) | {"id": view.item},
+            "prompts": [
+                a.result and prompt_view(self._store, a.head, a.result, self._pictures)
+                for a in answers
+            ],
             "flagged": view.item in flagged,
             "matching": len(ids),
             "at": None if at is None else at + 1,
@@ -125,7 +129,7 @@ class Viewer:
 
     def label_page(self, page: LabelPage) -> Plain:
         return labelling.label_page(
-            self._store, self._cache.open(page.label), page.at, _picture_url
+            self._store, self._cache.open(page.label), page.at, self._source
         )
 
     def label(self, new: NewLabel) -> None:
@@ -142,8 +146,7 @@ class Viewer:
     def image(self, address: PictureId) -> Image:
         # A run's id covers its items, so a run in progress needn't be reloaded for a picture.
         opened = self._cache.open(address.run, stale=True)
-        case = opened.result(address.item).case
-        return self._pictures.image(case.item, opened.run.protocol, address.position, case.frame)
+        return self._pictures.image(opened.head, opened.result(address.item), address.position)
 
     def _picked(self, names: str) -> Selection:
         if not all(names.split(",")):
@@ -210,6 +213,6 @@ def _from_url(request: web.Request, kind: type[T]) -> T:
         raise InputError(f"the address can't be read: {error}") from None
 
 
-def _picture_url(head: RunHead, result: Result, position: int) -> str:
+def _picture_url(head: RunHead, result: Result, position: int, _: Shown) -> str:
     address = {"run": head.id, "item": result.case.item.id, "position": position}
     return f"/picture?{urlencode(address)}"

@@ -5,10 +5,10 @@ from pathlib import Path
 from snellen.core.result import Result, RunHead
 from snellen.store.requests import MediumReference, find_request
 from snellen.web.item_view import Plain
-from snellen.web.pictures import treated
+from snellen.web.pictures import Pictures
 
 
-def prompt_view(store: Path, head: RunHead, result: Result) -> Plain:
+def prompt_view(store: Path, head: RunHead, result: Result, pictures: Pictures) -> Plain:
     """Either `messages` and `settings`, or `unknown` with the reason."""
     call = result.shown.call
     key = call.steps[-1].key if call and call.steps else result.shown.key
@@ -17,20 +17,21 @@ def prompt_view(store: Path, head: RunHead, result: Result) -> Plain:
         if head.protocol.unknown:
             return {"unknown": "the run was imported, and its requests weren't recorded"}
         return {"unknown": "the store doesn't hold the call" if call else "it hasn't been sent"}
-    case = result.case
-    own = [image.digest for image in treated(case.item, head.protocol, case.frame)]
+    labels = {
+        each.image.digest: each.label if each.medium is None else "picture"
+        for each in reversed(pictures.shown(head, result))
+    }
 
     def part(content: str | MediumReference) -> str | Plain:
         if isinstance(content, str):
             return content
-        is_own = content.digest in own
-        return {"image": f"image {own.index(content.digest) + 1}" if is_own else content.name}
+        return {"image": labels.get(content.digest, content.name)}
 
     asked = {"max_tokens": request.max_tokens, "temperature": request.temperature}
     settings = call.reply.sent if call and call.reply and call.reply.sent else asked
     return {
         "messages": [
-            {"role": turn.role, "content": list(map(part, turn.content))}
+            {"role": "tool" if turn.result else turn.role, "content": list(map(part, turn.content))}
             for turn in request.messages
         ],
         "continuations": request.continuations,

@@ -147,7 +147,7 @@ class Selection:
 
 
 def _has_picture(opened: OpenRun, item_id: str) -> bool:
-    return item_id in opened.results and bool(opened.results[item_id].case.item.images)
+    return item_id in opened.results and bool(opened.results[item_id].case.item.all_media)
 
 
 def _cell(opened: OpenRun, item_id: str) -> Plain | None:
