@@ -11,6 +11,7 @@ import snellen
 from snellen.stats.interval import estimate
 from snellen.stats.repeats import pass_at
 from snellen.stats.sample import Sample, Term
+from snellen.web.item_view import outcome
 from tests.support.commands import write_rows
 
 MAPPING = """
@@ -201,3 +202,10 @@ def test_an_error_rate_enters_the_average_as_100_minus_it():
     assert found.average_pairs[0].difference == pytest.approx(-30)
     assert found.leaderboard[0].overall.rank == (1, 1)
     assert "100 minus its loss" in " ".join(found.notes)
+
+
+def test_pages_call_the_lowest_error_right_and_state_the_direction(tmp_path):
+    exact, far = scored(counter("exact", lambda n: 0)), scored(counter("far", lambda n: 50))
+    assert [outcome(run.results[0], run.protocol) for run in (exact, far)] == ["right", "wrong"]
+    snellen.report(exact, far)
+    assert "miscount (lower is better)" in (tmp_path / "report.html").read_text()
