@@ -113,6 +113,7 @@ CASES = {
                 "Kite is the fastest method because its bar is the shortest.",
                 "The fastest method is Kite. I hope this helps!",
                 "Kite is faster than the others.",
+                "The fastest method is the red line, which corresponds to **Kite**.",
                 "The chart shows that Kite is the fastest.",
             ],
             [
@@ -133,6 +134,9 @@ CASES = {
             ["The blue bar is taller.", "The blue bar is taller than the red one."],
             ["The blue bar is shorter.", "The red bar is taller than the blue bar.", "red or blue"],
         )
+    },
+    "Do they correlate positively or negatively?": {
+        "negative": (["Negatively correlated."], ["Positively correlated.", "Not negatively."])
     },
     "What is the man holding?": {"umbrella": (["The man is holding an umbrella."], [])},
     "What colour is the bus?": {

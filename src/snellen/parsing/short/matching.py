@@ -8,7 +8,8 @@ from decimal import Decimal
 from snellen.parsing.prose.regex import regex
 from snellen.parsing.shared import read
 from snellen.parsing.short.numbers import Amount, amount, value
-from snellen.parsing.short.question import question_of, stem, stems
+from snellen.parsing.short.phrase import APPEARANCE
+from snellen.parsing.short.question import Question, question_of, stem, stems
 from snellen.parsing.short.spelling import joined, tokens
 from snellen.parsing.short.units import ratio
 from snellen.parsing.short.yes_no import canonical_yes_no
@@ -24,10 +25,7 @@ _CHART_PARTS = stems(
     "subplot panel plot curve line bar method model algorithm dataset group column"
 )
 _ASSIGNMENT = regex(r"[^=+*/ ,-]{1,20} ?=([^=]+)")
-_APPEARANCE = regex(
-    r"(.+?) \((?:the |in )?(?:(?:red|blue|green|orange|yellow|purple|black|gr[ae]y|pink|brown|cyan"
-    r"|solid|dashed|dotted|dark|light) )+(?:line|curve|bar|dot|marker)s?\)\W*"
-)
+_APPEARANCE = regex(rf"(.+?) \((?:the |in )?{APPEARANCE}\)\W*")
 _PANEL = regex(r"(?!.*\b(?:n?or|and|not|than)\b)[^()]*(?<!\w)(\([a-z]\))(?!.*\([a-z]\))(.*)")
 _ROUGHLY = regex(r"(?i:around|about|approximately|roughly|at|in|on) (.+)")
 
@@ -55,6 +53,8 @@ def matches(answer: str, gold: str, kind: str, question: str = "") -> bool:
         return True
     if any(same_text(answer, part) for part in _names(gold, in_question)):
         return True
+    if _is_same_alternative(answer, gold, question_of(question)):
+        return True
     # A gold answer that is itself a sentence, "The answer is 5", is read as a reply would be.
     return answer == read(gold, "text", question=question).answer
 
@@ -71,6 +71,15 @@ def same_text(one: str, other: str) -> bool:
         not (ours and theirs) or ours == theirs
         for ours, theirs in zip(_optional_signs(one), _optional_signs(other), strict=True)
     )
+
+
+def _is_same_alternative(answer: str, gold: str, question: Question) -> bool:
+    """To "positively or negatively correlated?", "negatively correlated" is "negative"."""
+    first, _, rest = answer.strip(" .").partition(" ")
+    if not (gold.isalpha() and first.isalpha() and " or " in question.text and " " not in rest):
+        return False
+    is_adverb = any(word.endswith("ly") for word in (first, gold))
+    return is_adverb and stem(first) == stem(gold) != "" and question.has(first)
 
 
 def _optional_signs(text: str) -> tuple[object, object]:

@@ -6,7 +6,7 @@ from snellen.parsing.prose.regex import regex
 from snellen.parsing.prose.reply import Prose, Span, line_end, trim
 from snellen.parsing.prose.stance import CORRECTION
 from snellen.parsing.prose.statements import Statement, meant_statements
-from snellen.parsing.short.phrase import answer_in, stressed_in
+from snellen.parsing.short.phrase import APPEARANCE, answer_in, stressed_in
 from snellen.parsing.short.question import WORD, Question, answering, whole_sentences
 
 _JSON_STRING = regex(r'"((?:[^"\\\n]|\\.){1,600})" {0,3}(?:[,}.]|$)')
@@ -24,6 +24,11 @@ _NAMED = regex(
     r"(?!not\b)([^\n\"]{1,60}?)\."
 )
 _LEADS_UP = regex(r"\b(?:is|are|to|says|reads):$")
+_POINTS = regex(rf"\b{APPEARANCE}\b|^the \w+est\b")
+_LABEL = regex(
+    r"\b(?:correspond(?:s|ing) to|label(?:l?ed)?(?: as)?|represent(?:s|ing))[:\s]+(?:the )?"
+    r"(?:\*\*\"?|\")([^*\"\n]{1,100})[*\"]"
+)
 _ALTERNATIVE = regex(r"\W{0,4}or\b")
 _LATEX_TEXT = regex(r"\\(?:text|textbf|mathrm)\{([^{}]+)\}")
 _WRAPPERS = ' \n*`"'
@@ -76,13 +81,23 @@ def _in_a_sentence(reply: Prose, question: Question) -> Span | None:
         return None
     start, end = spans[0]
     if text[end - 1] != ":":
-        return answer_in(reply, (start, end), question)
+        found = answer_in(reply, (start, end), question)
+        return found and (_its_label(reply, found, question) or found)
     following = trim(reply.marked, (end, len(text)))[0]
     line = (following, line_end(text, following))
     stands_alone = line[0] < line[1] and not text[line[1] : line[1] + 2].strip()
     if not (stands_alone and _LEADS_UP.search(text, start, end)):
         return None
     return stressed_in(reply, (start, line[1]), question) or line
+
+
+def _its_label(reply: Prose, found: Span, question: Question) -> Span | None:
+    """Read on where a reply points before it names: "the red line, which corresponds to **X**"."""
+    said = reply.text[slice(*found)]
+    if not _POINTS.search(said) or question.offers(said) or "color" in question.words:
+        return None
+    label = _LABEL.search(reply.marked, found[1], found[1] + 300)
+    return label.span(1) if label else None
 
 
 def _is_short(reply: Prose, span: Span) -> bool:
