@@ -113,6 +113,8 @@ CASES = {
                 "Kite is the fastest method because its bar is the shortest.",
                 "The fastest method is Kite. I hope this helps!",
                 "Kite is faster than the others.",
+                "Let's compare.\n\n1. Wren: 4\n2. Kite: 2\n\n**The fastest method is:**\n**Kite**",
+                "Wren is slow.\n\n**Final answer (from the legend):**\n- Kite",
                 "The fastest method is the red line, which corresponds to **Kite**.",
                 "The chart shows that Kite is the fastest.",
             ],
@@ -138,6 +140,13 @@ CASES = {
     "Do they correlate positively or negatively?": {
         "negative": (["Negatively correlated."], ["Positively correlated.", "Not negatively."])
     },
+    "How does the price change as the weight increases?": {
+        "decrease": (
+            ["The price decreases as the weight increases."],
+            ["The price increases as the weight decreases.", "The price does not decrease."],
+        )
+    },
+    "Is it dark red or red?": {"red": (["Red."], ["Dark red."])},
     "What is the man holding?": {"umbrella": (["The man is holding an umbrella."], [])},
     "What colour is the bus?": {
         "red": (
@@ -219,6 +228,7 @@ def test_a_lone_letter_is_read_in_any_language(reply, letter):
         ("Kite", "Kites", True),
         ("Kite v2", "Kite", True),
         ("Kite", "Am schnellsten ist wohl Kite, wie man sieht.", True),
+        ("First panel", "The leftmost panel", True),
         ("3", "4", False),
         ("3", "tres", True),
         ("3", "It cannot be determined.", False),

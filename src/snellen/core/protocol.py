@@ -118,8 +118,10 @@ class Rubric(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     verdict: Literal["fraction", "grade", "right-or-wrong", "option"] = "fraction"
     """A number from 0 to `top`, a whole such number, one of two words, or an option's letter."""
     top: Annotated[float, msgspec.Meta(gt=0)] = 1.0
-    items: Literal["open", "all", "unreadable", "described"] = "open"
-    """Those without options; all; choices that the parser couldn't read; or found objects."""
+    items: Literal["open", "all", "unreadable", "described", "doubtful"] = "open"
+    """Those without options; all; choices that the parser couldn't read; found objects; or the
+    short answers that the rules can't be sure of.
+    """
     score: str = "score"
     """The item's `score`, scaled to 1. Under another name it stands, as given, beside that."""
     max_tokens: int = 8192

@@ -11,6 +11,7 @@ from snellen.core.blocks import Block, Group, Notice, Paragraph, Section, Table,
 from snellen.core.result import LEFT_OUT, STATUSES, Result
 from snellen.core.wording import count, dollars, marked, number, shortened, span
 from snellen.results.cautions import cluster_notes, scored_of
+from snellen.results.doubts import doubt_lines
 from snellen.results.form import form_lines, ignored_form
 from snellen.results.label_mass import label_mass, label_mass_lines
 from snellen.results.peer_judge import peer_judge_lines
@@ -53,7 +54,7 @@ def items_view(run: Run) -> View:
     rows = [
         (
             item["id"],
-            item["status"],
+            item["status"] + (", doubtful" if item.get("doubtful") else ""),
             number(item["score"], 2),
             shortened(_displayed(result, [item["answer"]], result.shown.scores), _width(result)),
             shortened(_displayed(result, item["gold"], {}), 24),
@@ -135,6 +136,7 @@ def remarks(run: Run) -> Iterator[str]:
         yield "A truncated reply hit the token limit before any answer: raise --max-tokens."
     yield from peer_judge_lines(run)
     yield from form_lines(ignored_form(results, protocol), protocol)
+    yield from doubt_lines(run.doubtful, protocol, run.id)
     yield from label_mass_lines(label_mass(results, protocol))
     yield from provenance_lines(run.head, results)
     yield from cluster_notes(run)

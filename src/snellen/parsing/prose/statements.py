@@ -21,7 +21,7 @@ _BEST = (
     r"|plausible|reasonable|corresponding)"
 )
 _CUE = regex(
-    r"(?:\b|(?<=_))answer(?: (?:letter|option|choice))?[\"' ]{0,5}[:=]"
+    r"(?:\b|(?<=_))answer(?: (?:letter|option|choice|\([^()\n]{1,80}\)))?[\"' ]{0,5}[:=]"
     r"|(?:^|\n)[ \[-]{0,6}(?:final |correct )?answer[ \]]{0,4}(?=\n| -| \(?(?-i:[A-Z])\b[).]?$)"
     rf"|\banswer(?: (?:to|for|of|from|among|based|here|in)\b[^.\n:]{{0,120}}?)?[ ,]{{1,4}}{_IS}"
     rf"|\b(?:{_BEST} (?:option|choice|letter|match|response|statement)s?|option letter|my choice)"

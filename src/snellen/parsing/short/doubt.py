@@ -1,5 +1,6 @@
 """Whether a short answer that the rules mark wrong might be right all the same."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -15,6 +16,9 @@ from snellen.parsing.short.spelling import contains, joined, tokens
 
 _NOTHING_TO_READ = ("refusal", "declined", "empty", "only_thinking", "cut_off")
 _LACKS = regex(r"(?:not|n't|impossible to|not possible to) (?:provided?|include|specify|give)\b")
+_SIDE = regex(r"\b(?:left|right|top|bottom|middle|upper|lower)(?:most)?\b", re.I)
+_PLACE = regex(r"\b(?:first|second|third|fourth|last)\b|\([a-z]\)", re.I)
+"""Only the picture shows whether "the left one" is "the first" or "(a)"."""
 _CERTAIN = ("boxed", "tag", "leading")
 """Rules that can't have picked the wrong part of a reply."""
 _MOST_WORDS = 5
@@ -63,9 +67,9 @@ def _is_near(answer: str, gold: str) -> bool:
         return True
     if stems(gold) and stems(gold) <= stems(answer):
         return True
-    digits = [
-        [token.lstrip("0") for token in each if token[0].isdigit()] for each in (ours, theirs)
-    ]
+    if any(_SIDE.search(a) and _PLACE.search(b) for a, b in ((answer, gold), (gold, answer))):
+        return True
+    digits = [re.findall("[1-9]", text) for text in (answer, gold)]
     similarity = Indel.normalized_similarity(joined(ours), joined(theirs))
     return digits[0] == digits[1] and similarity >= _LEAST_SIMILARITY
 

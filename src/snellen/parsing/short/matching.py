@@ -9,7 +9,7 @@ from snellen.parsing.prose.regex import regex
 from snellen.parsing.shared import read
 from snellen.parsing.short.numbers import Amount, amount, value
 from snellen.parsing.short.phrase import APPEARANCE
-from snellen.parsing.short.question import Question, question_of, stem, stems
+from snellen.parsing.short.question import WORD, Question, question_of, stem, stems
 from snellen.parsing.short.spelling import joined, tokens
 from snellen.parsing.short.units import ratio
 from snellen.parsing.short.yes_no import canonical_yes_no
@@ -27,6 +27,7 @@ _CHART_PARTS = stems(
 _ASSIGNMENT = regex(r"[^=+*/ ,-]{1,20} ?=([^=]+)")
 _APPEARANCE = regex(rf"(.+?) \((?:the |in )?{APPEARANCE}\)\W*")
 _PANEL = regex(r"(?!.*\b(?:n?or|and|not|than)\b)[^()]*(?<!\w)(\([a-z]\))(?!.*\([a-z]\))(.*)")
+_QUALIFIES = regex(r"(?i:\b(?:n?or|and|not?|non|than|neither)\b)|[^\w\s.]")
 _ROUGHLY = regex(r"(?i:around|about|approximately|roughly|at|in|on) (.+)")
 
 
@@ -74,12 +75,20 @@ def same_text(one: str, other: str) -> bool:
 
 
 def _is_same_alternative(answer: str, gold: str, question: Question) -> bool:
-    """To "positively or negatively correlated?", "negatively correlated" is "negative"."""
-    first, _, rest = answer.strip(" .").partition(" ")
-    if not (gold.isalpha() and first.isalpha() and " or " in question.text and " " not in rest):
+    """Whether the answer is the gold one among the question's alternatives, with its wording.
+
+    To "Is it positively or negatively correlated?", "negatively correlated" is "negative".
+    """
+    words, wanted = WORD.findall(answer), stem(gold.strip())
+    rest = [word for word in words if stem(word) != wanted]
+    named = [word for word in WORD.findall(question.text) if stem(word) == wanted]
+    if not (wanted and len(named) == 1 and len(rest) == len(words) - 1 and len(words) <= 4):
         return False
-    is_adverb = any(word.endswith("ly") for word in (first, gold))
-    return is_adverb and stem(first) == stem(gold) != "" and question.has(first)
+    if not question.offers(named[0]) or any(map(question.offers, rest)):
+        return False
+    is_adverb = len(rest) == 1 and named[0].endswith("ly") and words[0] not in rest
+    is_plain = not _QUALIFIES.search(answer)
+    return is_plain and (is_adverb or question.has(" ".join(rest)))
 
 
 def _optional_signs(text: str) -> tuple[object, object]:

@@ -30,6 +30,10 @@ _NOT_ALONE = regex(
     r"(?:\b(?:not|no|never|neither|n?or)|n't|[不没]是?)\W{0,5}(?:the |an? )?\W{0,3}$"
 )
 _AFTER_ARTICLE = regex(r" (?!\w+s\b|had\b)[a-z]")
+_INTERVAL = regex(r"\[[-0-9., ]{3,60}\]")
+_ASKS_FOR_TREND = regex(r"\btrend\b|\bhow (?:does|do|did|will)\b|\bwhat happens\b", re.I)
+_TREND = regex(r"\b(?:in|de)creas(?:es?|ed|ing)\b")
+_CONDITION = regex(r" (?:as|with|when)\b")
 _CLAUSE_LINK = regex(r", (?:and|but|while|whereas) ")
 _SUBJECT_START = regex(r", |\b(?:shows?|see|indicates?) that ")
 _MOST_WORDS = 10
@@ -43,6 +47,10 @@ def answer_in(reply: Prose, sentence: Span, question: Question) -> Span | None:
     found = stressed_in(reply, clause, question) or _unstressed(reply, clause, question)
     if found is None or _HEDGE.match(text, found[1]) or is_unsure(text, found[0]):
         return None
+    for interval in _INTERVAL.finditer(text, *clause):
+        found = (
+            interval.span() if interval.start() < found[0] < found[1] < interval.end() else found
+        )
     if text[slice(*found)] == "A" and _AFTER_ARTICLE.match(text, found[1]):
         return None
     if question.is_reversed_by(text[clause[0] : found[0]] + text[found[1] : clause[1]]):
@@ -113,8 +121,23 @@ def _unstressed(reply: Prose, sentence: Span, question: Question) -> Span | None
             return _added(text, rest, question) or trim(reply.marked, rest)
         if _answers(text, subject, rest, question) and _is_lead(text, start, subject[0], question):
             return trim(reply.marked, subject)
+    if trend := _trend(text, (start, end), question):
+        return trend
     added = _added(text, (start, end), question, whole_sentence=True)
     return added or _alternative(text, (start, end), question)
+
+
+def _trend(text: str, span: Span, question: Question) -> Span | None:
+    """To "How does y vary?", return the first verb of "y increases as x decreases"."""
+    condition = _CONDITION.search(text, *span)
+    stop = condition.start() if condition else span[1]
+    verbs = list(_TREND.finditer(text, span[0], stop))
+    if len(verbs) != 1 or not _ASKS_FOR_TREND.search(question.text):
+        return None
+    is_plain = question.has(text[span[0] : verbs[0].start()]) and question.has(
+        text[verbs[0].end() : stop]
+    )
+    return verbs[0].span() if is_plain and not _NEGATION.search(text, *span) else None
 
 
 def _alternative(text: str, span: Span, question: Question) -> Span | None:

@@ -100,15 +100,23 @@ def answering(reply: Prose, question: Question) -> list[Span]:
     def overlap(span: Span) -> int:
         return question.repeated_in(text[slice(*span)])
 
+    def is_stressed(span: Span) -> bool:
+        return "**" in reply.marked[max(0, span[0] - 2) : span[1] + 2]
+
+    restating = [span for span in claims if 2 * overlap(span) >= len(question.words) > 0]
+    if restating and text.endswith("is:", *restating[-1]):
+        return [span for span in claims if span >= restating[-1]][:2]
     first, last = claims[0], claims[-1]
     results = [span for span in claims[-SHORT:] if _concludes(text, span)][-1:]
     if results and (_EQUATION.search(text, *last) or overlap(last) > overlap(results[0])):
         results.insert(0, last)
-    stressed = "**" in reply.marked[max(0, first[0] - 2) : first[1] + 2]
+    stressed = is_stressed(first)
     counts = len(spans) <= SHORT and re.search(r"\b[Tt]here (?:are|is)\b", text[slice(*first)])
     opening = [first] if first == spans[0] else []
     computes = any(_EQUATION.search(text, *span) for span in claims[1:][-2:])
-    leads = opening and (not computes or (len(claims) == 2 and text.endswith("is:", *first)))
+    # An opening that only sets the scene gives way to a later sentence that stresses something.
+    gives_way = is_stressed(last) and overlap(last) and (not stressed or text[first[1] - 1] == ":")
+    leads = opening and not computes and not gives_way
     if leads and stressed and 2 * overlap(first) >= len(question.words) > 0:
         order = [*(span for span in results if overlap(span) >= overlap(first)), first, last]
     elif leads and overlap(first) + bool(counts) > overlap(last):

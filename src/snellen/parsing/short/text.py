@@ -83,10 +83,11 @@ def _in_a_sentence(reply: Prose, question: Question) -> Span | None:
     if text[end - 1] != ":":
         found = answer_in(reply, (start, end), question)
         return found and (_its_label(reply, found, question) or found)
-    following = trim(reply.marked, (end, len(text)))[0]
-    line = (following, line_end(text, following))
-    stands_alone = line[0] < line[1] and not text[line[1] : line[1] + 2].strip()
-    if not (stands_alone and _LEADS_UP.search(text, start, end)):
+    following = trim(text, (end, len(text)))[0]
+    line = (reply.marked.rfind("\n", end, following) + 1 or following, line_end(text, following))
+    if not _LEADS_UP.search(text, start, end):
+        return stressed_in(reply, (start, end), question)
+    if line[0] == line[1] or text[line[1] : line[1] + 2].strip():
         return None
     return stressed_in(reply, (start, line[1]), question) or line
 
@@ -114,6 +115,7 @@ def _stated(reply: Prose, said: Statement) -> Span:
     string = _JSON_STRING.match(reply.text, start, end)
     if string:
         return string.span(1)
+    start += 2 * reply.text.startswith("\n- ", start - 1)
     line = Prose(reply.marked[:end], " " * start + reply.text[start:end])
     stop = next(iter(whole_sentences(line)), (start, start))[1]
     stop -= stop > start and reply.text[stop - 1] in ".。!?;"
