@@ -49,7 +49,8 @@ def under_metric(runs: Sequence[Run], name: str) -> list[Run]:
             repr(protocol.metrics[0]),
         )
         protocol = replace(protocol, metrics=first.setdefault(key, protocol.metrics))
-        fields = asdict(run.head) | {"protocol": protocol, "stored_id": run.id}
+        fields = asdict(replace(run.head, protocol=protocol))
+        fields["stored_id"] = run.id
         return Run(_ViewedHead(**fields), run.results)
 
     return [viewed(run, protocols[run]) if run in protocols else run for run in runs]
