@@ -1,14 +1,16 @@
 """Requests to a model, its replies, and the record of each call."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from snellen.core.hashing import digest
 from snellen.core.image import Image
 from snellen.core.medium import Medium
 from snellen.core.tools import Tool, ToolCall, ToolResult
+from snellen.core.video import pictures_in, with_pictures
 
 Method = Literal["generate", "rank", "letter-probs"]
 Finish = Literal["stop", "length", "refused"]
@@ -51,7 +53,18 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def images(self) -> list[Image]:
-        return [part for turn in self.messages for part in turn.content if isinstance(part, Image)]
+        """All pictures in order, with those inside a video's `Frames`."""
+        return [
+            each for turn in self.messages for part in turn.content for each in pictures_in(part)
+        ]
+
+    def with_images(self, change: Callable[[Image], Image]) -> "Request":
+        """Return the request with each of `images` replaced."""
+        turns = (
+            replace(turn, content=tuple(with_pictures(part, change) for part in turn.content))
+            for turn in self.messages
+        )
+        return replace(self, messages=tuple(turns))
 
     @property
     def question(self) -> tuple[str | Medium, ...]:

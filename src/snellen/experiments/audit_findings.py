@@ -14,7 +14,7 @@ from snellen.answers.registry import kind_of
 from snellen.core.item import LETTERS
 from snellen.core.registry import Name
 from snellen.core.result import LEFT_OUT, Result
-from snellen.experiments.variants import Variant
+from snellen.experiments.variants import Factor, Variant
 from snellen.results.metrics import is_right
 from snellen.results.run import Run
 from snellen.scoring.clusters import content_of
@@ -58,6 +58,8 @@ class ModelFindings(Struct, frozen=True, kw_only=True):
     rotation: Rotation | None
     style_drops: dict[str, Change]
     """The base's score less each treatment's."""
+    motion_drops: dict[str, Change]
+    """For video, the base's score minus that with one frame, and with shuffled frames."""
 
 
 class Order(Struct, frozen=True, kw_only=True):
@@ -139,12 +141,17 @@ def _of_model(model: str, audited: Audited) -> ModelFindings:
         },
         no_image_needed=_no_image_needed([run for _, run in blind]),
         rotation=next(filter(None, (_rotation(run.results) for run in runs.values())), None),
-        style_drops={
-            variant.name: drop
-            for variant, run in audited
-            if variant.factor == "style" and (drop := change(runs["base"], run))
-        },
+        style_drops=_drops("style", audited, runs),
+        motion_drops=_drops("motion", audited, runs),
     )
+
+
+def _drops(factor: Factor, audited: Audited, runs: dict[str, Run]) -> dict[str, Change]:
+    return {
+        variant.name: drop
+        for variant, run in audited
+        if variant.factor == factor and (drop := change(runs["base"], run))
+    }
 
 
 def _right_by_item(runs: Sequence[Run]) -> dict[str, list[tuple[Result, bool]]]:

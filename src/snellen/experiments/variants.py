@@ -9,9 +9,12 @@ from msgspec import Struct
 
 from snellen.answers.registry import kind_of, kinds_in
 from snellen.core.options import Options
+from snellen.core.video import VIDEO
 from snellen.planning.plan import Plan
 
-Factor = Literal["base", "prompt", "format", "parser", "several", "order", "blind", "style"]
+Factor = Literal[
+    "base", "prompt", "format", "parser", "several", "order", "blind", "motion", "style"
+]
 
 EXAMPLES = 2
 PARSERS = ("strict", "single-chars", "shared", "lmms-eval", "vlmevalkit", "mmmu")
@@ -27,8 +30,8 @@ class Variant(Struct, frozen=True):
 
     @property
     def in_range(self) -> bool:
-        """Blind, circular and restyled scores measure something else: no range or verdict."""
-        return self.factor not in ("order", "blind", "style")
+        """Scores with other pictures or rotated options measure something else, and stay out."""
+        return self.factor not in ("order", "blind", "motion", "style")
 
     @property
     def flags(self) -> str:
@@ -116,8 +119,21 @@ def variants_for(
             yield Variant(
                 _after("blind", each), "blind", {**each.changes, "blind": True}, each.name
             )
+        yield from _motion_variants(base)
         if full and "blind" not in base.protocol.treatments:
             yield from style_variants(Variant("base", "base"), STYLES_OF_FULL)
+
+
+def _motion_variants(base: Plan) -> list[Variant]:
+    """These show whether a score on video needs more than one frame, and needs their order."""
+    if base.protocol.motion != "kept":
+        return []
+    if not any(medium.tag == VIDEO for case in base.cases for medium in case.item.media):
+        return []
+    return [
+        Variant("one-frame", "motion", {"motion": "one-frame"}),
+        Variant("shuffled-frames", "motion", {"motion": "shuffled"}),
+    ]
 
 
 def style_variants(base: Variant, names: Sequence[str]) -> list[Variant]:

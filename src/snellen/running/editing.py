@@ -5,8 +5,6 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from snellen.calls.callers import Callers
 from snellen.calls.tally import Tally
 from snellen.core.call import Message, Reply, Request, Usage
@@ -106,11 +104,7 @@ def with_edits(
 
         return Image(image.name, read, recipe)
 
-    messages = (
-        Message(turn.role, tuple(edited(p) if isinstance(p, Image) else p for p in turn.content))
-        for turn in request.messages
-    )
-    return replace(request, messages=tuple(messages))
+    return request.with_images(edited)
 
 
 def edits_needed(jobs: Sequence[Job]) -> dict[str, Request]:

@@ -20,6 +20,7 @@ from snellen.core.call import Request
 from snellen.core.errors import InputError, ModelStopped
 from snellen.core.model import Model, ModelCard
 from snellen.core.result import MISSING, Attempt, Result, RunHead
+from snellen.core.video import VIDEO
 from snellen.planning.plan import Plan
 from snellen.running.framing import convention_for, framed, undeclared
 from snellen.running.judge import Judge
@@ -269,6 +270,11 @@ def _check_fit(plan: Plan, card: ModelCard) -> None:
     if protocol.grid and not any(kind.coordinates for kind in kinds):
         raise InputError(f"--grid is for items that ask for a box: {protocol.benchmark} has none")
     shows_images = "blind" not in protocol.treatments and any(c.item.all_media for c in plan.cases)
+    if shows_images and protocol.video_as == "file" and VIDEO not in card.accepts:
+        raise InputError(
+            f"{card.label} can't be sent a video's file: --video-as file is for gemini:, vllm: "
+            "and openai: with server=vllm."
+        )
     if shows_images and not card.sees:
         raise InputError(
             f"{card.label} takes text only, and {protocol.benchmark} has images. "

@@ -66,6 +66,8 @@ def _details(found: ModelFindings, base_id: str) -> Iterator[tuple[str, str]]:
         luck = ", lucky guesses included" if found.no_image_needed else ""
         yield "gain from seeing", ", ".join(gains)
         yield "need no image", count_and_ids(found.no_image_needed) + luck
+    if drops := [f"{name} {change_text(drop)}" for name, drop in found.motion_drops.items()]:
+        yield "lost with", ", ".join(drops)
     if rotation := found.rotation:
         picked = ", ".join(f"{letter} {share:.0f}%" for letter, share in rotation.picked.items())
         yield "positions picked", picked or "none"
@@ -101,6 +103,7 @@ def _about_model(found: ModelFindings) -> Iterator[str]:
         loses = "It loses" if cost.complete else "So far it loses"
         yield f"{loses} {number(cost.lead)} points if only the demanded format counts."
     yield from _about_sight(found)
+    yield from _about_motion(found)
     if (rotation := found.rotation) and rotation.picked:
         letter = max(rotation.picked, key=lambda x: rotation.picked[x] - rotation.unbiased[x])
         bias = rotation.picked[letter] - rotation.unbiased[letter]
@@ -128,6 +131,18 @@ def _about_sight(found: ModelFindings) -> Iterator[str]:
         yield f"Missing items leave the gain from seeing open: so far {points} ({name})."
     else:
         yield f"No format shows a clear gain from seeing the image: at best {points} ({name})."
+
+
+def _about_motion(found: ModelFindings) -> Iterator[str]:
+    changes = {"one-frame": "with a single frame", "shuffled-frames": "with the frames shuffled"}
+    for name, drop in found.motion_drops.items():
+        points = f"{number(drop.lead)} points {span(lead_interval(drop))}"
+        if drop.lead > 0 and drop.p_worst * len(found.motion_drops) < ALPHA:
+            yield f"It loses {points} {changes[name]}."
+        elif not drop.complete:
+            yield f"Missing items leave its loss {changes[name]} open: so far {points}."
+        else:
+            yield f"It shows no clear loss {changes[name]}: {points}."
 
 
 def _about_order(order: Order) -> str:

@@ -11,6 +11,7 @@ import msgspec
 
 from snellen.core.errors import InputError
 from snellen.core.model import Model, ModelCard, ModelSpec
+from snellen.core.video import FRAMES
 from snellen.models.hf.batching import LocalModel
 from snellen.models.hf.checkpoint import Checkpoint
 from snellen.models.hf.options import LOADING, HfOptions
@@ -122,6 +123,7 @@ def _card(
         identity={"provider": "hf", **identity, **options.identity},
         methods=("generate", "rank", "letter-probs"),
         sees=sees,
+        accepts=(FRAMES,) if sees else (),  # Only the loaded processor knows if it takes video.
         calls_tools=True,  # in the text form, if its template turns out to have none
         local=True,
         concurrency=2 * options.batch,  # one batch is prepared while another is computed

@@ -16,12 +16,21 @@ from snellen.core.errors import CallFailed, InputError
 from snellen.core.hashing import digest, digest_bytes
 from snellen.core.image import Image
 from snellen.core.medium import Medium
+from snellen.core.video import Frames
 from snellen.models.hf.framing import framing
 from snellen.models.hf.options import HfOptions
 from snellen.models.hf.pictures import PixelCache, image_backend, image_settings
 from snellen.models.hf.prompt import TokenizedPrompt, common_length
 from snellen.models.hf.thoughts import find_thoughts
 from snellen.models.hf.tool_use import TemplateTools, tool_variables
+from snellen.models.hf.video import (
+    DecodedVideo,
+    frames_as_pictures,
+    mixes_with_images,
+    video_part,
+    video_settings,
+    videos_in,
+)
 from snellen.parsing.tool_calls import offered_as_text
 
 Turns = list[dict[str, Any]]
@@ -44,6 +53,7 @@ class Chat:
         self._takes_system = self._renders_system()
         self._thoughts = find_thoughts(self._template, self.tokenizer, self._after_question)
         self._controls = self._control_tokens()
+        self._video_templates = self._find_video_templates(options)
         if self._settings:
             self._try_image_settings()
 
@@ -58,7 +68,8 @@ class Chat:
         if request.tools and not self.tools.native:
             request = offered_as_text(request)
             notes.append("tools in the text form: the chat template has none that can be read")
-        messages = request.messages
+        messages = self._with_usable_videos(request, notes)
+        videos = videos_in(messages)
         if len(messages) > 1 and messages[0].role == "system" and not self._takes_system:
             first = Message(messages[1].role, (*messages[0].content, "\n\n", *messages[1].content))
             messages = (first, *messages[2:])
@@ -75,8 +86,9 @@ class Chat:
             prompt = self._with_continuations(turns, texts, request.method)
         return msgspec.structs.replace(
             prompt,
-            images=_images_key(request.images, prompt.pixels),
-            singles=self._singles(request.images, prompt.pixels),
+            images=_images_key([*request.images, *videos], prompt.pixels),
+            singles=() if videos else self._singles(request.images, prompt.pixels),
+            has_video=bool(videos),
             notes=tuple(notes),
         )
 
@@ -96,6 +108,21 @@ class Chat:
             del words["padding"], words["truncation"]
         settings = self._original.to_json_string() if self.sees else ""
         return digest(words, str(self.tokenizer.special_tokens_map), settings, self._template)
+
+    def _with_usable_videos(self, request: Request, notes: list[str]) -> tuple[Message, ...]:
+        """Return the messages, with frames as pictures where the processor can't take them."""
+        if not (videos := videos_in(request.messages)):
+            return request.messages
+        has_images = len(request.images) > sum(len(video.pictures) for video in videos)
+        if not self._video_templates:
+            notes.append("video as pictures: the processor or its template takes no video")
+        elif has_images and not mixes_with_images(self._original):
+            notes.append("video as pictures: the processor can't take it beside images")
+        else:
+            if self._settings:
+                notes.append(f"image settings not applied to video: {', '.join(self._settings)}")
+            return request.messages
+        return tuple(map(frames_as_pictures, request.messages))
 
     def _singles(self, images: list[Image], pixels: dict[str, Any]) -> tuple[TokenizedPrompt, ...]:
         """Return a prompt for each image, or none if images affect each other, as by padding."""
@@ -150,10 +177,13 @@ class Chat:
         return label[: at + 1]
 
     def _encode(self, turns: Turns, reply: str | None = None, **variables: Any) -> TokenizedPrompt:
-        extra = {"processor_kwargs": dict(self._settings)} if self.sees else {}
+        settings = dict(self._settings)
+        if of_video := video_settings(turns):
+            settings = {"images_kwargs": settings, **of_video}
+        extra = {"processor_kwargs": settings} if self.sees else {}
         inputs = self._processor.apply_chat_template(
             turns if reply is None else [*turns, self._turn("assistant", [reply])],
-            chat_template=self._template,
+            chat_template=self._video_templates[0] if of_video else self._template,
             add_generation_prompt=reply is None,
             continue_final_message=reply is not None,
             tokenize=True,
@@ -186,7 +216,9 @@ class Chat:
             return {"role": role, "content": "".join(parts)}
         content: list[dict[str, Any]] = []
         for part in parts:
-            if not isinstance(part, str):
+            if isinstance(part, DecodedVideo):
+                content.append(video_part(part, self._original))
+            elif not isinstance(part, str):
                 content.append({"type": "image", "image": part})
             elif content and content[-1]["type"] == "text":  # templates trim or space each part
                 content[-1]["text"] += part
@@ -197,6 +229,8 @@ class Chat:
     def _part(self, part: str | Medium, notes: list[str]) -> Any:
         if isinstance(part, str):
             return self._as_text(part, notes)
+        if isinstance(part, Frames):
+            return DecodedVideo([self._part(each, notes) for each in part.pictures], part.timing)
         assert isinstance(part, Image)  # The card accepts no other medium.
         picture, changes = self._pictures.decode(part)
         notes.extend(changes)
@@ -235,6 +269,28 @@ class Chat:
         except (jinja2.TemplateError, TypeError) as error:
             raise InputError(f"the chat template fails: {error}") from None
 
+    def _find_video_templates(self, options: HfOptions) -> list[str | None]:
+        """Return the templates that place a video. None is the processor's own choice: SmolVLM2's
+        saved template drops a video, and its processor has another.
+        """
+
+        def places_video(template: str | None) -> bool:
+            def words(*types: str) -> list[str]:
+                content = [*({"type": each} for each in types), {"type": "text", "text": "x"}]
+                turns = [{"role": "user", "content": content}]
+                render = self._processor.apply_chat_template
+                return str(render(turns, chat_template=template, **self._variables)).split()
+
+            try:
+                return words("video") not in (words(), words("image"))
+            except (jinja2.TemplateError, TypeError, ValueError):
+                return False
+
+        if self._framing or getattr(self._original, "video_processor", None) is None:
+            return []
+        templates = [self._template] if options.chat_template else [self._template, None]
+        return [template for template in templates if places_video(template)]
+
     def _renders_system(self) -> bool:
         turns = [self._turn("system", ["SYSTEM TEXT"]), self._turn("user", ["x"])]
         try:
@@ -267,7 +323,7 @@ def _is_mark(name: str, value: Any, ids: Any) -> bool:
     return aligned and not name.startswith(("pixel", "image_grid", "image_size", "qformer"))
 
 
-def _images_key(images: list[Image], pixels: dict[str, Any]) -> str:
+def _images_key(images: Sequence[Medium], pixels: dict[str, Any]) -> str:
     """A few encoders read the question too, as token ids among the pixels."""
     if not images:
         return ""

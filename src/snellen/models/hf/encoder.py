@@ -35,7 +35,8 @@ class Encoder:
     def inputs(self, prompt: TokenizedPrompt) -> dict[str, Any]:
         """Its image inputs, with features in place of the pixels if the network takes them."""
         pixels = self._arguments & prompt.pixels.keys() & _PIXELS
-        if not self._encode or not pixels or "input_ids" in self._arguments:
+        beside_video = "pixel_values_videos" in prompt.pixels  # Networks refuse a mixture.
+        if not self._encode or not pixels or beside_video or "input_ids" in self._arguments:
             return self._placed(prompt, prompt.pixels)
         if prompt.singles and self._joins is None:
             self._joins = self._can_join(prompt)

@@ -17,10 +17,15 @@ class TokenizedPrompt(Struct, frozen=True, kw_only=True):
     """Equal wherever `pixels` are, and empty without any."""
     singles: tuple["TokenizedPrompt", ...] = ()
     """With several images, each by itself, if `pixels` are theirs put together."""
+    has_video: bool = False
     continuations: tuple[tuple[int, ...], ...] = ()
     decoder_start: tuple[int, ...] = ()
     """For an encoder-decoder, the tokens that its decoder reads before the reply."""
     notes: tuple[str, ...] = ()
+
+    @property
+    def shows(self) -> str:
+        return "video" if self.has_video else "images" if self.images else "text"
 
     def cut(self, length: int) -> "TokenizedPrompt":
         marks = {name: mark[:, :length] for name, mark in self.marks.items()}

@@ -54,7 +54,7 @@ class Runner:
         self._why_not_shared = _why_not_shared(network)
         # These rotary embeddings follow the batch's longest row, which would affect the others.
         self._alone = _has_rope(config, "dynamic") or _has_rope(config, "longrope")
-        self._checked = {True, False} if tested else set()
+        self._checked = {"text", "images"} if tested else set()
 
     def prepare(self, request: Request) -> PreparedRequest:
         prompt = self._chat.prompt(request)
@@ -77,9 +77,9 @@ class Runner:
         writers = [self._writer(job) for job in writing.values()]
         with evaluating(self._network, stop_if_abandoned):
             for job in jobs:
-                if not self._why_not_shared and bool(job.prompt.images) not in self._checked:
+                if not self._why_not_shared and job.prompt.shows not in self._checked:
                     self._why_not_shared = self._compare_paths(job.prompt)
-                    self._checked.add(bool(job.prompt.images))
+                    self._checked.add(job.prompt.shows)
             run = self._run_plain if self._why_not_shared else self._run_shared
             # Text is written from the network's own logits, as `generate` writes it.
             run([job.prompt for job in writing.values()], dict(enumerate(writers)))

@@ -1,6 +1,6 @@
 """The shared path: keys and values are computed once and copied to every row that needs them.
 
-A prompt's *head* runs to its last image token; prompts with one head differ in text alone.
+A prompt's *head* runs to its last image or video token; prompts with one head differ in text alone.
 Cached rows are padded on the left and new tokens on the right, so no sequence has a gap
 and sliding windows see what they would see alone.
 """
@@ -39,7 +39,8 @@ class SharedPath:
         self._encoder = encoder
         self._pad = pad
         self._last_position = context - 1
-        self._image_token = getattr(network.config, "image_token_id", None)
+        names = ("image_token_id", "video_token_id")
+        self._media_tokens = {getattr(network.config, name, None) for name in names}
 
     def read(self, prompts: Sequence[TokenizedPrompt]) -> list[Context]:
         """A prompt with a new head is read whole; the others' text is read in batches.
@@ -171,9 +172,8 @@ class SharedPath:
         return self._network._prepare_position_ids_for_generation(inputs.pop("input_ids"), inputs)
 
     def _head_length(self, prompt: TokenizedPrompt) -> int:
-        if self._image_token not in prompt.tokens:
-            return 0
-        length = len(prompt.tokens) - prompt.tokens[::-1].index(self._image_token)
+        ends = (at for at, token in enumerate(prompt.tokens, 1) if token in self._media_tokens)
+        length = max(ends, default=0)
         return length if length < len(prompt.tokens) else 0
 
 

@@ -13,6 +13,7 @@ from snellen.core.call import Reply, Request, Usage
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.core.model import ModelSpec
 from snellen.core.tools import ToolCall
+from snellen.core.video import VIDEO, VideoFile
 from snellen.media.picture import Limits, Picture
 from snellen.models.hosted.access import Vendor, base_url_of
 from snellen.models.hosted.batches.gemini import GeminiBatches
@@ -20,6 +21,7 @@ from snellen.models.hosted.billing import add_usage
 from snellen.models.hosted.endings import finish_of
 from snellen.models.hosted.endpoint import Endpoint
 from snellen.models.hosted.fitting import ImageLimits
+from snellen.models.hosted.gemini_files import VideoUploads
 from snellen.models.hosted.model import (
     HostedModel,
     Json,
@@ -33,6 +35,7 @@ from snellen.models.hosted.model import (
     without_none,
 )
 from snellen.models.hosted.options import ACCESS_OPTIONS, HostedOptions, read_options
+from snellen.models.hosted.video import AttachedVideo, files_in
 
 GEMINI = Vendor(
     base_url="https://generativelanguage.googleapis.com",
@@ -70,6 +73,7 @@ class GeminiModel(HostedModel):
             Endpoint(GEMINI, options, base_url_of(GEMINI, options), {}, _usage),
             image_limits=IMAGE_LIMITS,
             priced_as="google",
+            accepts=(VIDEO,),
         )
         usual = "v1beta" if _BETA_ONLY.fullmatch(spec.name) else "v1"
         version = options.api_version or os.environ.get("GOOGLE_GENAI_API_VERSION") or usual
@@ -77,8 +81,20 @@ class GeminiModel(HostedModel):
         resource = spec.name if "/" in spec.name else f"models/{spec.name}"
         self._url = self.endpoint.url(f"{version}/{resource}:generateContent")
         self.batches = GeminiBatches(self, version, resource)
+        self._uploads = VideoUploads(self.endpoint, version)
         # So that a retry goes on from the last piece, and pays for none twice.
         self._unfinished: dict[str, tuple[list[Reply], str]] = {}
+
+    async def answer(self, request: Request) -> Reply:
+        await self._uploads.prepare(files_in(request))
+        return await super().answer(request)
+
+    def attach_video(self, file: VideoFile) -> Picture:
+        return self._uploads.attach(file)
+
+    async def close(self) -> None:
+        self._uploads.close()
+        await super().close()
 
     def parameters(self, request: Request, temperature: float | None) -> Json:
         options = self._options
@@ -213,9 +229,7 @@ def from_spec(spec: ModelSpec) -> GeminiModel:
 
 def _parts(parts: list[str | Picture]) -> list[Json]:
     return [
-        {"text": part}
-        if isinstance(part, str)
-        else {"inlineData": {"mimeType": part.mime, "data": part.data}}
+        {"text": part} if isinstance(part, str) else _media_part(part)
         for part in parts
         if part != ""
     ]
@@ -239,6 +253,16 @@ def _joined(pieces: list[Reply]) -> Reply:
         tool_calls=calls,
         verbatim=as_json(parts) if calls and all(call.name for call in calls) else "",
     )
+
+
+def _media_part(part: Picture) -> Json:
+    inline = {"inlineData": {"mimeType": part.mime, "data": part.data}}
+    if not isinstance(part, AttachedVideo):
+        return inline
+    start, end = (time and f"{time:.3f}s" for time in (part.file.start, part.file.end))
+    wanted = without_none(startOffset=start, endOffset=end, fps=part.file.fps)
+    source = {"fileData": {"mimeType": part.mime, "fileUri": part.uri}} if part.uri else inline
+    return {**source, **without_none(videoMetadata=wanted or None)}
 
 
 def _continuation(response: Json) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import math
 import re
 from abc import ABC, abstractmethod
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,9 +13,11 @@ from msgspec.structs import replace
 from snellen.core.call import Method, Reply, Request, Usage, total_usage
 from snellen.core.errors import BadImage, CallFailed, InputError, ModelStopped
 from snellen.core.image import Image
+from snellen.core.medium import Medium
 from snellen.core.model import ModelCard, ModelSpec
 from snellen.core.pace import Pace
 from snellen.core.tools import ToolResult
+from snellen.core.video import VideoFile
 from snellen.media.opening import open_header
 from snellen.media.picture import Picture
 from snellen.models.hosted.access import shown
@@ -26,6 +29,7 @@ from snellen.models.hosted.faults import ErrorReply, TooLarge, TooLong
 from snellen.models.hosted.fitting import Fitter, ImageLimits
 from snellen.models.hosted.options import HostedOptions
 from snellen.models.hosted.prices import Prices
+from snellen.models.hosted.video import attach, files_in
 
 Json = dict[str, Any]
 
@@ -36,6 +40,8 @@ _SLOWEST_TOKENS_A_SECOND = 20
 _MOST_TOKENS = 10**9
 _BYTES_A_TOKEN = 2.5
 _TOKENS_A_MESSAGE = 10
+_TOKENS_A_FRAME = 300
+"""Google's figure, with a second of sound."""
 _TOKENS_FOR_TOOLS = 600
 """What providers add to the prompt to explain tool calls."""
 _OF_TOOLS = re.compile(r"\btools?\b|tool.?(choice|call)|function.?call", re.IGNORECASE)
@@ -72,6 +78,7 @@ class HostedModel(ABC):
         priced_as: str | None,
         takes_temperature: bool = True,
         methods: tuple[Method, ...] = ("generate",),
+        accepts: tuple[str, ...] = (),
     ) -> None:
         self.name = spec.name
         self.endpoint = endpoint
@@ -97,6 +104,7 @@ class HostedModel(ABC):
             label=label,
             identity=identity,
             methods=methods,
+            accepts=accepts,
             calls_tools=options.tools != "text",
             concurrency=FIRST_CONCURRENCY,
         )
@@ -120,6 +128,15 @@ class HostedModel(ABC):
     @abstractmethod
     def image_tokens(self, width: int, height: int) -> int:
         """Return an upper bound on the image's tokens."""
+
+    def attach_video(self, file: VideoFile) -> Picture:
+        """For a model that accepts video files."""
+        return attach(file)
+
+    def video_tokens(self, file: VideoFile) -> int:
+        """Return a likely upper bound on the tokens of a file that is sent whole."""
+        seconds = (file.end or file.duration) - (file.start or 0)
+        return math.ceil(seconds * max(1, file.fps or 1)) * _TOKENS_A_FRAME
 
     def advice_on(self, sent: Json) -> tuple[str, ...]:
         """Notes on parameters that the API takes, but that its vendor advises against."""
@@ -230,11 +247,18 @@ class HostedModel(ABC):
             raise InputError(f'{self.name}: remove "tools" from extra_body, or leave out --tools')
         sent = _merged(sent, self._extra_body)
         notes += self.advice_on(sent)
+        notes += tuple(f"video sent whole: {PurePath(f.name).name}" for f in files_in(request))
         ready = iter(pictures)
+
+        def to_send(part: str | Medium) -> str | Picture:
+            if isinstance(part, VideoFile):
+                return self.attach_video(part)
+            return part if isinstance(part, str) else next(ready)
+
         turns = [
             Turn(
                 turn.role,
-                [part if isinstance(part, str) else next(ready) for part in turn.content],
+                list(map(to_send, turn.content)),
                 msgspec.json.decode(turn.verbatim) if turn.verbatim else None,
                 turn.result,
             )
@@ -260,6 +284,7 @@ class HostedModel(ABC):
         tokens = math.ceil(size / _BYTES_A_TOKEN) + _TOKENS_A_MESSAGE * len(request.messages)
         tokens += _TOKENS_FOR_TOOLS if request.tools else 0
         tokens += sum(map(self._tokens_of, request.images))
+        tokens += sum(map(self.video_tokens, files_in(request)))
         if request.method == "generate":
             most = request.max_tokens or ASSUMED_MAX_TOKENS
             return Usage(input_tokens=tokens, output_tokens=most)

@@ -11,6 +11,7 @@ from snellen.core.call import Method, Reply, Request, Usage
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.core.model import ModelSpec
 from snellen.core.tools import ToolCall
+from snellen.core.video import VIDEO, VideoFile
 from snellen.media.picture import Limits, Picture
 from snellen.models.hosted import logprobs
 from snellen.models.hosted.access import Vendor, base_url_of
@@ -31,6 +32,7 @@ from snellen.models.hosted.model import (
     without_none,
 )
 from snellen.models.hosted.options import ACCESS_OPTIONS, HostedOptions, read_options
+from snellen.models.hosted.video import AttachedVideo, files_in
 
 OPENAI = Vendor(
     base_url="https://api.openai.com/v1",
@@ -108,6 +110,7 @@ class OpenAIModel(HostedModel):
             priced_as="openai" if gateway else seller,
             takes_temperature=not reasons,
             methods=methods,
+            accepts=(VIDEO,) if server == "vllm" and options.api == "chat" else (),
         )
         self._url = self.endpoint.url(self.route)
         self.batches = OpenAIBatches(self, f"/v1/{self.route}")
@@ -115,6 +118,7 @@ class OpenAIModel(HostedModel):
 
     def parameters(self, request: Request, temperature: float | None) -> Json:
         limit = request.max_tokens if request.method == "generate" else 1
+        fps = next((file.fps for file in files_in(request)), None)
         return without_none(
             model=self.name,
             temperature=temperature,
@@ -122,9 +126,17 @@ class OpenAIModel(HostedModel):
             response_format=request.schema and _response_format(request.schema),
             tools=[{"type": "function", "function": asdict(t)} for t in request.tools] or None,
             tool_choice=tool_choice(request),
+            mm_processor_kwargs=fps and {"fps": fps, "do_sample_frames": True},
             **{self._token_limit: limit},
             **logprobs.PARAMETERS.get(request.method, {}),
         )
+
+    def attach_video(self, file: VideoFile) -> Picture:
+        if file.start or file.end:
+            raise CallFailed(
+                f"{file.name}: vLLM takes no start or end with a file. Leave out --video-as file."
+            )
+        return super().attach_video(file)
 
     def messages(self, turns: list[Turn]) -> Json:
         messages: list[Json] = []
@@ -155,6 +167,8 @@ class OpenAIModel(HostedModel):
         return [
             {"type": "text", "text": part}
             if isinstance(part, str)
+            else {"type": "video_url", "video_url": {"url": data_url(part)}}
+            if isinstance(part, AttachedVideo)
             else {"type": "image_url", "image_url": without_none(url=data_url(part), detail=detail)}
             for part in parts
         ]

@@ -3,11 +3,8 @@
 import asyncio
 from functools import partial
 
-from msgspec.structs import replace
-
 from snellen.core.call import Request
 from snellen.core.image import Image
-from snellen.core.medium import Medium
 
 _REMEMBERED = 16
 
@@ -20,16 +17,8 @@ class ImageInliner:
 
     async def inline(self, request: Request) -> Request:
         """Raises `BadImage`."""
-        inlined: dict[Medium, Image] = {
-            image: await self._inline(image) for image in request.images
-        }
-        messages = tuple(
-            replace(
-                turn, content=tuple(p if isinstance(p, str) else inlined[p] for p in turn.content)
-            )
-            for turn in request.messages
-        )
-        return replace(request, messages=messages)
+        inlined = {image: await self._inline(image) for image in request.images}
+        return request.with_images(inlined.__getitem__)
 
     async def _inline(self, image: Image) -> Image:
         key = image.name, image.digest

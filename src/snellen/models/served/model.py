@@ -28,6 +28,7 @@ class ServedModel:
         of_requests = launch.requests.reply_changing() | own
         revision = {"revision": launch.options.revision} if launch.options.revision else {}
         shown = (revision | launch.shown | of_requests).items()
+        served = self._client(f"http://{HOST}", "model").card
         self.card = ModelCard(
             label=f"{spec.provider}:{spec.name}" + "".join(f",{k}={as_text(v)}" for k, v in shown),
             identity={
@@ -36,7 +37,8 @@ class ServedModel:
                 "flags": self._settings,
                 **of_requests,
             },
-            methods=self._client(f"http://{HOST}", "model").card.methods,
+            methods=served.methods,
+            accepts=served.accepts,
             sees=launch.weights.sees,
             # vLLM and SGLang read tool calls only if they are started with a parser.
             calls_tools=launch.requests.tools == "native"

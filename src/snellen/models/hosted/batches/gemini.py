@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Sequence
 
-import msgspec
 from yarl import URL
 
 from snellen.core.batch import BatchEntry, Expired, JobState, Submission
 from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed
 from snellen.models.hosted.batches import lines
-from snellen.models.hosted.endpoint import JSON_HEADERS, decode, expected_form
+from snellen.models.hosted.endpoint import expected_form
+from snellen.models.hosted.gemini_files import upload
 from snellen.models.hosted.model import HostedModel, Json, count
 
 _UNRUN = ("expired", "cancelled")
@@ -29,30 +29,12 @@ class GeminiBatches:
 
     async def submit(self, submission: Submission, data: Sequence[bytes]) -> str:
         with lines.submitting():
-            file = await self._upload(submission.tag, b"".join(data))
-            batch = {"displayName": submission.tag, "inputConfig": {"fileName": file}}
+            file = await upload(
+                self._api, self._version, submission.tag, b"".join(data), "application/jsonl"
+            )
+            batch = {"displayName": submission.tag, "inputConfig": {"fileName": file["name"]}}
             url = self._url(f"{self._resource}:batchGenerateContent")
             return str((await self._api.json(url, {"batch": batch}))["name"])
-
-    async def _upload(self, name: str, data: bytes) -> str:
-        _, headers = await self._api.exchange(
-            self._api.url(f"upload/{self._version}/files"),
-            msgspec.json.encode({"file": {"displayName": name}}),
-            {
-                **JSON_HEADERS,
-                "x-goog-upload-protocol": "resumable",
-                "x-goog-upload-command": "start",
-                "x-goog-upload-header-content-length": str(len(data)),
-                "x-goog-upload-header-content-type": "application/jsonl",
-            },
-        )
-        payload, _ = await self._api.exchange(
-            URL(headers["x-goog-upload-url"]),
-            data,
-            {"x-goog-upload-command": "upload, finalize", "x-goog-upload-offset": "0"},
-            seconds=lines.TRANSFER_SECONDS,
-        )
-        return str(decode(payload)["file"]["name"])
 
     async def find(self, submission: Submission, known: Collection[str]) -> str | None:
         query = {"pageSize": "100"}
