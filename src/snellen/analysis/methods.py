@@ -83,6 +83,7 @@ def _how_asked(protocol: Protocol, notes: Iterable[str], has_images: bool) -> It
         f"its images restyled as {', '.join(styles)}": styles,
         f"images of at most {protocol.max_pixels} pixels": shown and protocol.max_pixels,
         f"a labelled grid of {protocol.grid} cells a side": protocol.grid,
+        f"up to {protocol.max_steps} calls to the tool {protocol.tools}": shown and protocol.tools,
         f"{protocol.repeats} repeats": protocol.repeats > 1,
     }
     if used := [text for text, applies in conditions.items() if applies]:

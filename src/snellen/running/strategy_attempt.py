@@ -111,7 +111,7 @@ class StrategyAttempt:
 def _step(request: Request, call: Call) -> Step:
     *before, last = request.messages
     results = takewhile(lambda turn: turn.result, reversed(before))
-    content = [part for turn in (*reversed([*results]), last) for part in turn.content]
+    content = [part for turn in (*reversed([*results]), last) for part in ("\n", *turn.content)][1:]
     prompt = "".join(part if isinstance(part, str) else f"<{part.tag}>" for part in content)
     return Step(
         key=call.key, prompt=prompt, reply=call.reply.text_with_calls if call.reply else None

@@ -207,6 +207,7 @@ def _summary(run: Run) -> Iterator[Block]:
     yield from _call_lines(run, summary)
     prompt = "unknown" if "prompt" in protocol.unknown else protocol.prompt.name
     how = [protocol.name, protocol.method, f"prompt {prompt}", f"parser {protocol.parser}"]
+    how += [f"tool {protocol.tools}"] if protocol.tools else []
     yield f"protocol {protocol.id} ({', '.join([*how, *protocol.treatments])}), run {run.id}"
 
 

@@ -37,7 +37,7 @@ def _cells(name: str, side: RunEffort, digits: int) -> tuple[str, ...]:
 
 def _gain(use: ToolUse) -> Iterator[Block]:
     if use.without_tool is None:
-        yield "No gain is known: the store has no run of this protocol without the tool."
+        yield "No gain is shown: `snellen run --tools` makes the run that it is measured against."
     if (gain := use.gain) is None:
         return
     verdict = "These items can't tell the two apart."

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 from pathlib import Path
 
@@ -19,13 +19,14 @@ from snellen.core.call import Message, Request
 from snellen.core.convention import Frame
 from snellen.core.errors import BadImage, InputError
 from snellen.core.image import Image
-from snellen.core.item import Item
+from snellen.core.item import Case, Item
 from snellen.core.medium import Medium
 from snellen.core.options import DEFAULT_STORE
-from snellen.core.protocol import Protocol
+from snellen.core.protocol import Protocol, where_text
 from snellen.core.result import Result, RunHead
 from snellen.media.picture import Limits, Picture, decode, prepare
 from snellen.media.registry import MEDIA
+from snellen.planning.plan import Planner
 from snellen.running.editing import with_edits
 from snellen.running.originals import by_name, same_as
 from snellen.store.pictures import find_picture
@@ -77,7 +78,7 @@ class Pictures:
 
     def __init__(self, store: Path) -> None:
         self._store = store  # It has the pictures that an image editor made.
-        self._loaded: dict[tuple[str, str, Wanted], dict[str, Item] | str] = {}
+        self._loaded: dict[tuple[object, ...], dict[str, Item] | str] = {}
         self._media: dict[tuple[str, str, str], Medium] = {}
         self._loading = threading.Lock()
 
@@ -163,7 +164,7 @@ class Pictures:
         wanted = Wanted(
             split=protocol.data.split, data=local, seed=protocol.seed, kind=protocol.data.kind
         )
-        key = (name, protocol.data.source, wanted)
+        key = (name, protocol.data.source, wanted, (protocol.limit, where_text(protocol)))
         with self._loading:
             if key not in self._loaded:
                 try:
@@ -171,7 +172,11 @@ class Pictures:
                     benchmark = built_in_of(protocol) or (
                         find_benchmark(mapping) if mapping.is_file() else file_benchmark(source)
                     )
-                    self._loaded[key] = {c.item.id: c.item for c in benchmark.load(wanted).cases}
+                    dataset = benchmark.load(wanted)
+                    cases: Sequence[Case] = dataset.cases
+                    if dataset.drawn:  # A run may have drawn more than the usual number.
+                        cases, _ = Planner(benchmark).cases_again(protocol, None)
+                    self._loaded[key] = {case.item.id: case.item for case in cases}
                 except (InputError, OSError) as error:
                     self._loaded[key] = str(error)
             return self._loaded[key]

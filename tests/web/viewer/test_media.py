@@ -1,7 +1,9 @@
 """The viewer and the report show a medium's pictures, earlier turns and zoomed regions."""
 
 import json
+from io import BytesIO
 
+import PIL.Image
 import pytest
 from playwright.sync_api import expect
 
@@ -56,3 +58,13 @@ def test_a_medium_that_has_changed_is_named_and_not_shown(page, origin, zoomed, 
     write_pdf(tmp_path / "paper.pdf", pages=5)
     page.goto(f"{origin}/?runs={zoomed.id}&item=a")
     expect(page.locator(".placeholder")).to_contain_text("isn't the document that the run recorded")
+
+
+def test_a_drawn_clip_is_shown_as_the_frames_that_the_model_got(page, origin, run):
+    got = []
+    made = run("eyechart-video", lambda _, images: got.extend(images) or "A", limit=1, frames=3)
+    page.goto(f"{origin}/?runs={made.id}&item={made.items[0]['id']}")
+    expect(page.locator(".strip-parts .clip")).to_contain_text(["Frame at"] * 3)
+    page.locator(".strip-parts button").last.click()
+    shown = page.request.get(origin + page.locator(".zoom-stage > img").get_attribute("src"))
+    assert PIL.Image.open(BytesIO(shown.body())).tobytes() == got[-1].tobytes()

@@ -234,7 +234,8 @@ function spotlight(zoom, boxes) {
     boxes.map(({ corners }) => h("div", { style: placed(corners) })),
   );
   zoom.image?.after(shade);
-  const ends = (pick, n) => pick(...boxes.map((box) => box.corners[n]));
+  const close = boxes.some((box) => !box.region) ? boxes.filter((box) => !box.region) : boxes;
+  const ends = (pick, n) => pick(...close.map((box) => box.corners[n]));
   const around = [ends(Math.min, 0), ends(Math.min, 1), ends(Math.max, 2), ends(Math.max, 3)];
   const toggle = ({ target }) => {
     shade.hidden = zoom.boxes.hidden = !shade.hidden;
