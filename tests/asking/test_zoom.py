@@ -8,8 +8,10 @@ import PIL.Image
 import pytest
 
 import snellen
+from snellen.analysis.tool_use import tool_use_of
 from snellen.asking.zoom import ZOOM
 from snellen.core.hashing import digest
+from snellen.results.headline import under_metric
 from tests.calls.test_spending import PRICES, ending_jobs
 from tests.support.commands import spawn, wait_for, write_rows
 from tests.support.hosted import SERVERS, size_of
@@ -261,3 +263,6 @@ def test_a_model_that_zooms_has_better_acuity_on_eyechart_search(zoom, cli):
     plain = cli("show", run["tools"]["without_tool"]["run"], "--json").run
     assert run["acuity"]["pixels"] < 0.8 * plain["acuity"]["pixels"]
     assert run["tools"]["gain"]["interval"][0] > 0
+    (viewed,) = under_metric([snellen.load(run["id"])], "iou_50")
+    gain = run["metrics"]["iou_50"] - plain["metrics"]["iou_50"]
+    assert tool_use_of(viewed).gain.difference == pytest.approx(gain)

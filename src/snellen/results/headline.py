@@ -51,6 +51,9 @@ def under_metric(runs: Sequence[Run], name: str) -> list[Run]:
         protocol = replace(protocol, metrics=first.setdefault(key, protocol.metrics))
         fields = asdict(replace(run.head, protocol=protocol))
         fields["stored_id"] = run.id
-        return Run(_ViewedHead(**fields), run.results)
+        found = Run(_ViewedHead(**fields), run.results)
+        if run.without_tools:
+            found.without_tools = viewed(run.without_tools, protocol.without_tools())
+        return found
 
     return [viewed(run, protocols[run]) if run in protocols else run for run in runs]
