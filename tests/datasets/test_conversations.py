@@ -12,6 +12,7 @@ import snellen
 from snellen.datasets.own.conversations.last_turns import split_options
 from snellen.datasets.own.table import load_table, read_table
 from snellen.planning.plan import fingerprint
+from tests.support.clips import write_clip
 from tests.support.commands import write_rows
 from tests.support.documents import write_pdf
 from tests.support.hosted import SERVERS
@@ -232,6 +233,23 @@ def test_a_document_goes_into_the_turn_that_marks_it(tmp_path):
     path = write_rows(tmp_path / "val.jsonl", [row | {"pdf": "a.pdf", "image": "red.png"}])
     [turns] = ask(path, prompt="bare")[1]
     assert turns == [("user", "RED", "Hi"), ("assistant", "Hello"), ("user", "See ", "PAGE")]
+
+
+@pytest.mark.parametrize(
+    ("first", "cells"),
+    [
+        ("See <video>", {"videos": ["a.mp4"]}),
+        ("See <image>", {"video": "a.mp4"}),
+        ([text("See "), {"type": "video_url", "video_url": {"url": "a.mp4"}}], {}),
+    ],
+)
+def test_a_video_goes_into_the_turn_that_marks_it(tmp_path, monkeypatch, first, cells):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    write_clip(tmp_path / "a.mp4", 10, 2)
+    row = {"messages": chat("Hi", "Hello", first, "Seen.", "Q?", "gold"), "video_start": 1} | cells
+    [turns] = ask(write_rows(tmp_path / "val.jsonl", [row]), frames=2)[1]
+    assert [turn.count("PAGE") for turn in turns] == [0, 0, 2, 0, 0]
+    assert (turns[2][1], "<" in repr(turns), "Frame at 1" in turns[2][2]) == ("See ", False, True)
 
 
 @pytest.mark.parametrize(

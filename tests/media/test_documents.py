@@ -14,6 +14,7 @@ from snellen.core.pages import canonical_pages, chosen_pages
 from snellen.core.protocol import Protocol
 from snellen.media.documents import MAX_BYTES
 from snellen.media.documents.pdf import Pdf
+from tests.support.clips import write_clip
 from tests.support.commands import write_rows
 from tests.support.documents import shade, write_locked_pdf, write_pdf, write_tiff
 from tests.support.hosted import SERVERS
@@ -177,6 +178,15 @@ def test_examples_count_towards_a_providers_limit(cli, tmp_path):
     with SERVERS["openai"](lambda body: "yes") as server:
         command = ("run", path, "-m", f"openai:m,max_images=2,base_url={server.url}")
         assert (cli(*command).status, cli(*command, "--shots", 1).status) == (0, 2)
+
+
+def test_a_videos_frames_count_towards_a_providers_limit(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    path = quiz(write_clip(tmp_path / "a.mp4", 120, 30), column="video")
+    with SERVERS["anthropic"]() as server:
+        model = f"anthropic:claude-haiku-4-5,base_url={server.url}"
+        refused = cli("run", path, "-m", model, "--frames", 101)
+    assert (refused.status, server.requests, "a.mp4) needs 101" in refused.err) == (2, [], True)
 
 
 def test_a_page_is_rendered_once_for_all_its_questions(tmp_path, monkeypatch):

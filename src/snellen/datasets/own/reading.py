@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from snellen.core.video import VIDEO
 from snellen.core.wording import count
 from snellen.datasets.own.columns import Columns
+from snellen.datasets.own.conversations.messages import attaches
 from snellen.datasets.own.media_columns import (
     media_columns,
     media_kinds,
@@ -44,7 +45,10 @@ def detect_columns(
     media = media_columns(table, _unused(table, columns, (*taken, *labels)), pictures)
     text_only = "images" in fixed and not columns.images
     columns = replace(columns, media={} if text_only else media)
-    if VIDEO in columns.media.values():
+    chats = (
+        [row.value(columns.conversation) for row in table.readable] if columns.conversation else []
+    )
+    if VIDEO in columns.media.values() or any(attaches(cell, VIDEO) for cell in chats):
         free = _unused(table, columns, (*taken, *labels))
         columns = replace(columns, of_video=video_columns(table, free))
     free = _unused(table, columns, (*taken, *labels))

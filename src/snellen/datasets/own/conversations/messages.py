@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -73,6 +74,14 @@ def read_messages(cell: Any) -> list[ChatMessage]:
         except BadRow as error:
             raise BadRow(f"turn {number} {error}") from None
     return messages
+
+
+def attaches(cell: Any, tag: str) -> bool:
+    """Whether a message in the cell has a part of this medium."""
+    with suppress(BadRow):
+        parts = (part for message in read_messages(cell) for part in message.parts)
+        return any(isinstance(part, Attachment) and part.tag == tag for part in parts)
+    return False
 
 
 def _as_list(cell: Any) -> list[Any]:
