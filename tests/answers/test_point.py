@@ -126,7 +126,7 @@ def test_points_in_another_scale_get_advice_and_can_be_read_again(cli, tmp_path)
     assert cli("score", run.id, *flags).run["value"] == 100
 
 
-@pytest.mark.parametrize("kind", ["point"])
+@pytest.mark.parametrize("kind", ["point", None])
 def test_compare_prefers_the_model_that_hits_the_buttons(cli, tmp_path, kind):
     """One misses each small button narrowly. The other hits 70%, and is far off on the rest."""
     data, ids = screens(tmp_path, [[100, 100, 120, 110]] * 40), []
@@ -137,6 +137,9 @@ def test_compare_prefers_the_model_that_hits_the_buttons(cli, tmp_path, kind):
         ids.append(run.id)
     (pair,) = cli("compare", *ids, "--json").json["pairs"]
     assert pair["difference"] == pytest.approx(70)
+    assert pair["metric"] == ("hit" if kind else "centre_inside")
+    reported = cli("report", *ids)
+    assert (reported.status, "centre_inside" in reported.err) == (0, not kind)
 
 
 corners = st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20)), min_size=3, max_size=8)

@@ -138,7 +138,8 @@ OWN_FLAGS = {
     "audit": "benchmark models also_prompt full preset dry_run json",
     "shift": "benchmark models style spe editor dry_run json",
     "show": "run items methods common store json",
-    "score": "run protocol parser scorer metric judge rubric judge_repeats json",
+    "score": "run protocol parser scorer metric judge rubric judge_repeats json "
+    "absolute_tolerance relative_tolerance",
     "check-judge": "run second repeats labels judge json",
     "reflect": "run model judge data max_tokens json",
     "compare": "runs vary metric format store json",

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from snellen.analysis.compare import compare, compare_by_protocol
+from snellen.analysis.points import fair_to_points
 from snellen.api.inputs import to_benchmarks, to_models
 from snellen.api.observers import observed
 from snellen.api.results import CommandResult, Run, run_rows
@@ -74,7 +75,7 @@ def evaluate(
         return runs_result(runs, lambda: view, evaluation.suites, others, baselines=found)
 
     def differences() -> View:
-        comparison = compare_by_protocol(runs) if len(plan.labels) > 1 else None
+        comparison = compare_by_protocol(fair_to_points(runs)) if len(plan.labels) > 1 else None
         return differences_view(comparison, runs) if comparison else []
 
     plain = [Run(evaluation.by_job[job], execution.store) for job in plan.without_tools.values()]

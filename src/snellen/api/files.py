@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from snellen.analysis.points import fair_to_points
 from snellen.api.evaluating import runs_result
 from snellen.api.inputs import PathName, RunName, open_runs, stored_ids
 from snellen.api.results import CommandResult, Run, item_rows, run_rows
@@ -86,9 +87,11 @@ def report(
         raise InputError(f"{folder} is a file, and --figures takes a folder")
     # Asking for the newest run of an empty store raises the error that says it is empty.
     found = open_runs(runs or stored_ids(store) or [None], store)
-    if metric:
-        viewed = zip(under_metric(found, metric), found, strict=True)
-        found = [Run(run, stored.store) for run, stored in viewed]
+    viewed = under_metric(found, metric) if metric else fair_to_points(found)
+    found = [
+        stored if run is stored else Run(run, stored.store)
+        for run, stored in zip(viewed, found, strict=True)
+    ]
     built = build_report(found, Path(store or found[0].store), figures=folder is not None)
     page = built.page.encode()
     save(output, page)

@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 
 from snellen.analysis.compare import compare as compare_runs
 from snellen.analysis.methods import methods as methods_paragraph
+from snellen.analysis.points import fair_to_points
 from snellen.analysis.styles import drops_from
 from snellen.api.evaluating import runs_result
 from snellen.api.inputs import PathName, RunName, as_list, open_run, open_runs
@@ -113,6 +114,7 @@ def compare(
     figure to compare by, in place of the headline.
     """
     opened = open_runs(runs, store)
-    found = compare_runs(under_metric(opened, metric) if metric else opened, as_list(vary))
+    viewed = under_metric(opened, metric) if metric else fair_to_points(opened)
+    found = compare_runs(viewed, as_list(vary))
     rows = partial(tables.records, found.leaderboard)
     return ComparisonResult(asdict(found), partial(comparison_view, found), rows)
