@@ -84,7 +84,7 @@ class GuessingScores(Struct, frozen=True, kw_only=True):
 
 class Findings(Struct, frozen=True, kw_only=True):
     baselines: GuessingScores | None
-    """None where every item asks for a box."""
+    """None where no answer is short, or the headline isn't a share of right answers."""
     models: list[ModelFindings]
     orders: list[Order]
 
@@ -95,8 +95,10 @@ def findings(audited: Audited) -> Findings:
         by_model[run.head.model.id].append((variant, run))
     names = model_names(run for _, run in audited)
     named = {names[model]: runs for model, runs in by_model.items()}
+    base = audited[0][1]
+    of_own_scale = base.lower_is_better or base.protocol.metrics[0].lacking == "worst"
     return Findings(
-        baselines=_baselines(audited[0][1].results),
+        baselines=None if of_own_scale else _baselines(base.results),
         models=[_of_model(name, runs) for name, runs in named.items()],
         orders=[_order(a, b, named[a], named[b]) for a, b in combinations(named, 2)],
     )

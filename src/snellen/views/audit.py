@@ -30,7 +30,14 @@ def variants_view(audited: Audited, found: Findings, skipped: Mapping[str, str])
             )
             for n, (variant, run) in enumerate(own)
         ]
-        header = ("factor", "variant", base.metric, "95% interval", "protocol", "")
+        header = (
+            "factor",
+            "variant",
+            base.protocol.metrics[0].label,
+            "95% interval",
+            "protocol",
+            "",
+        )
         details = [(f"{title:<16}", text) for title, text in _details(each, base.id)]
         yield f"{each.model} on {base.benchmark}, {count(base.counts['items'], 'item')}"
         yield from ("", Table(header, rows, "..br"), "", Table((), details), "")
