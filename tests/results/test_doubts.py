@@ -14,8 +14,7 @@ def run(cli, tmp_path):
 
 
 def test_doubtful_replies_are_counted_with_how_far_a_judge_could_move_the_score(cli, run, tmp_path):
-    shown = cli("show", run.id, "--json").json
-    summary = shown["runs"][0] if "runs" in shown else shown
+    summary = cli("show", run.id, "--json").run
     assert (summary["value"], summary["doubtful"]) == (25, {"replies": 2, "bounds": [25, 75]})
     assert [item.get("doubtful", False) for item in run.items] == [False, False, True, True]
     assert cli("show", run.id, "--items").out.count("answered, doubtful") == 2
@@ -32,7 +31,6 @@ def test_a_judge_can_take_only_the_doubtful_replies(run):
         seen.append(prompt)
         return "Verdict: right" if "schnellste" in prompt else "Verdict: wrong"
 
-    judged = snellen.score(run.id, judge=judge, rubric="doubtful")
-    judged = judged.runs[0] if hasattr(judged, "runs") else judged
+    (judged,) = snellen.score(run.id, judge=judge, rubric="doubtful").runs
     assert [item["score"] for item in judged.items] == [1, 0, 0, 1]
     assert (len(seen), judged.doubtful, judged.metrics["match"]) == (2, None, 25)

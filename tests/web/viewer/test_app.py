@@ -134,3 +134,11 @@ def test_a_score_is_rounded_as_the_command_line_rounds_it(ask, run, tmp_path):
     made = run(write_rows(tmp_path / "ties.jsonl", rows), lambda p, i: "yes")
     assert made.value == 31.25
     assert ask(f"/api/summaries?runs={made.id}")[0]["figure"] == ["31.2", "[14.2, 55.6]"]
+
+
+def test_doubtful_replies_are_counted_and_can_be_filtered(ask, run, tmp_path):
+    rows = [{"id": reply, "question": reply, "answer": "Kite"} for reply in ("Kites", "Wren")]
+    made = run(write_rows(tmp_path / "names.jsonl", rows), lambda p, i: p.split()[0])
+    found = ask(f"/api/items?runs={made.id}&doubtful=1")
+    assert [row["id"] for row in found["rows"]] == ["Kites"]
+    assert "between 0.0 and 50.0" in found["runs"][0]["doubts"][0]
