@@ -98,7 +98,7 @@ def _count(text: SeededRandom, hidden: SeededRandom, right: int) -> Clip:
         f"How many times does the {_name(thing)} jump to another place?",
         tuple(map(str, options)),
         160,
-        _held([((thing, *place),) for place in places]),
+        _held([((thing, x, y),) for x, y in places]),
     )
 
 
@@ -131,16 +131,18 @@ def paint(scene: Scene, size: int) -> PIL.Image.Image:
 @lru_cache(maxsize=32)
 def _mp4(seed: int, n: int) -> bytes:
     import av
+    import numpy as np
 
     clip, file = plan(seed, n)[2], BytesIO()
-    pictures = {scene: paint(scene, clip.size) for scene in set(clip.scenes)}
+    pictures = {scene: np.asarray(paint(scene, clip.size)) for scene in set(clip.scenes)}
     with av.open(file, "w", format="mp4") as container:
         # Lossless, so that the frames don't depend on the encoder's version.
         options = {"qp": "0", "preset": "ultrafast", "threads": "1"}
         stream = container.add_stream("libx264", rate=RATE, options=options)
         stream.width, stream.height, stream.pix_fmt = SIDE, SIDE, "yuv420p"
         for scene in clip.scenes:
-            container.mux(stream.encode(av.VideoFrame.from_image(pictures[scene])))
+            frame = av.VideoFrame.from_ndarray(pictures[scene], format="rgb24")
+            container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return file.getvalue()
 
