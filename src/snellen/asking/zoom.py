@@ -131,7 +131,9 @@ class _Zoomer:
         schema = {"type": "object", "properties": properties, "required": ["bbox"]}
         return Tool(NAME, _text("description"), schema)
 
-    def answer(self, call: ToolCall, reply: Reply, step: int) -> tuple[Zoom, tuple[str, Image]]:
+    def answer(
+        self, call: ToolCall, reply: Reply, step: int
+    ) -> tuple[Zoom, tuple[str | Image, ...]]:
         """Return the record and the result of a call. Raises `BadCall`."""
         arguments, count = _arguments(call), len(self._shown)
         number = arguments.get("image") if count > 1 else None
