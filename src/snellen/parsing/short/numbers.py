@@ -237,8 +237,8 @@ def _fraction(match: re.Match[str]) -> str | None:
     if match["parts"]:
         return str(_spelled_fraction(match["parts"]))
     top, bottom = (
-        match["pair"]
-        or (match["vulgar"] and unicodedata.normalize("NFKC", match["vulgar"]).split("⁄"))
+        list(match["pair"] or "")
+        or re.findall("[0-9]+", unicodedata.normalize("NFKC", match["vulgar"] or ""))
         or (match["top"] or match["over"], match["bottom"] or match["under"])
     )
     whole = int(match["whole"] or 0)
