@@ -40,7 +40,9 @@ class Watcher:
 
         rows = [row if isinstance(row, dict) else {"video": str(row)} for row in rows]
         path = self.folder / "items.jsonl"
-        path.write_text("\n".join(json.dumps(QUESTION | row) for row in rows))
+        path.write_text(
+            "\n".join(json.dumps(row if "messages" in row else QUESTION | row) for row in rows)
+        )
         options = {"id": "v1", "fresh": True, "store": self.folder / "store"} | options
         self.last = snellen.run(path, model, **options)
         return self.last
@@ -180,6 +182,12 @@ def test_a_row_has_its_own_start_and_end(watcher, clip):
         watcher.run(row | {"start": "soon"})
 
 
+def test_a_conversations_video_has_its_rows_start_and_end(watcher, clip):
+    parts = [{"type": "video", "video": str(clip)}, {"type": "text", "text": "What happens?"}]
+    row = {"messages": [{"role": "user", "content": parts}], "start": 2, "end": 6}
+    assert watcher.numbers(row, frames=3) == [60, 120, 180]
+
+
 def test_shuffled_frames_keep_their_labels_in_order(watcher, clip):
     ordered, times = watcher.numbers(clip), watcher.times
     shuffled = watcher.numbers(clip, motion="shuffled")
@@ -213,6 +221,8 @@ def test_subtitles_are_those_on_screen_at_the_frames(watcher, tmp_path):
     (tmp_path / "b.vtt").write_text("WEBVTT\n\n00:00.500 --> 00:01.500\nÉté\n", "utf-16")
     watcher.run({"video": "a.mp4", "subtitles": "b.vtt"}, frames=3, subtitles=True)
     assert "Subtitles:\n[0.5 s] Été\n\n" in watcher.calls[-1][0]
+    watcher.run({"video": "a.mp4", "subtitles": "00:00.0 --> 00:01.0\nHi"}, subtitles=True)
+    assert "[0 s] Hi" in watcher.calls[-1][0]
     watcher.run({"video": "a.mp4", "subtitles": "gone.vtt"}, subtitles=True)
     assert "gone.vtt: no such file" in watcher.errors[0]
 

@@ -48,8 +48,11 @@ def _seconds(row: Row, column: str | None) -> float | None:
 
 
 def _subtitles(video: Medium, row: Row, column: str | None) -> Medium | None:
-    """The file that the row names, or else one beside the video with the same name."""
-    if column and row.text(column, "").strip().lower().endswith(SUFFIXES):
+    """Return the cell's text or file, or else the file beside the video with the same name."""
+    text = row.text(column, "").strip() if column else ""
+    if "-->" in text:
+        return Medium("subtitles", f"{row.where}, {column}", text.encode)
+    if column and text.lower() not in ("", "nan", "[]"):
         named = row.images(column)[0]
         return Medium("subtitles", named.name, named.read)
     beside = [video.path.with_suffix(suffix) for suffix in SUFFIXES] if video.path else []

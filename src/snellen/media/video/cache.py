@@ -56,6 +56,8 @@ def read_index(file: Medium) -> VideoIndex:
         file.read()
         raise ValueError("it can't be read")
     path = _folder(file) / "index.json"
+    with suppress(OSError, msgspec.DecodeError):  # Without waiting for a decoder that has the lock.
+        return _load_index(path)
     with _locks[path.parent]:
         with suppress(OSError, msgspec.DecodeError):
             return _load_index(path)

@@ -11,8 +11,9 @@ import os
 import signal
 import struct
 import sys
+import time
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,7 @@ class OpenVideo:
         streams = [each for each in self.container.streams.video if not each.disposition & cover]
         if not streams:
             raise ValueError("it has no video track")
-        self.stream = streams[0]
+        self.stream: Any = streams[0]
         if self.stream.codec_context is None:
             raise ValueError("FFmpeg has no decoder for its codec")
         _check_size(self.stream.width, self.stream.height)
@@ -70,11 +71,16 @@ class OpenVideo:
         self.format = self.container.format.name.partition(",")[0]
         self.progress = progress
 
-    def decode(self) -> Iterator[Any]:
-        for count, frame in enumerate(self.container.decode(self.stream)):
-            if count % 8 == 0:
+    def decode(self, wanted: Collection[int] = ()) -> Iterator[Any]:
+        """Given the `wanted` time stamps, other frames are skipped if no frame refers to them."""
+        context, reported = self.stream.codec_context, time.monotonic()
+        for packet in self.container.demux(self.stream):
+            if wanted:
+                context.skip_frame = "DEFAULT" if packet.pts in wanted else "NONREF"
+            yield from packet.decode()
+            if time.monotonic() - reported > 1:
                 self.progress()
-            yield frame
+                reported = time.monotonic()
 
 
 def index(path: str, progress: Progress) -> dict[str, Any]:
@@ -109,23 +115,26 @@ def _distinct(stamps: list[Any]) -> bool:
 
 def _packet_stamps(video: OpenVideo) -> tuple[list[Any], list[int]]:
     """Return the time stamps of all frames and of the key frames. Raises if the file is cut off."""
-    stamps, keys, last = [], [], {}
+    stamps: list[Any] = []
+    keys: list[int] = []
+    last: dict[int, int] = {}
+    own_track = video.stream.index
     for count, packet in enumerate(video.container.demux()):
         if count % 1000 == 0:
             video.progress()
         if not packet.size:
             continue
-        if packet.pts is not None:
-            track = packet.stream_index
-            last[track] = max(last.get(track, 0), packet.pts + (packet.duration or 0))
-        if packet.stream_index != video.stream.index:
+        stamp, track = packet.pts, packet.stream_index
+        if stamp is not None and stamp >= last.get(track, 0) - (length := packet.duration or 0):
+            last[track] = stamp + length
+        if track != own_track:
             continue
         if packet.is_corrupt:
             raise ValueError(f"it is cut off or damaged after {len(stamps):,} frames")
-        if packet.is_keyframe and packet.pts is not None:
-            keys.append(packet.pts)
+        if packet.is_keyframe and stamp is not None:
+            keys.append(stamp)
         if not packet.is_discard:  # An edit list hides these.
-            stamps.append(packet.pts)
+            stamps.append(stamp)
         if len(stamps) > MAX_FRAMES_IN_FILE:
             raise ValueError(f"it is over the limit of {MAX_FRAMES_IN_FILE:,} frames")
     _check_length(video, last)
@@ -186,7 +195,7 @@ def _by_seeking(video: OpenVideo, stamps: list[int], keys: list[int]) -> Iterato
         for start in (keys[key], keys[max(0, key - 1)]):
             if found is None or found.pts != stamp:
                 video.container.seek(start, stream=video.stream)
-                frames = _undamaged(video.decode(), since=keys[key])
+                frames = _undamaged(video.decode(frozenset(stamps)), since=keys[key])
                 try:
                     found = next_from(stamp)
                 except av.FFmpegError:

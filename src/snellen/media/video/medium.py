@@ -86,7 +86,8 @@ def _subtitles(cues: Sequence[Cue]) -> list[str]:
 
 
 def resolve(protocol: Protocol) -> Protocol:
-    _require_av()
+    if "blind" not in protocol.treatments:
+        _require_av()
     if protocol.fps == 0:
         raise InputError("--fps must be more than 0")
     if protocol.video_end is not None and protocol.video_end <= protocol.video_start:

@@ -186,7 +186,10 @@ class HostedModel(ABC):
         `spent` is the usage of earlier tries. It is added to the reply, or to the failure.
         """
         images, asked = request.images, request.max_tokens or ASSUMED_MAX_TOKENS
-        pictures, image_notes = self._fitter.fit(images)
+        if len(images) > 2:  # Frames and pages may still have to be decoded, which takes long.
+            pictures, image_notes = await asyncio.to_thread(self._fitter.fit, images)
+        else:
+            pictures, image_notes = self._fitter.fit(images)
         limit = rejected = asked
         overflow: Overflow | None = None
         while True:
