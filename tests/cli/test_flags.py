@@ -113,6 +113,8 @@ SETTINGS = {
 CALL_FLAGS = {
     "store": None,
     "quiet": None,
+    "name": ["--name", "mine"],
+    "tag": ["--tag", "step=1"],
     "concurrency": ["--concurrency", 2],
     "batch_size": ["--batch-size", 2],
     "fresh": ["--fresh"],
@@ -123,14 +125,15 @@ CALL_FLAGS = {
     "ray": ["--ray", "127.0.0.1:1"],
     "shard": ["--shard", "0/2"],
 }
-_OF_ANY_RUN = {"concurrency", "fresh", "ask_again", "workers", "ray", "shard"}
+_NAMING = {"name", "tag"}
+_OF_ANY_RUN = {"concurrency", "fresh", "ask_again", "workers", "ray", "shard", *_NAMING}
 CALLING = {
     # A command with a callable for its model or judge, and the flags that then apply.
     "run": (["run", "text.jsonl", "-m", QUERY], _OF_ANY_RUN),
     "audit": (["audit", "text.jsonl", "-m", QUERY], _OF_ANY_RUN),
     "shift": (["shift", "quiz.jsonl", "-m", QUERY, "--style", "blur"], _OF_ANY_RUN),
-    "score": (["score", "RUN"], set()),
-    "score with a judge": (["score", "RUN", "--judge", JUDGE], {"concurrency", "fresh"}),
+    "score": (["score", "RUN"], _NAMING),
+    "score with a judge": (["score", "RUN", "--judge", JUDGE], {"concurrency", "fresh", *_NAMING}),
     "check-judge": (
         ["check-judge", "RUN", "--repeats", 2, "--judge", JUDGE],
         {"concurrency", "fresh"},

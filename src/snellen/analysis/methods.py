@@ -28,7 +28,8 @@ def methods(run: Run) -> str:
     sample = f", a seeded sample (seed {protocol.seed})" if sampled else ""
     has_images = any(result.case.item.all_media for result in run.results)
     sentences = [
-        f"We evaluated {run.model} on {count(run.counts['items'], 'item')} of {run.benchmark}"
+        f"We evaluated {run.head.model.label} on {count(run.counts['items'], 'item')} "
+        f"of {run.benchmark}"
         f"{' (' + '; '.join(about) + ')' if about else ''}{sample}, with Snellen "
         f"{head.versions.get('snellen', '')} under protocol {protocol.id} ({protocol.name}).",
         *_how_asked(protocol, notes, has_images),

@@ -17,12 +17,13 @@ from snellen.datasets.cells import is_turns
 from snellen.running.evaluate import BenchmarkName
 from snellen.running.models import ModelWithId, is_loaded_pair
 from snellen.running.stored import load_run
+from snellen.store.names import find_runs
 from snellen.store.pictures import stored_picture
 from snellen.store.runs import list_heads
 
 PathName = str | os.PathLike[str]
 RunName = Run | CommandResult | str
-"""A run, a result that has runs, or the start of a run's id."""
+"""A run, a result that has runs, the start of a run's id, or a model's name."""
 
 
 def to_benchmarks(given: Any, store: Path | None) -> list[BenchmarkName]:
@@ -117,7 +118,7 @@ def open_runs(given: Iterable[Any], store: PathName | None) -> list[Run]:
             runs.append(each)
         elif each is None or isinstance(each, str):
             folder = Path(store or DEFAULT_STORE)
-            runs.append(Run(load_run(folder, each), folder))
+            runs += [open_found(folder, *found) for found in find_runs(folder, each)]
         elif isinstance(listed := getattr(each, "runs", each), list | tuple) and listed:
             runs += open_runs(listed, store)
         else:
@@ -125,11 +126,19 @@ def open_runs(given: Iterable[Any], store: PathName | None) -> list[Run]:
     return runs
 
 
+def open_found(store: Path, run_id: str, name: str | None) -> Run:
+    """Open a run that shows the name by which it was found."""
+    run = Run(load_run(store, run_id), store)
+    run.model = name or run.model
+    return run
+
+
 def open_run(given: RunName | None, store: PathName | None) -> tuple[Run, Path]:
     """Return one run and the store to use, which by default is the one that the run came from."""
     run, *more = open_runs([given], store)
     if more:
-        raise InputError(f"this takes one run, and {len(more) + 1} are given")
+        picks = ", ".join(f"{each.model}@{each.benchmark}" for each in (run, *more))
+        raise InputError(f"this takes one run, and {len(more) + 1} are given. Pick one: {picks}")
     return run, Path(store or run.store)
 
 

@@ -7,6 +7,7 @@ from snellen.calls.caller import Caller
 from snellen.calls.memory import MemoryScheduler
 from snellen.calls.team_caller import TeamCaller
 from snellen.core.model import Model
+from snellen.core.naming import Naming
 from snellen.core.options import Execution
 from snellen.core.team import Team
 
@@ -19,6 +20,8 @@ class Callers:
         self.memory = MemoryScheduler()
         self.not_before: dict[str, float] = {}
         """By key, for `--ask-again`: older replies aren't reused."""
+        self.namings: dict[str, Naming] = {}
+        """By model id, the names and tags that its runs get."""
         self._by_id: dict[str, Caller] = {}
 
     def of(self, model: Model) -> Caller:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, get_args, get_origin
 
 from snellen.core.errors import InputError, unknown_name
+from snellen.core.naming import Naming
 from snellen.core.protocol import SETTINGS
 from snellen.core.result import STATUSES
 from snellen.core.setting import Setting
@@ -68,6 +69,10 @@ class Execution:
 
     store: Path = DEFAULT_STORE
     """The folder of recorded calls and runs."""
+    name: str | None = None
+    """Your name for the model. Results show it, and commands take it in place of a run's id."""
+    tag: tuple[str, ...] = ()
+    """KEY=VALUE, kept with the runs, such as step=500. May be repeated."""
     concurrency: int | None = None
     """The most requests in flight for each model (default: found by itself)."""
     batch_size: int | None = None
@@ -94,6 +99,7 @@ class Execution:
             _check(Setting(flag=name, field_type=int, least=1), getattr(self, name))
         _check(Setting(flag="budget", field_type=float, least=0), self.budget)
         _check_switches(self)
+        Naming.now(self.name, self.tag)  # Checks them before any work is done.
         for status in self.ask_again:
             if status not in STATUSES:
                 raise unknown_name("status for --ask-again:", str(status), STATUSES)
@@ -127,6 +133,9 @@ def from_keywords(keywords: dict[str, Any]) -> tuple[Options, Execution]:
     known = {each.name: (kind, each.type) for kind in (Options, Execution) for each in fields(kind)}
     given: dict[type, dict[str, Any]] = {Options: {}, Execution: {}}
     for name, value in keywords.items():
+        if name in ("tag", "tags"):
+            given[Execution]["tag"] = given[Execution].get("tag", ()) + tag_flags(value)
+            continue
         if name not in known:
             raise unknown_name("option", name, known)
         if value is not None:
@@ -146,6 +155,13 @@ def _as_type(value: Any, wanted: Any) -> Any:
 
 def _one_or_many(names: Any) -> tuple[Any, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
+
+
+def tag_flags(given: Any) -> tuple[str, ...]:
+    """From the flag's text, a list of those, or a dict."""
+    if isinstance(given, Mapping):
+        return tuple(f"{key}={'' if value is None else value}" for key, value in given.items())
+    return _one_or_many(given or ())
 
 
 def _where_flags(given: Any) -> tuple[str, ...]:

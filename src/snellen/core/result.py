@@ -117,6 +117,14 @@ class RunHead(Struct, frozen=True, kw_only=True):
     stopped: str | None = None
     """Why the run ended before every item was asked."""
     warnings: tuple[str, ...] = ()
+    names: dict[str, float] = {}
+    """Each name that the user has given the model, with the Unix time at which it was given."""
+    tags: dict[str, str] = {}
+
+    @property
+    def model_name(self) -> str:
+        """How results name the model: by the user's latest name for it, or else by its label."""
+        return max(self.names, key=self.names.__getitem__, default=self.model.label)
 
     @property
     def id(self) -> str:

@@ -16,12 +16,12 @@ from snellen.core.options import Execution, Options
 from snellen.core.wording import count
 from snellen.experiments.variants import PRESETS, Variant, style_variants, variants_for
 from snellen.planning.plan import Plan, Planner
-from snellen.running.config import read_config
 from snellen.running.evaluate import BenchmarkName, to_benchmark
 from snellen.running.execute import by_caller, calls_needed, distinct
 from snellen.running.fresh import keep_finished
 from snellen.running.job import Job
-from snellen.running.models import to_judge, to_model
+from snellen.running.models import to_judge
+from snellen.running.named_models import open_models
 from snellen.running.unused_flags import warn_of_unused, warn_of_unused_in_run
 from snellen.store.experiments import write_manifest
 
@@ -88,10 +88,9 @@ def plan_audit(
         raise unknown_name("preset", preset, PRESETS)
 
     plans, skipped = _plans(planner, options, variants + style_variants(variants[0], styles))
-    config = read_config()
     jobs: dict[Job, Variant] = {}
-    callers, lineup = Callers(execution), [to_model(m, execution, config) for m in models]
-    for model in distinct(lineup, [plan for _, plan in plans]):
+    callers = Callers(execution)
+    for model in distinct(open_models(models, callers), [plan for _, plan in plans]):
         for variant, plan in plans:
             if plan.protocol.method in model.card.methods or variant.factor == "base":
                 jobs[Job(plan, model, callers)] = variant

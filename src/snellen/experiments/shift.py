@@ -22,7 +22,8 @@ from snellen.running.editing import EditedJob, Editor
 from snellen.running.evaluate import BenchmarkName, to_benchmark
 from snellen.running.execute import distinct
 from snellen.running.job import Job
-from snellen.running.models import to_judge, to_model, to_spec
+from snellen.running.models import to_judge, to_spec
+from snellen.running.named_models import open_models
 from snellen.running.unused_flags import warn_of_unused, warn_of_unused_in_run
 from snellen.scoring.verdicts import covers
 from snellen.store.experiments import write_manifest
@@ -88,7 +89,7 @@ def plan_shift(
         callers.of(painter)  # It refuses a budget that can't be kept, before any call.
     settings = {
         (EditedJob if plan.protocol.editor else Job)(plan, model, callers): setting
-        for model in distinct([to_model(m, execution, config) for m in models], [base])
+        for model in distinct(open_models(models, callers), [base])
         for setting, plan in plans.items()
     }
     warn_of_unused(options, list(settings))

@@ -34,7 +34,8 @@ class Run:
         self.results = results
         self.id: str = head.id
         self.benchmark: str = head.protocol.benchmark
-        self.model: str = head.model.label
+        self.model: str = head.model_name
+        self.tags: dict[str, str] = dict(head.tags)
         self.protocol: Protocol = head.protocol
         self.metric: str = head.protocol.metrics[0].name
         self.lower_is_better: bool = head.protocol.metrics[0].lower_is_better
@@ -127,6 +128,8 @@ class Run:
             "id": self.id,
             "benchmark": self.benchmark,
             "model": self.model,
+            "label": head.model.label,
+            "tags": self.tags,
             **({"box": head.box.name} if head.box else {}),
             "protocol": {"id": self.protocol.id, **spelled_out(self.protocol)},
             "metric": self.metric,

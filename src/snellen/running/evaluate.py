@@ -14,6 +14,7 @@ from snellen.benchmarks.benchmark import Benchmark
 from snellen.benchmarks.catalogue import benchmark_names, built_in_of
 from snellen.benchmarks.names import find_by_any_name, usual_name
 from snellen.benchmarks.suites import Suite, built_in_suites
+from snellen.calls.callers import Callers
 from snellen.core.errors import InputError
 from snellen.core.options import Execution, Options
 from snellen.planning.plan import Plan, Planner
@@ -23,7 +24,8 @@ from snellen.results.suite_scores import SuiteScore, score_suite
 from snellen.running.config import Config, read_config
 from snellen.running.execute import execute, make_jobs
 from snellen.running.job import Job
-from snellen.running.models import to_judge, to_model
+from snellen.running.models import to_judge
+from snellen.running.named_models import open_models
 from snellen.running.unused_flags import Unused, warn_of, warn_of_unused, warn_of_unused_in_run
 from snellen.store.experiments import write_manifest
 
@@ -126,16 +128,15 @@ def prepare(
     if not plans:
         raise InputError("none of the suite's benchmarks can be run")
     plans = _with_distinct_names(plans)
-    config = read_config()
-    opened = [to_model(model, execution, config) for model in models]
-    jobs = make_jobs(list(plans.values()), opened, execution)
+    callers = Callers(execution)
+    jobs = make_jobs(list(plans.values()), open_models(models, callers), callers)
     by_name = {name: [job for job in jobs if job.plan is plan] for name, plan in plans.items()}
     for name, own_jobs in by_name.items():
         own = dataclasses.replace(taken[name], seed=None) if shuffled else taken[name]
         warn_of_unused(own, own_jobs)
     warn_of(options, _unused_by_all([taken[name] for name in plans]))
     warn_of_unused_in_run(execution, jobs)
-    labels = [job.caller.card.label for job in next(iter(by_name.values()))]
+    labels = [job.model_name for job in next(iter(by_name.values()))]
     without_tools = {job: job.without_tools() for job in jobs if job.plan.protocol.tools}
     return EvaluationPlan(by_name, suites, not_run, labels, without_tools)
 

@@ -15,7 +15,6 @@ from snellen.calls.tasks import block_on, together
 from snellen.calls.team_caller import first_calls
 from snellen.core.errors import InputError
 from snellen.core.model import Guarded, Model
-from snellen.core.options import Execution
 from snellen.core.result import Attempt
 from snellen.core.team import Team
 from snellen.planning.plan import Plan
@@ -36,9 +35,9 @@ PendingAttempt = tuple[Job, int, int]
 """A job, an item's position, and the repeat's number."""
 
 
-def make_jobs(plans: Sequence[Plan], models: Iterable[Model], execution: Execution) -> list[Job]:
+def make_jobs(plans: Sequence[Plan], models: Iterable[Model], callers: Callers) -> list[Job]:
     """A job for each plan and each distinct model."""
-    callers, unique = Callers(execution), distinct(models, plans)
+    unique = distinct(models, plans)
     return [Job(plan, model, callers) for plan in plans for model in unique]
 
 
@@ -250,7 +249,7 @@ async def _ask_all(jobs: Sequence[Job]) -> None:
             if _take_turns(earlier, caller):
                 await done[earlier].wait()
         attempts = _in_asking_order(own)
-        with reporting(caller.card.label, len(attempts)) as report:
+        with reporting(own[0].model_name, len(attempts)) as report:
             await ask_attempts(attempts, report)
         for leaf in (leaf for job in own for leaf in _leaf_callers(job)):
             users[leaf] -= 1

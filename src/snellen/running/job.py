@@ -19,6 +19,7 @@ from snellen.calls.tally import Tally
 from snellen.core.call import Request
 from snellen.core.errors import InputError, ModelStopped
 from snellen.core.model import Model, ModelCard
+from snellen.core.naming import Naming
 from snellen.core.result import MISSING, Attempt, Result, RunHead
 from snellen.core.video import VIDEO
 from snellen.planning.plan import Plan
@@ -63,6 +64,8 @@ class Job:
         self.id = self._head.id
         self.earlier = read_head(callers.execution.store, self.id)
         """This run as the last command left it."""
+        naming = callers.namings.get(model.card.id) or Naming.now(None, callers.execution.tag)
+        self._head = naming.onto(self._head, self.earlier)
         self.tally = Tally(
             self.unfinished_fresh_since or (callers.began if callers.execution.fresh else None)
         )
@@ -70,6 +73,10 @@ class Job:
         if plan.judge is not None:
             self.judge = Judge(plan.protocol, callers.of(plan.judge), self.tally)
         self.attempts = [self._from_record(index) for index in range(len(plan.cases))]
+
+    @property
+    def model_name(self) -> str:
+        return self._head.model_name
 
     @property
     def unfinished_fresh_since(self) -> float | None:
@@ -186,7 +193,7 @@ class Job:
         for kind in () if any(self.pending()) else kinds_in(self._cases):
             own = [result for result in results if result.case.kind == kind.name]
             if advice := kind.advice(own, head.protocol, head.id):
-                log.warning("%s: %s", head.model.label, advice)
+                log.warning("%s: %s", head.model_name, advice)
                 head = replace(head, warnings=(*head.warnings, advice))
         write_run(self.callers.execution.store, head, results)
         return head, results

@@ -22,8 +22,8 @@ def to_model(given: Any, execution: Execution, config: Config) -> Model:
     """`given` is text, a callable, a pair of a transformers model and its processor, or a Model."""
     given, model_id = given if isinstance(given, ModelWithId) else (given, None)
     options = {"batch_size": execution.batch_size} if execution.batch_size else {}
-    if isinstance(given, str):
-        spec = to_spec(given, config)
+    if isinstance(given, str | ModelSpec):
+        spec = to_spec(given, config) if isinstance(given, str) else given
         named = {"id": model_id} if model_id else {}
         settings = options | spec.options | named
         box = settings.pop("box", None)

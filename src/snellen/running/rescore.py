@@ -17,9 +17,10 @@ from snellen.calls.callers import Callers
 from snellen.calls.tally import Tally
 from snellen.core.errors import InputError
 from snellen.core.item import Case
+from snellen.core.naming import Naming
 from snellen.core.options import Execution, Options, given_flags
 from snellen.core.protocol import TOLERANCES, Metric, Protocol, Rubric
-from snellen.core.result import MISSING, Attempt, Result
+from snellen.core.result import MISSING, Attempt, Result, RunHead
 from snellen.datasets.own.mapping import Mapping, read_mapping
 from snellen.planning.headline import with_chosen_headline
 from snellen.planning.kinds import with_kinds
@@ -96,7 +97,7 @@ def _scored_again(run: Run, options: Options, execution: Execution) -> Run:
         results = _judged(results, judge, Assessor(protocol, own_scorer))
         stopped = judge.stopped
     head = replace(
-        tally.onto(head),
+        tally.onto(_named_anew(head, execution)),
         protocol=protocol,
         started=time.time(),
         versions=versions(),
@@ -113,6 +114,12 @@ def _scored_again(run: Run, options: Options, execution: Execution) -> Run:
     return report_run(Run(head, results))
 
 
+def _named_anew(head: RunHead, execution: Execution) -> RunHead:
+    """The new run has the old one's name and tags, unless the command gives others."""
+    name = execution.name or (head.model_name if head.names else None)
+    return Naming.now(name, execution.tag).onto(replace(head, names={}))
+
+
 def _with_headline(
     protocol: Protocol, name: str | None, own_scorer: Score | None, results: Sequence[Result]
 ) -> Protocol:
@@ -125,7 +132,8 @@ def _with_metric(run: Run, name: str, execution: Execution) -> Run:
     warn_of_unused_in_judging(execution, [])
     protocol = _with_headline(run.protocol, name, None, run.results)
     reused = run.head.made + run.head.reused
-    head = replace(run.head, protocol=protocol, started=time.time(), made=0, reused=reused)
+    head = _named_anew(run.head, execution)
+    head = replace(head, protocol=protocol, started=time.time(), made=0, reused=reused)
     write_run(execution.store, head, run.results)
     return report_run(Run(head, run.results))
 

@@ -61,7 +61,14 @@ def warn_of_unused_in_judging(
     warn_of(execution, iter(reasons.items()))
 
 
+def warn_of_unused_names(execution: Execution) -> None:
+    """For a command that makes no run."""
+    why = "no run is made. See `snellen rename` and `snellen tag`"
+    warn_of(execution, ((name, why) for name in ("name", "tag")))
+
+
 def warn_of_unused_in_reflecting(execution: Execution, models: Sequence[Model]) -> None:
+    warn_of_unused_names(execution)
     again = [("ask_again", "it is for a run's items; --fresh asks for reflections again")]
     warn_of(execution, chain(again, _unused_by_models(models)))
 

@@ -81,5 +81,8 @@ def find_run(store: Path, name: str | None, warn: Callable[[str], Any]) -> str:
     if len(matching) > 1:
         raise InputError(f'"{name}" could be any of the runs {", ".join(matching)}')
     if not matching:
-        raise InputError(f'{store} has no run "{name}". `snellen list runs` shows what it has.')
+        raise InputError(
+            f'{store} has no run "{name}", and no model of that name. '
+            "`snellen list runs` shows what it has."
+        )
     return matching[0]

@@ -130,7 +130,7 @@ def _treatment(protocol: Protocol) -> str:
 
 def _run(answer: Answer, shown: Case, pictures: Pictures) -> Plain:
     head, result = answer.head, answer.result
-    run: Plain = {"id": head.id, "name": answer.name or head.model.label}
+    run: Plain = {"id": head.id, "name": answer.name or head.model_name}
     if result is None:
         return run
     case, protocol = result.case, head.protocol

@@ -135,7 +135,7 @@ def described(head: RunHead, stamp: str) -> Plain:
         "id": head.id,
         "stamp": stamp,
         "benchmark": protocol.benchmark,
-        "model": head.model.label,
+        "model": head.model_name,
         "protocol": protocol.id,
         "traits": traits(protocol),
         "items": protocol.data.items,
