@@ -11,6 +11,7 @@ from snellen.core.item import Case, Dataset
 from snellen.core.protocol import Metric, Prompt, Protocol
 from snellen.datasets.own.mapping import Sections, SubmissionFile
 from snellen.datasets.row import Table
+from snellen.datasets.sources.data_files import fetch_files
 
 STANDARD_MAX_TOKENS = 8192
 """The standard token limit: high, so that a reasoning model gets to its answer."""
@@ -88,5 +89,7 @@ class Benchmark(Struct, frozen=True, kw_only=True):
 
         with whole_splits():
             if self.example_split:
-                self.load(Wanted(split=self.example_split))
-            return self.load(Wanted(split=split or next(iter(self.splits), None)))
+                fetch_files(self.load(Wanted(split=self.example_split)).cases)
+            dataset = self.load(Wanted(split=split or next(iter(self.splits), None)))
+        fetch_files(dataset.cases)
+        return dataset

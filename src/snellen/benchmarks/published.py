@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from snellen.benchmarks import fields
 from snellen.benchmarks.benchmark import Wanted
+from snellen.benchmarks.labelled import split_question, without_labels
+from snellen.benchmarks.named_files import files_of, named_media
 from snellen.core.errors import InputError
 from snellen.core.item import IMAGE_MARKER, LETTERS, Case, Dataset, Item, Problem
 from snellen.datasets.answers import gold_letter
@@ -46,7 +48,13 @@ class Published(Struct, frozen=True):
                 f'{table.source}: it has no row of the split "{split}". Check --split and '
                 "--shots, or pass a folder that has a file named after each split."
             )
-        dataset = self._collect(table, rows, wanted, self.to_case)
+        files = files_of(table, local)
+
+        def with_files(row: Row) -> Case | None:
+            row.files = files
+            return self.to_case(row)
+
+        dataset = self._collect(table, rows, wanted, with_files)
         unscored = [
             Problem(case.where, "it has no answer, so it isn't scored", fatal=False)
             for case in dataset.cases
@@ -57,7 +65,7 @@ class Published(Struct, frozen=True):
     def read_results(self, table: Table, wanted: Wanted) -> Dataset:
         def without_images(row: Row) -> Case | None:
             case = self.to_case(row)
-            return case and replace(case, item=replace(case.item, images=()))
+            return case and replace(case, item=replace(case.item, images=(), media=()))
 
         rows = _rows_of_split(table, wanted.split or "") or list(table.rows)
         dataset = self._collect(table, rows, wanted, without_images)
@@ -101,11 +109,19 @@ def mapped_case(mapping: Mapping, row: Row) -> Case:
 
     columns = mapping.columns
     slots = {"hint": columns.hint, **(columns.slots or {})}
+    question, options = text(columns.question or "question"), _options(row, columns.options or ())
+    if mapping.labelled_options:
+        question, options = (
+            (question, without_labels(options)) if options else split_question(question)
+        )
+    images, media = named_media(row, mapping.files)
     item = Item(
         id=text(columns.id) or fields.row_id(row, first=mapping.first_id),
-        question=text(columns.question or "question"),
-        images=row.images(*(_filled(row, names) for names in several(columns.images or ()))),
-        options=_options(row, columns.options or ()),
+        question=question,
+        images=row.images(*(_filled(row, names) for names in several(columns.images or ())))
+        + images,
+        media=media,
+        options=options,
         slots=fields.slots(**{slot: text(names) for slot, names in slots.items()}),
         groups=mapping.groups_of(row),
         cluster=text(columns.cluster) or None,
@@ -128,13 +144,15 @@ def _filled(row: Row, names: str) -> str:
 
 
 def _options(row: Row, columns: Names) -> tuple[str, ...]:
-    """Read one column an option, a list, or lettered columns such as `A` or `choice_a` onwards."""
+    """Read one column an option, a list, an object by letter, or columns from `A` or `choice_a`."""
     if not isinstance(columns, str):
         texts = [fields.text(row, *alternatives(names)) for names in columns]
         while texts and not texts[-1]:
             texts.pop()
         return tuple(texts)
     for name in columns.split("|"):
+        if isinstance(by_letter := row.value(name), dict):
+            return Row(by_letter).letter_options()
         lettered = _FIRST_OPTION.fullmatch(name)
         if options := row.letter_options(lettered[1]) if lettered else row.texts(name):
             return options

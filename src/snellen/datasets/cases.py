@@ -13,9 +13,10 @@ from snellen.datasets.answers import gold_letter
 from snellen.datasets.images import is_file
 from snellen.datasets.row import BadRow, Row, Table
 from snellen.datasets.sources import urls
+from snellen.datasets.sources.data_files import is_lazy
 from snellen.media.registry import MEDIA
 
-__all__ = ["collect", "gold_letter", "media_not_needed"]
+__all__ = ["collect", "gold_letter", "media_not_needed", "needs_media"]
 
 _needs_media = ContextVar("needs_media", default=True)
 
@@ -28,6 +29,10 @@ def media_not_needed() -> Iterator[None]:
         yield
     finally:
         _needs_media.reset(token)
+
+
+def needs_media() -> bool:
+    return _needs_media.get()
 
 
 def collect(
@@ -131,7 +136,8 @@ def _image_errors(item: Item, unfetched: dict[str, str]) -> Iterator[str]:
 
 def _missing_files(case: Case, strict: bool) -> Iterator[Problem]:
     for each in case.item.all_media if _needs_media.get() else ():
-        if isabs(each.name) and not is_file(each.name):  # noqa: PTH117  (pathlib is slow)
+        # `isabs`, since pathlib is slow.
+        if isabs(each.name) and not (is_file(each.name) or is_lazy(each.name)):  # noqa: PTH117
             fatal = strict and not (each.tag in MEDIA and MEDIA[each.tag].may_be_missing)
             yield Problem(case.where, f"the {each.tag} file {each.name[:300]} is missing", fatal)
 

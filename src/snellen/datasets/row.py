@@ -14,12 +14,15 @@ from snellen.core.image import Image
 from snellen.core.item import LETTERS
 from snellen.datasets.cells import BadRow, as_text, is_blank, parse_list, without_fillers
 from snellen.datasets.images import images_in
+from snellen.datasets.sources.data_files import DataFiles
 
 __all__ = ["BadRow", "Row", "Table", "column_key", "refuse_large"]
 
 MAX_COLUMNS = 2000
 MAX_ROWS = 1_000_000
 MAX_CELLS = 20_000_000
+
+_NO_FILES = DataFiles()
 
 
 @lru_cache(maxsize=4096)
@@ -50,7 +53,7 @@ def refuse_cells(source: Path | str, cells: int) -> None:
 class Row:
     """Columns are looked up in any case. Every method raises `BadRow` if the row is bad."""
 
-    __slots__ = ("_names", "cells", "fault", "origin", "position", "where")
+    __slots__ = ("_names", "cells", "fault", "files", "origin", "position", "where")
 
     def __init__(
         self,
@@ -69,6 +72,8 @@ class Row:
         """The data file, to which image paths are relative."""
         self.fault = fault
         """Why the row couldn't be read at all."""
+        self.files = _NO_FILES
+        """In a published data set, while its cases are made: the files that a row may name."""
         self._names = _by_key(tuple(cells))
 
     def _name(self, column: str) -> str | None:
@@ -117,7 +122,9 @@ class Row:
     def with_cells(self, cells: dict[str, Any]) -> "Row":
         """A copy with these cells replaced or added."""
         changed = {self._name(column) or column: value for column, value in cells.items()}
-        return Row(self.cells | changed, self.where, self.position, self.origin)
+        row = Row(self.cells | changed, self.where, self.position, self.origin)
+        row.files = self.files
+        return row
 
 
 class Table(Struct, frozen=True):

@@ -54,6 +54,7 @@ class Split(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     answers: bool = True
     examples: bool = False
     """Few-shot examples come from this split."""
+    hub: Names | None = None
     config: Names | None = None
     split: str | None = None
     """Its name in the data set, if that differs."""
@@ -116,6 +117,10 @@ class Mapping(Struct, frozen=True, kw_only=True):
     ask: str | None = None
     answer_is: Written | None = None
     columns: ColumnNames = ColumnNames()
+    files: dict[str, str] = {}
+    """By medium, a file's name with `{COLUMN}` slots. `a|b` gives alternatives."""
+    labelled_options: bool = False
+    """Options start with `A.` or `(A)`. Without their own column, they end the question."""
     values: dict[str, dict[str, str]] = {}
     metrics: tuple[Fields, ...] = ()
     prompts: dict[str, Fields] = {}
@@ -135,7 +140,8 @@ class Mapping(Struct, frozen=True, kw_only=True):
         name = split or self.split or next(iter(self.splits), "test")
         place = self.splits.get(name, Split())
         configs = several(self.config if place.config is None else place.config)
-        return replace(self.source, configs=configs), place.split or name
+        ids = several(place.hub or self.hub)
+        return replace(self.source, ids=ids, configs=configs), place.split or name
 
     def groups_of(self, row: Row) -> dict[str, tuple[str, ...]]:
         """Return the row's values in the declared groups, renamed by `values`."""
@@ -279,6 +285,8 @@ def _conflict(mapping: Mapping) -> str | None:
     needs_published = (mapping.first_id != 1, columns.slots, columns.required)
     if not mapping.published and any(each not in (None, False) for each in needs_published):
         return "`first_id`, `slots` and `required` need `published = true`"
+    if not mapping.published and (mapping.files or mapping.labelled_options):
+        return "`files` and `labelled_options` need `published = true`"
     return None
 
 

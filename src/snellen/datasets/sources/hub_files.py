@@ -2,12 +2,15 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pyarrow as pa
 from msgspec import Struct
+from msgspec.structs import replace
 
 from snellen.core.errors import InputError
 from snellen.core.hashing import digest
@@ -21,6 +24,7 @@ from snellen.datasets.formats.arrow import (
 )
 from snellen.datasets.sources import remote
 from snellen.datasets.sources.hub_errors import explain
+from snellen.datasets.sources.packed import SourceFile, local_file
 from snellen.datasets.sources.remote import RemoteFile, Span
 
 
@@ -60,6 +64,43 @@ def open_file(id_: str, commit: str, file: HubFile) -> ParquetSource:
         return LocalParquet.at(Path(whole))
     get = partial(_get, id_, commit, file.path)
     return RemoteParquet(RemoteFile(id_, file.size, cache_folder(id_) / digest(file)[:32], get))
+
+
+def repository_files(id_: str, commit: str) -> list[SourceFile]:
+    """Return every file of the repository. Those in the Hub's cache are read from there."""
+    from huggingface_hub import try_to_load_from_cache
+
+    def opened(file: HubFile) -> SourceFile:
+        key = digest(file)[:32]
+        whole = try_to_load_from_cache(id_, file.path, revision=commit, repo_type="dataset")
+        if isinstance(whole, str):
+            return replace(local_file(file.path, Path(whole)), key=key)
+        ranged = RemoteFile(id_, file.size, folder / key, partial(_get, id_, commit, file.path))
+        return SourceFile(file.path, file.size, key, ranged.read_uncached)
+
+    folder = cache_folder(id_)
+    return list(map(opened, _whole_tree(id_, commit)))
+
+
+def _whole_tree(id_: str, commit: str) -> list[HubFile]:
+    from huggingface_hub import HfApi
+    from huggingface_hub.hf_api import RepoFile
+
+    cached = cache_folder(id_) / "trees" / f"{commit}.json"
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(cached.read_bytes(), type=list[HubFile])
+    if remote.is_offline():
+        raise InputError(
+            f"{id_}: the cache lacks its files, and HF_HUB_OFFLINE is set. "
+            "Run `snellen fetch` where there is a network."
+        )
+    try:
+        tree = HfApi().list_repo_tree(id_, recursive=True, revision=commit, repo_type="dataset")
+        files = [HubFile(f.path, f.size, f.blob_id) for f in tree if isinstance(f, RepoFile)]
+    except Exception as error:  # The Hub's client passes on those of its HTTP library.
+        raise InputError(explain(id_, error)) from None
+    remote.write_cached(cached, msgspec.json.encode(files))
+    return files
 
 
 class RemoteParquet:

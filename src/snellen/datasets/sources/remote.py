@@ -7,7 +7,7 @@ import shutil
 import threading
 import weakref
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -69,7 +69,7 @@ class RemoteFile:
         download({self: spans}, "pictures")
 
     def open(self) -> io.RawIOBase:
-        return _Reader(self)
+        return RangeReader(self.read, self.size)
 
     def read(self, start: int, end: int) -> bytes:
         for span in self.missing([(start, end)]):
@@ -83,15 +83,29 @@ class RemoteFile:
                 start = min(last, end)
         return b"".join(parts)
 
+    def read_uncached(self, start: int, end: int) -> bytes:
+        """For a caller with its own cache. Only a whole file that came unasked is kept."""
+        if self.missing([(start, end)]):
+            span, data = self._download((start, end))
+            if span == (start, end):
+                return data
+            self._keep(span, data)
+        return self.read(start, end)
+
     def store(self, span: Span) -> None:
-        if not _without([span], self._held):
-            return
+        if _without([span], self._held):
+            self._keep(*self._download(span))
+
+    def _download(self, span: Span) -> tuple[Span, bytes]:
         data = self._get(span)
         start, end = (0, self.size) if len(data) == self.size else span
         if len(data) != end - start:
             raise InputError(f"{self.source}: a download was cut off. Run the command again.")
-        write_cached(self.folder / f"{start}-{end}", data)
-        self._hold((start, end))
+        return (start, end), data
+
+    def _keep(self, span: Span, data: bytes) -> None:
+        write_cached(self.folder / f"{span[0]}-{span[1]}", data)
+        self._hold(span)
 
     def _hold(self, span: Span) -> None:
         with self._lock:
@@ -113,8 +127,11 @@ def download(wanted: Mapping[RemoteFile, Iterable[Span]], what: str) -> None:
     in_parallel(lambda part: part[0].store(part[1]), parts)
 
 
-def fetch_images(cases: Iterable[Case]) -> None:
-    """Downloads these cases' pictures together. Otherwise each is fetched on first use."""
+def fetch_images(cases: Sequence[Case]) -> None:
+    """Downloads these cases' media together. Otherwise each is fetched on first use."""
+    from snellen.datasets.sources.data_files import fetch_files
+
+    fetch_files(cases)
     if not _in_use:
         return
     wanted: dict[RemoteFile, list[Span]] = defaultdict(list)
@@ -198,9 +215,11 @@ class _NotDownloaded(Exception):
         self.file, self.spans = file, spans
 
 
-class _Reader(io.RawIOBase):
-    def __init__(self, file: RemoteFile) -> None:
-        self._file, self._at = file, 0
+class RangeReader(io.RawIOBase):
+    """A file object over a function that returns the bytes from a start to an end."""
+
+    def __init__(self, read: Callable[[int, int], bytes], size: int) -> None:
+        self._read, self._size, self._at = read, size, 0
 
     def readable(self) -> bool:
         return True
@@ -209,12 +228,13 @@ class _Reader(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._at = (0, self._at, self._file.size)[whence] + offset
+        self._at = max(0, (0, self._at, self._size)[whence] + offset)
         return self._at
 
     def readinto(self, buffer: "WriteableBuffer") -> int:
         view = memoryview(buffer)
-        data = self._file.read(self._at, min(self._at + len(view), self._file.size))
+        end = min(self._at + len(view), self._size)
+        data = self._read(self._at, end) if self._at < end else b""
         view[: len(data)] = data
         self._at += len(data)
         return len(data)
