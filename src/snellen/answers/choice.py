@@ -9,6 +9,7 @@ from snellen.core.protocol import Protocol
 
 
 class Choice(ShortAnswer):
+    description = "One of the item's options, scored by accuracy."
     priority = -1
 
     def recognises(self, cell: AnswerCell) -> bool:

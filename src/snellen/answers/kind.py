@@ -48,6 +48,8 @@ class Display(Struct, frozen=True, omit_defaults=True):
 class Kind:
     """Subclass this, override what differs, and register the class under `snellen.kinds`."""
 
+    description = ""
+    """One sentence for `snellen list kinds`: what the answer is, and how it is scored."""
     version = 1
     """Part of the protocol's id. Raise it with any change that could alter a score."""
     instruction = ""

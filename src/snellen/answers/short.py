@@ -44,6 +44,10 @@ class OpenAnswer(ShortAnswer):
 
 
 class Text(OpenAnswer):
+    description = (
+        "A word or phrase, scored by accuracy. Without --kind, it takes the answers that no other "
+        "kind recognises."
+    )
     priority = -3
 
     def recognises(self, cell: AnswerCell) -> bool:
@@ -51,6 +55,8 @@ class Text(OpenAnswer):
 
 
 class Number(OpenAnswer):
+    description = "A number, in digits or words, scored by accuracy."
+
     def recognises(self, cell: AnswerCell) -> bool:
         return guess_kind(cell.texts) == "number"
 
@@ -62,6 +68,8 @@ class Number(OpenAnswer):
 
 
 class YesNo(ShortAnswer):
+    description = "Yes or no, scored by accuracy."
+
     def recognises(self, cell: AnswerCell) -> bool:
         return guess_kind(cell.texts) == "yes_no"
 

@@ -22,6 +22,7 @@ _UNITS: dict[str, Callable[[str], Sequence[str]]] = {"cer": str, "wer": str.spli
 
 
 class Transcript(Kind):
+    description = "The text in a picture, scored by character and word error rates."
     instruction = "Write only the text, exactly as it stands, in reading order."
 
     def read_gold(self, cell: AnswerCell) -> tuple[str, ...]:

@@ -3,14 +3,17 @@
 import logging
 import textwrap
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_args
 
+from snellen.answers.kind import Kind
 from snellen.answers.registry import KINDS
 from snellen.api.inputs import PathName
 from snellen.api.results import CommandResult
 from snellen.asking.prompts import built_in, prompt_names
 from snellen.asking.styles import styles
+from snellen.benchmarks.benchmark import STANDARD
 from snellen.benchmarks.catalogue import benchmark_names, find_benchmark
 from snellen.benchmarks.names import plain_name
 from snellen.benchmarks.suites import built_in_suites
@@ -19,13 +22,14 @@ from snellen.core.errors import unknown_name
 from snellen.core.listing import Listing
 from snellen.core.options import DEFAULT_STORE
 from snellen.core.protocol import traits
+from snellen.core.registry import Name
 from snellen.core.wording import shortened
 from snellen.models.spec import providers
 from snellen.parsing.registry import PARSERS
 from snellen.running.config import read_config
 from snellen.running.evaluate import all_suites
 from snellen.scoring.rubric import find_rubric, rubric_names
-from snellen.scoring.scorers.registry import SCORERS
+from snellen.scoring.scorers.registry import SCORERS, Scorer
 from snellen.store.runs import list_heads
 
 _WIDTH = 100
@@ -68,8 +72,30 @@ def _view(listed: dict[str, list[dict[str, Any]]]) -> View:
         elif kind == "suites" and rows:
             cells = [[row["name"], _cell(row["members"])] for row in rows]
             yield _wrapped(["name", "members"], cells)
-        elif rows:
+        elif kind == "runs" and rows:
             yield Table(list(rows[0]), [list(map(_cell, row.values())) for row in rows])
+        elif rows:
+            yield _names_table(rows)
+
+
+def _names_table(rows: list[dict[str, Any]]) -> Table:
+    header = [key for key in rows[0] if key != "default"]
+    cells = [[_cell(row[key]) for key in header] for row in rows]
+    for row, line in zip(rows, cells, strict=True):
+        line[0] += " (default)" if row.get("default") else ""
+    return _wrapped(header, cells)
+
+
+def _default_first(rows: list[dict[str, Any]], default: str) -> list[dict[str, Any]]:
+    marked = (row | {"default": row["name"] == Name.parse(default).base} for row in rows)
+    return sorted(marked, key=lambda row: not row["default"])
+
+
+def _described(named: Mapping[str, Kind] | Mapping[str, Scorer]) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "version": each.version, "description": each.description}
+        for name, each in named.items()
+    ]
 
 
 def _benchmarks_view(rows: list[dict[str, Any]]) -> View:
@@ -152,9 +178,10 @@ def _rows(kind: str, store: Path) -> list[dict[str, Any]]:
                 {"name": name, "spec": spec} for name, spec in short.items()
             ]
         case "prompts":
-            return [
+            rows: list[dict[str, Any]] = [
                 {"name": n, "template": shortened(built_in(n).choice, 110)} for n in prompt_names()
             ]
+            return _default_first(rows, STANDARD.prompt.name)
         case "treatments":
             return [{"name": "blind", "version": "", "look": "no images", "colours": "lost"}] + [
                 {
@@ -169,8 +196,10 @@ def _rows(kind: str, store: Path) -> list[dict[str, Any]]:
             found_rubrics = map(find_rubric, rubric_names())
             return [{"name": r.name, "verdict": r.verdict, "items": r.items} for r in found_rubrics]
         case "kinds":
-            return [{"name": name, "version": each.version} for name, each in KINDS.items()]
+            fallback = min(KINDS.values(), key=lambda each: each.priority)
+            return _default_first(_described(KINDS), fallback.name)
         case "scorers":
-            return [{"name": name, "version": each.version} for name, each in SCORERS.items()]
+            return _default_first(_described(SCORERS), STANDARD.scorer)
         case _:
-            return [{"name": name, "version": each.version} for name, each in PARSERS.items()]
+            rows = [{"name": name, "version": each.version} for name, each in PARSERS.items()]
+            return _default_first(rows, STANDARD.parser)

@@ -1,6 +1,7 @@
 """Connects a function's `observers` and `quiet` keywords to the events of its calls."""
 
 from collections.abc import Callable
+from contextlib import closing
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
@@ -18,7 +19,8 @@ def observed(function: Callable[P, T]) -> Callable[P, T]:
     @wraps(function)
     def with_observers(*args: P.args, **keywords: P.kwargs) -> T:
         observers = as_list(keywords.pop("observers", None))
-        with observing(*observers, *([] if keywords.get("quiet") else [ProgressBars()])):
+        bars = ProgressBars()
+        with closing(bars), observing(*observers, *([] if keywords.get("quiet") else [bars])):
             return function(*args, **keywords)
 
     return with_observers

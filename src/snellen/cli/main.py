@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from snellen.cli import catalogue, files, pages, running, stored
+from snellen.cli.advice import advice_for, refuse_fractions
 from snellen.cli.arguments import BAD_INPUT, INTERRUPTED
 from snellen.cli.streams import ignore_closed_pipes
 from snellen.core.errors import InputError
@@ -79,10 +80,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log, handler = logging.getLogger("snellen"), _StderrHandler()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
+        refuse_fractions(arguments)
         status: int | None = app(arguments)
         sys.stdout.flush()
-    except (CycloptsError, InputError) as error:
+    except CycloptsError as error:
+        print(f"error: {printable(advice_for(arguments) or str(error))}", file=sys.stderr)
+        return BAD_INPUT
+    except InputError as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         return BAD_INPUT
     except MemoryError:

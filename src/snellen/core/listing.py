@@ -8,6 +8,7 @@ Listing = Literal[
     "runs",
     "models",
     "prompts",
+    "kinds",
     "parsers",
     "scorers",
     "rubrics",

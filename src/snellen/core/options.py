@@ -186,6 +186,16 @@ def _check_switches(options: Options | Execution) -> None:
             raise InputError(f"{each.name} takes True or False, not {value!r}")
 
 
+def _count_advice(flag: str, value: Any) -> str:
+    """lmms-eval reads a limit below 1 as a share of the items."""
+    if flag != "--limit" or not (isinstance(value, float) and 0 < value < 1):
+        return ""
+    return (
+        f". It counts items: for {100 * value:g}% of 1,000, write --limit "
+        f"{max(1, round(1000 * value))}. `snellen list benchmarks` shows their sizes."
+    )
+
+
 def _check(setting: Setting, value: Any) -> None:
     """Refuse a value that isn't one of the flag's choices, or a number within its bounds."""
     if value is None or setting.flag_type:
@@ -197,6 +207,6 @@ def _check(setting: Setting, value: Any) -> None:
     if whole or float in (kind, *get_args(kind)):
         if not (isinstance(value, int if whole else int | float) and abs(value) < 2**63):
             wanted = "a whole number" if whole else "a number"
-            raise InputError(f"{flag} takes {wanted}, not {value!r}")
+            raise InputError(f"{flag} takes {wanted}, not {value!r}{_count_advice(flag, value)}")
         if error := setting.bounds_error(value):
             raise InputError(f"{flag} {error}")

@@ -16,6 +16,7 @@ from snellen.asking.sample import seeded_order, take, units_of
 from snellen.asking.treatments import treatment_warnings, with_versions
 from snellen.benchmarks.benchmark import Benchmark, Wanted
 from snellen.benchmarks.catalogue import warn_of_namesake
+from snellen.core.activity import activity
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.hashing import digest
 from snellen.core.item import Case, Dataset
@@ -84,6 +85,11 @@ class Planner:
         self._loaded: dict[tuple[Wanted, str | None], tuple[Dataset, tuple[str, ...]]] = {}
 
     def plan(self, options: Options) -> Plan:
+        # Checking and hashing the images takes all the time that no inner activity does.
+        with activity(f"{self.benchmark.name}: reading the images"):
+            return self._plan(options)
+
+    def _plan(self, options: Options) -> Plan:
         protocol, own_scorer = resolve(self.benchmark, options, self._judge)
         if protocol.editor:
             raise InputError(
@@ -245,7 +251,8 @@ class Planner:
         skip_bad, settings = protocol.skip_bad, media_settings(protocol)
         key = (wanted, settings.id if skip_bad else None)
         if key not in self._loaded:
-            loaded = self.benchmark.load(wanted)
+            with activity(f"{self.benchmark.name}: reading the data"):
+                loaded = self.benchmark.load(wanted)
             dataset, warnings = vetted(loaded, skip_bad=skip_bad, settings=settings)
             self._loaded[key] = dataset, tuple(warnings)
         return self._loaded[key]

@@ -13,6 +13,7 @@ from snellen.calls.callers import Callers
 from snellen.calls.claiming import claimed, is_served, verdict_key
 from snellen.calls.tasks import block_on, together
 from snellen.calls.team_caller import first_calls
+from snellen.core.activity import activity
 from snellen.core.errors import InputError
 from snellen.core.model import Guarded, Model
 from snellen.core.result import Attempt
@@ -38,7 +39,8 @@ PendingAttempt = tuple[Job, int, int]
 def make_jobs(plans: Sequence[Plan], models: Iterable[Model], callers: Callers) -> list[Job]:
     """A job for each plan and each distinct model."""
     unique = distinct(models, plans)
-    return [Job(plan, model, callers) for plan in plans for model in unique]
+    with activity("looking up recorded replies"):
+        return [Job(plan, model, callers) for plan in plans for model in unique]
 
 
 def distinct(models: Iterable[Model], plans: Sequence[Plan]) -> list[Model]:
@@ -249,7 +251,8 @@ async def _ask_all(jobs: Sequence[Job]) -> None:
             if _take_turns(earlier, caller):
                 await done[earlier].wait()
         attempts = _in_asking_order(own)
-        with reporting(own[0].model_name, len(attempts)) as report:
+        keys = {job.attempts[index][repeat].key for job, index, repeat in attempts}
+        with reporting(own[0].model_name, len(attempts), len(attempts) - len(keys)) as report:
             await ask_attempts(attempts, report)
         for leaf in (leaf for job in own for leaf in _leaf_callers(job)):
             users[leaf] -= 1

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 
+from snellen.core.activity import Activity, listener
 from snellen.core.result import Attempt
 from snellen.results.run import Run
 
@@ -17,10 +18,18 @@ class Workload:
 
     label: str
     total: int
+    shared: int = 0
+    """How many of the attempts share their call with another one, and make none."""
 
 
 class Observer:
     """Override the events that you need. An exception in one is logged, and the run goes on."""
+
+    def activity_started(self, activity: Activity) -> None:
+        """Called before other work, such as loading a model. `activity.text` says which."""
+
+    def activity_finished(self, activity: Activity) -> None:
+        """Called however the activity ends. Both events may come from another thread."""
 
     def work_started(self, work: Workload) -> None:
         """Called before the first attempt. Several models may be at work at once."""
@@ -48,16 +57,18 @@ _subscriptions: ContextVar[tuple[_Subscription, ...]] = ContextVar("observers", 
 def observing(*observers: Observer) -> Iterator[None]:
     """Send the events of all work inside the block to these observers, and to no others."""
     token = _subscriptions.set(tuple(map(_Subscription, observers)))
+    of_activities = listener.set(_notify)
     try:
         yield
     finally:
+        listener.reset(of_activities)
         _subscriptions.reset(token)
 
 
 @contextmanager
-def reporting(label: str, total: int) -> Iterator[Callable[[Attempt], None]]:
+def reporting(label: str, total: int, shared: int = 0) -> Iterator[Callable[[Attempt], None]]:
     """Report the start and end of some work. Yields the function that reports an attempt."""
-    work = Workload(label, total)
+    work = Workload(label, total, shared)
     _notify("work_started", work)
     try:
         yield partial(_notify, "attempt_finished", work)

@@ -21,6 +21,7 @@ from snellen.parsing.thinking import visible
 
 
 class BoxKind(Kind):
+    description = "The box of one object, or that it is absent, scored by overlap."
     coordinates = True
 
     def read_gold(self, cell: AnswerCell) -> tuple[str, ...]:
@@ -100,7 +101,10 @@ class BoxKind(Kind):
 
 
 def box_scores(answer: str | None, case: Case) -> dict[str, float]:
-    """Return only the scores that apply to the case. `score` says whether the answer is right."""
+    """A box's overlap with the gold one, or whether an absent object is called absent.
+
+    Returns only the scores that apply to the case. `score` says whether the answer is right.
+    """
     if case.kind != "box":
         raise InputError(f"the scorer box is for boxes, and item {case.item.id} asks for none")
     gold, box = box_from_text(case.gold[0]), box_from_text(answer or ABSENT)

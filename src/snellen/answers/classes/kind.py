@@ -23,6 +23,7 @@ _FEWEST_PER_CLASS = 5
 
 
 class Classes(Kind):
+    description = "One label of a list of any length, scored by accuracy and macro-F1."
     instruction = "Answer with exactly one of these labels: {classes}"
     sections = (SECTION,)
     compares_every_metric = True

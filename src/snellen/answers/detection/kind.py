@@ -39,6 +39,7 @@ def detection_question(labels: Iterable[str]) -> str:
 
 
 class DetectionKind(Kind):
+    description = "A label and a box for each object in a picture, scored by F1 and mAP."
     coordinates = True
     instruction = "{box_format}\nPut the surest first. If there is none, reply []."
 

@@ -25,6 +25,7 @@ MAX_FIELDS = 1000
 
 
 class Fields(Kind):
+    description = "A JSON object, scored field by field."
     instruction = (
         "Answer with one JSON object that has the keys {fields}. "
         "Use null for a value that is not shown."

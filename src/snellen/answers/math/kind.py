@@ -23,6 +23,7 @@ from snellen.parsing.thinking import visible
 class MathKind(Kind):
     """An item with options is answered by a letter, so that one file may have both sorts."""
 
+    description = "A number or a formula, right if it is mathematically equal to the gold one."
     instruction = "Put your final answer in \\boxed{}."
     choice_instruction = "Put the letter of your final answer in \\boxed{}."
 

@@ -29,6 +29,7 @@ _ASKS_FOR_SEVERAL = re.compile(
 
 
 class Sets(Kind):
+    description = "All options or tags that apply, scored by F1 and exact match."
     instruction = (
         'Choose from: {classes}\nAnswer with all that apply, separated by commas, or with "none".'
     )

@@ -4,6 +4,7 @@ import logging
 import tempfile
 from pathlib import Path
 
+from snellen.core.activity import activity
 from snellen.core.errors import InputError
 from snellen.datasets.sources.urls import cache_path, is_offline
 
@@ -18,7 +19,8 @@ def unpacked(url: str) -> Path:
         if is_offline():
             raise InputError(f"{url} couldn't be downloaded: HF_HUB_OFFLINE is set")
         logging.getLogger("snellen").info("downloading %s", url)
-        _download(url, folder)
+        with activity(f"downloading {url}"):
+            _download(url, folder)
     return folder
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from snellen.core.activity import activity
 from snellen.core.errors import InputError
 from snellen.core.model import Model, ModelCard, ModelSpec
 from snellen.core.video import FRAMES
@@ -60,7 +61,8 @@ def from_spec(spec: ModelSpec) -> Model:
 def fetch_weights(spec: ModelSpec) -> str:
     from snellen.models.hf.download import download
 
-    return download(spec)
+    with activity(f"downloading the model {spec.name}"):
+        return download(spec)
 
 
 def worker_recipe(spec: ModelSpec, card: ModelCard) -> "Recipe":
@@ -92,9 +94,11 @@ def from_loaded(
 
 
 def _load(checkpoint: Checkpoint, adapter: Checkpoint | None, options: HfOptions) -> "Runner":
-    from snellen.models.hf.loading import load
+    doing = "loading" if checkpoint.has_weights else "downloading and loading"
+    with activity(f"{doing} the model {checkpoint.source}", slow=True):
+        from snellen.models.hf.loading import load
 
-    return load(checkpoint, adapter, options)
+        return load(checkpoint, adapter, options)
 
 
 def _require(*packages: str, install: str = _INSTALL) -> None:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from msgspec import Struct
 
+from snellen.core.activity import activity
 from snellen.core.errors import InputError
 from snellen.core.files import file_digest
 from snellen.core.hashing import digest
@@ -36,7 +37,8 @@ class Checkpoint(Struct, frozen=True):
             if revision:
                 raise InputError(f"{name} is a folder, so it has no revision. Remove the option.")
             config = _read_config(folder / config_file)
-            return cls(name, folder.resolve(), None, {"files": _fingerprint(folder)}, config)
+            with activity(f"hashing the weights in {name}"):
+                return cls(name, folder.resolve(), None, {"files": _fingerprint(folder)}, config)
         if folder.exists() or name.startswith((".", "~")) or folder.is_absolute():
             raise InputError(f"{name} is not a folder. Name the one that holds {config_file}.")
         path = _hub_config(name, revision, config_file)
@@ -59,6 +61,12 @@ class Checkpoint(Struct, frozen=True):
     @property
     def sees(self) -> bool:
         return any(value and _SIGHT.search(key) for key, value in self.config.items())
+
+    @property
+    def has_weights(self) -> bool:
+        """Whether it is a local folder, or weights of it are in the cache."""
+        patterns = ("*.safetensors", "*.bin")
+        return self.commit is None or any(any(self.folder.glob(each)) for each in patterns)
 
     def image_settings(self) -> set[str]:
         """The settings that the checkpoint itself gives its image processor."""

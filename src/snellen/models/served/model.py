@@ -3,6 +3,7 @@
 import asyncio
 import logging
 
+from snellen.core.activity import activity
 from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed, InputError, ModelStopped
 from snellen.core.model import ModelCard, ModelSpec
@@ -95,7 +96,8 @@ class ServedModel:
             logging.getLogger("snellen").info(
                 "%s: starting its server (log: %s)", self.card.label, self._server.log
             )
-        await self._server.wait_until_ready(name, launch.options.start_timeout)
+        with activity(f"waiting for the server of {self.card.label}"):
+            await self._server.wait_until_ready(name, launch.options.start_timeout)
         return self._client(self._server.url, name)
 
     def _client(self, url: str, name: str) -> OpenAIModel:

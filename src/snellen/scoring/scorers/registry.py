@@ -20,6 +20,11 @@ class Scorer(Struct, frozen=True):
     version: int
     """The function's `version` attribute, or 1. It goes up whenever a score could change."""
 
+    @property
+    def description(self) -> str:
+        """The first paragraph of the function's docstring."""
+        return " ".join((self.score.__doc__ or "").partition("\n\n")[0].split())
+
 
 def versioned(version: int) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
     """Give a built-in scorer its `version`."""
@@ -33,6 +38,7 @@ def versioned(version: int) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
 
 @versioned(2)
 def match(answer: str, case: Case) -> float:
+    """The right option, or the gold number or text in any usual spelling."""
     if case.kind == "choice":
         return float(answer in case.gold)
     return float(any(matches(answer, gold, case.kind, case.item.question) for gold in case.gold))

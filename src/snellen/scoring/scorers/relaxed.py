@@ -19,12 +19,13 @@ _ASKS_FOR_AMOUNT = re.compile(r"\bhow (?:many|much)\b", re.I)
 
 @versioned(2)
 def official(answer: str, case: Case) -> dict[str, float]:
+    """ChartQA's rule: a number within 5% of the gold one, or the gold text in any case."""
     return _scores(case, case.gold, lambda gold, tolerance: _close(answer, gold, tolerance))
 
 
 @versioned(2)
 def or_match(answer: str, case: Case) -> dict[str, float]:
-    """Also right is what `match` accepts, and `41%` or `41 million` for a bare gold 40."""
+    """As `relaxed`, and also what `match` accepts, and `41%` or `41 million` for a bare gold 40."""
     found = amount(answer) if case.kind == "number" else None
     forms = {answer, answer.removesuffix("%")}
     if found:
@@ -39,7 +40,7 @@ def or_match(answer: str, case: Case) -> dict[str, float]:
 
 @versioned(2)
 def any_listed(answer: str, case: Case) -> dict[str, float]:
-    """VLMEvalKit takes a gold `[2014, 2016]` for alternatives."""
+    """As `relaxed`, but a gold `[2014, 2016]` lists alternatives, as in VLMEvalKit."""
     lists = filter(None, map(_LIST_OF_NUMBERS.fullmatch, case.gold))
     members = [member.strip() for listed in lists for member in listed[1].split(",")]
     golds = (*case.gold, *members)

@@ -21,10 +21,12 @@ _SPELLINGS |= {
 
 
 def evalai(answer: str, case: Case) -> float:
+    """VQA accuracy: partial credit, by how many of the people who answered agree."""
     return _accuracy(answer, case.gold, _as_evalai)
 
 
 def vlmevalkit(answer: str, case: Case) -> float:
+    """As `vqa`, with answers normalised as VLMEvalKit does."""
     return _accuracy(answer, case.gold, _as_vlmevalkit)
 
 
