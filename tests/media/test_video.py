@@ -207,6 +207,13 @@ def test_every_setting_is_in_the_protocols_id(watcher, clip):
     assert watcher.last.protocol.media == ("video@1",)
 
 
+def test_the_summary_and_the_methods_state_the_frames(cli, watcher, clip):
+    run = watcher.run(clip, fps=2, frames=4, frame_rule="lmms-eval")
+    for flags in ([], ["--methods"]):
+        said = " ".join(cli("show", run.id, "--store", "store", *flags).out.split())
+        assert "2 fps, up to 4 frames, frame rule lmms-eval" in said
+
+
 def test_subtitles_are_those_on_screen_at_the_frames(watcher, tmp_path):
     path = write_clip(tmp_path / "a.mp4", 61)
     (tmp_path / "a.srt").write_text(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from snellen.answers.box.frames import convention_of
 from snellen.answers.registry import kind_of, kinds_in
 from snellen.benchmarks.catalogue import declaration_of
-from snellen.core.protocol import Protocol, where_text
+from snellen.core.protocol import Protocol, video_traits, where_text
 from snellen.core.result import LEFT_OUT, Status
 from snellen.core.wording import count, number, span
 from snellen.models.function import EARLIER_TURNS_DROPPED
@@ -76,6 +76,7 @@ def _how_asked(protocol: Protocol, notes: Iterable[str], has_images: bool) -> It
     shown = has_images and not blind
     styles = [each for each in protocol.treatments if shown]
     earlier_turns = not any(note.startswith(EARLIER_TURNS_DROPPED) for note in notes)
+    video = video_traits(protocol)
     conditions = {
         f'the system message "{protocol.system}"': earlier_turns and protocol.system,
         count(protocol.shots, "solved example"): earlier_turns and protocol.shots,
@@ -83,6 +84,7 @@ def _how_asked(protocol: Protocol, notes: Iterable[str], has_images: bool) -> It
         "its images left out": has_images and blind,
         f"its images restyled as {', '.join(styles)}": styles,
         f"images of at most {protocol.max_pixels} pixels": shown and protocol.max_pixels,
+        f"these settings for video ({', '.join(video)})": video,
         f"a labelled grid of {protocol.grid} cells a side": protocol.grid,
         f"up to {protocol.max_steps} calls to the tool {protocol.tools}": shown and protocol.tools,
         f"{protocol.repeats} repeats": protocol.repeats > 1,

@@ -482,14 +482,7 @@ def traits(protocol: Protocol) -> list[str]:
         "" if parser in ("shared", "rank-sum", protocol.name) else f"parser {parser}",
         f"where {where_text(protocol)}" if protocol.where else "",
         *protocol.treatments,
-        f"{protocol.fps:g} fps" if protocol.fps else "",
-        f"{'up to ' if protocol.fps else ''}{count(protocol.frames, 'frame')}"
-        if protocol.frames
-        else "",
-        "" if protocol.frame_rule == "even" else f"frame rule {protocol.frame_rule}",
-        "" if protocol.video_as == "frames" else f"video as {protocol.video_as}",
-        "" if protocol.motion == "kept" else protocol.motion,
-        "subtitles" if protocol.subtitles else "",
+        *video_traits(protocol),
         f"pages {protocol.pages}" if protocol.pages else "",
         f"{protocol.dpi} dpi" if protocol.dpi != SETTINGS["dpi"].default else "",
         "circular" if protocol.circular else "",
@@ -499,3 +492,22 @@ def traits(protocol: Protocol) -> list[str]:
         f"judge: {protocol.judge_name}" if protocol.judge else "",
     )
     return [trait for trait in found if trait]
+
+
+def video_traits(protocol: Protocol) -> list[str]:
+    """Return short labels for how videos are sent. Empty if the items have none."""
+    end = "the end" if protocol.video_end is None else f"{protocol.video_end:g} s"
+    is_cut = protocol.video_start or protocol.video_end
+    found = (
+        f"{protocol.fps:g} fps" if protocol.fps else "",
+        f"{'up to ' if protocol.fps else ''}{count(protocol.frames, 'frame')}"
+        if protocol.frames
+        else "",
+        "" if protocol.frame_rule == "even" else f"frame rule {protocol.frame_rule}",
+        "" if protocol.video_as == "frames" else f"video as {protocol.video_as}",
+        "" if protocol.motion == "kept" else protocol.motion,
+        "subtitles" if protocol.subtitles else "",
+        f"{protocol.video_pixels} pixels a video" if protocol.video_pixels else "",
+        f"from {protocol.video_start:g} s to {end}" if is_cut else "",
+    )
+    return [] if "blind" in protocol.treatments else [trait for trait in found if trait]

@@ -8,6 +8,7 @@ from typing import Any
 
 from snellen.answers.registry import kind_of, kinds_in
 from snellen.core.blocks import Block, Group, Notice, Paragraph, Section, Table, View
+from snellen.core.protocol import video_traits
 from snellen.core.result import LEFT_OUT, STATUSES, Result
 from snellen.core.wording import count, dollars, marked, number, shortened, span
 from snellen.results.cautions import cluster_notes, scored_of
@@ -208,6 +209,7 @@ def _summary(run: Run) -> Iterator[Block]:
     prompt = "unknown" if "prompt" in protocol.unknown else protocol.prompt.name
     how = [protocol.name, protocol.method, f"prompt {prompt}", f"parser {protocol.parser}"]
     how += [f"tool {protocol.tools}"] if protocol.tools else []
+    how += video_traits(protocol)
     yield f"protocol {protocol.id} ({', '.join([*how, *protocol.treatments])}), run {run.id}"
 
 
