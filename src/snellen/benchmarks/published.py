@@ -14,7 +14,7 @@ from snellen.benchmarks.named_files import files_of, named_media
 from snellen.core.errors import InputError
 from snellen.core.item import IMAGE_MARKER, LETTERS, Case, Dataset, Item, Problem
 from snellen.datasets.answers import gold_letter
-from snellen.datasets.cases import collect
+from snellen.datasets.cases import collect, media_not_needed
 from snellen.datasets.own.mapping import Mapping, Names, Split, alternatives, several
 from snellen.datasets.row import Row, Table
 from snellen.datasets.sources.hub import load_rows
@@ -68,7 +68,8 @@ class Published(Struct, frozen=True):
             return case and replace(case, item=replace(case.item, images=(), media=()))
 
         rows = _rows_of_split(table, wanted.split or "") or list(table.rows)
-        dataset = self._collect(table, rows, wanted, without_images)
+        with media_not_needed():
+            dataset = self._collect(table, rows, wanted, without_images)
         # A result file has no images, and some have no questions either.
         problems = (
             problem

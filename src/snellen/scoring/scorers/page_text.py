@@ -19,6 +19,12 @@ def anls_or_match(answer: str, case: Case) -> float:
     return 1.0 if any(matches(answer, gold, "text") for gold in case.gold) else anls(answer, case)
 
 
+def anls_over_half(answer: str, gold: str) -> float:
+    """ANLS as the package `anls` has it, where a similarity of exactly a half scores 0."""
+    similarity = _similarity(_plain(answer), _plain(gold))
+    return similarity if similarity > _LEAST_SIMILARITY else 0.0
+
+
 def _plain(text: str) -> str:
     return " ".join(text.lower().split())
 
