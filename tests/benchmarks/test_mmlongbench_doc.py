@@ -20,6 +20,8 @@ from snellen.scoring.scorers.registry import find_scorer
         ("Str", "abcd", "abxy", 0),
         ("Str", "Acme (UK)", '"acme"', 1),
         ("Str", "2022-01-05", "2022-01-06", 0),
+        ("Str", "2022-01-05", "2022-01-05.", 1),
+        ("Str", "9 a.m.", "8 a.m.", 0),
         ("Str", "Page 12", "page 13", 0),
         ("Str", "Answerable", "unanswerable", 0),
         ("List", "['23', '7']", "[7, 23]", 1),

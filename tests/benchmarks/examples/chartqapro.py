@@ -24,7 +24,7 @@ Answer: 2019
 Question: Where?
 Answer with a single word, number or phrase. Leave out units, but write a scale such as million \
 or K as the chart does.
-Write several answers as a list: ['first', 'second']. If the picture doesn't tell, answer \
+Write several answers as a list: ['...', '...']. If the picture doesn't tell, answer \
 unanswerable.
 Give the final answer only."""
 }

@@ -24,7 +24,7 @@ ROWS = [
     }
     for number, (form, answer, _, _) in enumerate(CASES, 1)
 ]
-FORMS = "a number, a short phrase, or a list such as ['first', 'second']. If the document doesn't"
+FORMS = "a number, a short phrase, or a list such as ['...', '...']. If the document doesn't"
 # Six questions are answerable and six are answered, so precision and recall are both 3.889 / 6.
 SCORED = {
     "scores": {str(number): case[3] for number, case in enumerate(CASES, 1)},

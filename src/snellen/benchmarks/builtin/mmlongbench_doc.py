@@ -18,7 +18,7 @@ from snellen.stats.aggregators import Aggregator
 _NO_ANSWER = ("not answerable", UNANSWERABLE)
 _TOLERANCE = 0.01
 _IDENTIFIER = re.compile(
-    r"https://|\.py\Z|ipynb\Z|\Apage|[ap]\.m\."
+    r"https://|\.py\Z|ipynb\Z|\Apage|[ap]\.m\b"
     r"|\A\d+(?:[-\s]\d+)?\Z|\A\d{4}[-\s]\d\d[-\s]\d\d\Z|\A[\w.%+-]+@[a-z\d.-]+\.[a-z]{2,}\Z"
 )
 """Addresses, file names, pages, times, telephone numbers and dates, which must be exact."""
@@ -57,11 +57,11 @@ def score(answer: str, case: Case) -> float:
 
 
 def _is_no_answer(text: str | None) -> bool:
-    return _cleaned(text or "").rstrip(".") in _NO_ANSWER
+    return _cleaned(text or "") in _NO_ANSWER
 
 
 def _cleaned(text: str) -> str:
-    text = re.sub(r"\s?\([^()]*\)", "", text.lower()).strip()
+    text = re.sub(r"\s?\([^()]*\)", "", text.lower()).strip().rstrip(".")
     return re.sub(r"\A['\"]|['\"]\Z", "", text).strip().lstrip("$").rstrip("%").strip()
 
 
