@@ -14,13 +14,17 @@ from snellen.answers.registry import kind_of
 from snellen.core.item import LETTERS
 from snellen.core.registry import Name
 from snellen.core.result import LEFT_OUT, Result
+from snellen.experiments.luck import Largest, Spread, largest, spread
 from snellen.experiments.variants import Factor, Variant
 from snellen.results.metrics import is_right
 from snellen.results.run import Run
-from snellen.scoring.clusters import content_of
+from snellen.scoring.clusters import clusters_in, content_of, unit_of
 from snellen.stats.ranking import holm
 
 Audited = Sequence[tuple[Variant, Run]]
+
+_FORMAT_LEVEL = 0.01
+"""Stricter, since a format is a second chance to call a model sensitive to how it is asked."""
 
 
 class Blind(Struct, frozen=True, kw_only=True):
@@ -37,6 +41,8 @@ class Rotation(Struct, frozen=True, kw_only=True):
     """The percentage of answers at each position."""
     unbiased: dict[str, float]
     """What that would be if position played no part."""
+    p_value: float
+    """How often luck alone would make the positions so uneven."""
 
 
 class ModelFindings(Struct, frozen=True, kw_only=True):
@@ -48,12 +54,17 @@ class ModelFindings(Struct, frozen=True, kw_only=True):
     """The variants of the range that lack some of their items, or all."""
     factors: dict[str, float]
     """How many points each factor spans on its own, largest first."""
+    range_p_value: float | None
+    """How often luck alone would spread the prompts' scores so far. None with one prompt."""
+    spreads: dict[str, Spread]
+    """The prompts, the formats and the parsers, each tested on its own."""
     format_cost: Change | None
     """The shared parser's score less the strict one's."""
     flipped: list[str]
     """Items that are right under some protocols and wrong under others."""
     blind: dict[str, Blind]
     """By the variant that sees."""
+    largest_gain: Largest | None
     no_image_needed: list[str]
     rotation: Rotation | None
     style_drops: dict[str, Change]
@@ -70,6 +81,9 @@ class Order(Struct, frozen=True, kw_only=True):
     a_ahead: list[str]
     """The variants in which a leads by more than chance, whatever the missing items are."""
     b_ahead: list[str]
+    a_ahead_corrected: list[str]
+    """Those that remain after Holm's correction for the number of variants."""
+    b_ahead_corrected: list[str]
     differences: dict[str, Change]
     complete: bool
 
@@ -127,6 +141,13 @@ def _of_model(model: str, audited: Audited) -> ModelFindings:
         if variant.factor in ("base", "parser") or variant.name == "letter"
     }
     blind = [(v.seeing, run) for v, run in audited if v.seeing in runs]
+    sight = {
+        name: Blind(seeing=runs[name].value, blind=run.value, gain=change(runs[name], run))
+        for name, run in blind
+        if name
+    }
+    gains = {name: each.gain for name, each in sight.items() if each.gain}
+    spreads = _spreads(audited)
     return ModelFindings(
         model=model,
         range=(min(values.values()), max(values.values())) if values else None,
@@ -134,18 +155,32 @@ def _of_model(model: str, audited: Audited) -> ModelFindings:
         highest=max(values, key=values.__getitem__, default=None),
         incomplete=[v.name for v, run in audited if v.in_range and not run.complete],
         factors=dict(sorted(spans.items(), key=lambda pair: -pair[1])),
+        range_p_value=spreads["prompt"].p_value if "prompt" in spreads else None,
+        spreads=spreads,
         format_cost=change(by_parser.get("shared"), by_parser.get("strict")),
         flipped=_flipped([runs[name] for name in values]),
-        blind={
-            name: Blind(seeing=runs[name].value, blind=run.value, gain=change(runs[name], run))
-            for name, run in blind
-            if name
-        },
+        blind=sight,
+        largest_gain=largest(gains, audited[0][1].protocol.metrics[0]),
         no_image_needed=_no_image_needed([run for _, run in blind]),
         rotation=next(filter(None, (_rotation(run.results) for run in runs.values())), None),
         style_drops=_drops("style", audited, runs),
         motion_drops=_drops("motion", audited, runs),
     )
+
+
+def _spreads(audited: Audited) -> dict[str, Spread]:
+    """Prompts and parsers vary a written reply, which under a ranking base is `letter`'s."""
+    start = "letter" if any(variant.name == "letter" for variant, _ in audited) else "base"
+
+    def runs_of(factor: Factor, first: str) -> dict[str, Run]:
+        return {v.name: run for v, run in audited if v.factor == factor or v.name == first}
+
+    found = {
+        "prompt": spread(runs_of("prompt", start)),
+        "format": spread(runs_of("format", "base"), _FORMAT_LEVEL),
+        "parser": spread(runs_of("parser", start)),
+    }
+    return {factor: each for factor, each in found.items() if each}
 
 
 def _drops(factor: Factor, audited: Audited, runs: dict[str, Run]) -> dict[str, Change]:
@@ -213,7 +248,21 @@ def _rotation(results: Sequence[Result]) -> Rotation | None:
         survives=100 * fmean(_survives(passes) for passes in whole),
         picked={x: 100 * fmean(pick == x for pick, _ in picks) for x in letters},
         unbiased={x: 100 * fmean((at < n) / n for n in sizes) for at, x in enumerate(letters)},
+        p_value=_position_p_value(picks, letters, clusters_in(results)),
     )
+
+
+def _position_p_value(
+    picks: Sequence[tuple[str, Result]], letters: str, clusters: dict[str, str]
+) -> float:
+    from snellen.stats.spread import range_p_value
+
+    excess: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(letters))
+    for pick, result in picks:
+        item = result.case.item
+        for at, letter in enumerate(letters[: len(item.options)]):
+            excess[clusters[unit_of(item)]][at] += (pick == letter) - 1 / len(item.options)
+    return range_p_value(list(excess.values())) if excess else 1.0
 
 
 def _are_rotations(passes: Sequence[Result]) -> bool:
@@ -239,8 +288,9 @@ def _order(a: str, b: str, ours: Audited, theirs: Audited) -> Order:
     clear = {name: each.lead for name, each in changes.items() if each.p_worst < ALPHA}
     a_ahead = [name for name, lead in clear.items() if lead > 0]
     b_ahead = [name for name, lead in clear.items() if lead < 0]
-    corrected = zip(changes.values(), holm([c.p_worst for c in changes.values()]), strict=True)
-    leaders = {each.lead > 0 for each, p_value in corrected if p_value < ALPHA}
+    corrected = zip(changes, holm([c.p_worst for c in changes.values()]), strict=True)
+    a_leads = {name: changes[name].lead > 0 for name, p_value in corrected if p_value < ALPHA}
+    leaders = set(a_leads.values())
     winner = {len(a_ahead): a, len(b_ahead): b}.get(len(shared))
     return Order(
         a=a,
@@ -249,6 +299,8 @@ def _order(a: str, b: str, ours: Audited, theirs: Audited) -> Order:
         winner=winner,
         a_ahead=a_ahead,
         b_ahead=b_ahead,
+        a_ahead_corrected=[name for name, leads in a_leads.items() if leads],
+        b_ahead_corrected=[name for name, leads in a_leads.items() if not leads],
         differences=changes,
         complete=all(run.complete and others[name].complete for name, run in shared),
     )

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from snellen.analysis.pairs import ALPHA
 from snellen.core.blocks import Paragraph, Table, View
-from snellen.core.wording import count, number, span
+from snellen.core.wording import count, number, p_value, span
 from snellen.experiments.audit_findings import Audited, Findings, ModelFindings, Order
+from snellen.experiments.luck import Spread
 from snellen.results.cautions import cluster_notes
 from snellen.views.comparison import change_text, count_and_ids, lead_interval
 from snellen.views.runs import figure_of, not_answered
@@ -64,8 +65,12 @@ def by_model(audited: Audited) -> list[Audited]:
 
 
 def _details(found: ModelFindings, base_id: str) -> Iterator[tuple[str, str]]:
-    if found.factors:
-        yield "points spanned", ", ".join(f"{k} {number(v)}" for k, v in found.factors.items())
+    spans = [
+        f"{factor} {number(each.range[1] - each.range[0])} (p {p_value(each.p_value)})"
+        for factor, each in found.spreads.items()
+    ]
+    if spans:
+        yield "points spanned", ", ".join(spans)
     if found.format_cost:
         yield "format cost", change_text(found.format_cost)
     gains = [f"{name} {change_text(b.gain, 1, '+')}" for name, b in found.blind.items() if b.gain]
@@ -94,21 +99,17 @@ def _about_model(found: ModelFindings) -> Iterator[str]:
             f"{count(len(found.incomplete), 'protocol is', 'protocols are')} incomplete, "
             "so the scores may be of different items."
         )
-    elif high - low < 0.05:
+        clear = {factor: each for factor, each in found.spreads.items() if each.beyond_luck}
+        yield from (_about_spread("It", *pair) for pair in clear.items())
+    elif high - low < 1e-9:
         yield f"{found.model} scores {number(low)} under every protocol."
     else:
-        yield (
-            f"{found.model} scores from {number(low)} ({found.lowest}) to {number(high)} "
-            f"({found.highest}), by the protocol alone."
-        )
-        for factor, points in list(found.factors.items())[:1]:
-            yield (
-                f"The {factor} moves it most ({number(points)} points), and "
-                f"{count(len(found.flipped), 'item flips', 'items flip')}."
-            )
-    if (cost := found.format_cost) and cost.lead >= 0.05:
+        for position, pair in enumerate(found.spreads.items()):
+            yield _about_spread("It" if position else found.model, *pair)
+    if (cost := found.format_cost) and cost.lead > 0 and cost.p_worst < ALPHA:
         loses = "It loses" if cost.complete else "So far it loses"
-        yield f"{loses} {number(cost.lead)} points if only the demanded format counts."
+        points = f"{number(cost.lead)} points {span(lead_interval(cost))}"
+        yield f"{loses} {points} if only the demanded format counts."
     yield from _about_sight(found)
     yield from _about_motion(found)
     if (rotation := found.rotation) and rotation.picked:
@@ -118,26 +119,44 @@ def _about_model(found: ModelFindings) -> Iterator[str]:
             f"Its answer survives rotating the options on {rotation.survives:.0f}% of questions"
             + (
                 f", and it picks {letter} {rotation.picked[letter]:.0f}% of the time."
-                if bias >= 10
+                if bias >= 10 and rotation.p_value < ALPHA
                 else "."
             )
         )
 
 
+def _about_spread(subject: str, factor: str, found: Spread) -> str:
+    """Only a spread that passes its test names its ends, since luck picks them otherwise."""
+    low, high = map(number, found.range)
+    over = count(len(found.variants), factor)
+    if factor == "parser":
+        over += " of the same replies"
+    if found.range[1] - found.range[0] < 1e-9:
+        return f"{subject} scores {low} under all {over}."
+    if found.beyond_luck:
+        return (
+            f"{subject} scores from {low} ({found.lowest}) to {high} ({found.highest}) under "
+            f"{over}, so the {factor} matters (p {p_value(found.p_value)})."
+        )
+    return (
+        f"{subject} scores from {low} to {high} under {over}, a spread that luck could give "
+        f"(p {p_value(found.p_value)})."
+    )
+
+
 def _about_sight(found: ModelFindings) -> Iterator[str]:
-    gains = {name: each.gain for name, each in found.blind.items() if each.gain}
-    if not gains:
+    if (gain := found.largest_gain) is None:
         return
-    name, gain = max(gains.items(), key=lambda pair: pair[1].lead)
-    points = f"{number(gain.lead)} points {span(lead_interval(gain))}"
-    name += "" if gain.complete else ", incomplete"
-    # The best of several formats is picked, so the test allows for their number.
-    if gain.lead > 0 and gain.p_worst * len(gains) < ALPHA:
-        yield f"Seeing the image gains it {points} ({name})."
-    elif not all(each.complete for each in gains.values()):
-        yield f"Missing items leave the gain from seeing open: so far {points} ({name})."
+    which = gain.variant + ("" if gain.complete else ", incomplete")
+    if gain.of > 1:
+        which += f"; the interval allows for picking the largest of {gain.of}"
+    points = f"{number(gain.value)} points {span(gain.interval)} ({which})"
+    if gain.value > 0 and gain.p_corrected < ALPHA:
+        yield f"Seeing the image gains it {points}."
+    elif not gain.complete:
+        yield f"Missing items leave the gain from seeing open: so far {points}."
     else:
-        yield f"No format shows a clear gain from seeing the image: at best {points} ({name})."
+        yield f"No format shows a clear gain from seeing the image: at best {points}."
 
 
 def _about_motion(found: ModelFindings) -> Iterator[str]:
@@ -158,12 +177,13 @@ def _about_order(order: Order) -> str:
         return f"{order.winner} is ahead of {loser}, and that holds under every protocol."
     if order.verdict == "reverses":
         return (
-            f"The order reverses: {order.a} is ahead under {', '.join(order.a_ahead)}, "
-            f"and {order.b} under {', '.join(order.b_ahead)}."
+            f"The order reverses: {order.a} is ahead under {', '.join(order.a_ahead_corrected)}, "
+            f"and {order.b} under {', '.join(order.b_ahead_corrected)}."
         )
     return (
         f"The order of {order.a} and {order.b} can't be told: of "
         f"{count(len(order.differences), 'protocol')}, the first is clearly ahead under "
-        f"{len(order.a_ahead)} and the second under {len(order.b_ahead)}."
+        f"{len(order.a_ahead_corrected)} and the second under {len(order.b_ahead_corrected)}, "
+        "after correction for their number."
         + ("" if order.complete else " Some runs are incomplete.")
     )
