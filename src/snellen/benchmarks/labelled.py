@@ -8,6 +8,15 @@ from snellen.core.item import LETTERS
 _LABEL = r"[ \t]*(?:\({0}\)|{0}[.):])[ \t]*"
 
 
+def unlabelled(question: str, listed: Sequence[str]) -> tuple[str, tuple[str, ...]]:
+    """Return the question and its bare options, which are listed, end the question, or both."""
+    options = without_labels(listed)
+    alone, last_lines = split_question(question)
+    if not options or last_lines == tuple(map(str.strip, options)):
+        return alone, last_lines
+    return question, options
+
+
 def without_labels(options: Sequence[str]) -> tuple[str, ...]:
     """Turn `A. cat`, `B. dog` into `cat`, `dog`. Unless all have their own label, they stay."""
     labels = [re.match(_LABEL.format(a), text) for a, text in zip(LETTERS, options, strict=False)]

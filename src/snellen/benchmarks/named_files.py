@@ -1,6 +1,7 @@
 """The media that a mapping's `[files]` names for each row, such as `video = "{id}.mp4"`."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from snellen.core.image import IMAGE, Image
@@ -24,10 +25,18 @@ def files_of(table: Table, local: Path | None) -> DataFiles:
     return DataFiles()
 
 
+def config_of(row: Row, configs: Collection[str]) -> str:
+    """Return the config that a row is of, by its table's name on the Hub or its file's path."""
+    names = (*row.where.split()[1:2], row.origin.stem, *reversed(row.origin.parent.parts[-3:]))
+    return next((name for name in names if name in configs), "")
+
+
 def named_media(
     row: Row, templates: dict[str, str]
 ) -> tuple[tuple[Image, ...], tuple[Medium, ...]]:
     """Return the row's pictures and other media. Subtitles go with the video, if they exist."""
+    if not row.files.available:
+        return (), ()
     named = {tag: _names(row, template) for tag, template in templates.items()}
     images = tuple(row.files.image(*names) for names in named.pop(IMAGE, ()))
     present = (names for names in named.pop(SUBTITLES, ()) if row.files.has(*names))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from snellen.benchmarks import fields
 from snellen.benchmarks.benchmark import Wanted
-from snellen.benchmarks.labelled import split_question, without_labels
+from snellen.benchmarks.labelled import unlabelled
 from snellen.benchmarks.named_files import files_of, named_media
 from snellen.core.errors import InputError
 from snellen.core.item import IMAGE_MARKER, LETTERS, Case, Dataset, Item, Problem
@@ -112,9 +112,7 @@ def mapped_case(mapping: Mapping, row: Row) -> Case:
     slots = {"hint": columns.hint, **(columns.slots or {})}
     question, options = text(columns.question or "question"), _options(row, columns.options or ())
     if mapping.labelled_options:
-        question, options = (
-            (question, without_labels(options)) if options else split_question(question)
-        )
+        question, options = unlabelled(question, options)
     images, media = named_media(row, mapping.files)
     item = Item(
         id=text(columns.id) or fields.row_id(row, first=mapping.first_id),

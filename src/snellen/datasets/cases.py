@@ -62,7 +62,7 @@ def collect(
             problems.append(case)
             continue
         item = case.item
-        faults = [*_item_errors(case), *_image_errors(item, unfetched)]
+        faults = [*_item_errors(case), *_image_errors(item, unfetched, strict)]
         if item.id in first_seen:
             faults.append(f'the id "{item.id}" is already used at {first_seen[item.id]}')
             item = replace(item, id=f"{item.id}#{len(cases) + 1}")
@@ -122,12 +122,14 @@ def _item_errors(case: Case) -> Iterator[str]:
                 yield f'the answer "{gold}" is not one of A-{letters[-1]}'
 
 
-def _image_errors(item: Item, unfetched: dict[str, str]) -> Iterator[str]:
+def _image_errors(item: Item, unfetched: dict[str, str], strict: bool) -> Iterator[str]:
     if not _needs_media.get():
         return
     for each in item.all_media:
         if each.name in unfetched:
             yield f"the {each.tag} {each.name} {unfetched[each.name]}"
+    if item.media and not (strict or item.images):
+        return  # In published data, the marker then refers to a frame or a page.
     text = "\n".join((item.question_in_context, *item.options, *item.slots.values()))
     for number in sorted(set(map(int, IMAGE_MARKER.findall(text)))):
         if not 1 <= number <= len(item.images):

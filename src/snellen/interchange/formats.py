@@ -18,6 +18,7 @@ from snellen.interchange.readers import (
     mme,
     mmmu,
     plain,
+    tempcompass,
     vlmevalkit,
 )
 from snellen.interchange.readers.benchlmm import read_styles
@@ -56,7 +57,8 @@ def recognise(path: Path) -> Recorded | list[str]:
         return mmmu.read_folder(path) or sorted(each.name for each in path.iterdir())
     with open_file(path) as file:
         is_gzipped = file.read(2) == gzipped.START
-    if found := inspect.read_log(path, gzipped.unpacked(path) if is_gzipped else path):
+    unpacked = gzipped.unpacked(path) if is_gzipped else path
+    if found := inspect.read_log(path, unpacked) or tempcompass.read_file(path, unpacked):
         return found
     # Readers find the model's name, and the files beside this one, by its name without `.gz`.
     table = replace(read_rows(path, _HEADER), source=str(gzipped.without_gz(path)))

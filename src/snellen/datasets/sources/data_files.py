@@ -36,6 +36,8 @@ _lazy_files: "weakref.WeakValueDictionary[str, _LazyFile]" = weakref.WeakValueDi
 class DataFiles:
     """This base has no files. It serves where no request is sent, as in an import."""
 
+    available = False
+
     def has(self, *names: str) -> bool:
         return False
 
@@ -48,6 +50,8 @@ class DataFiles:
 
 
 class _IndexedFiles(DataFiles):
+    available = True
+
     def __init__(self, source: str, cache: Path, version: str) -> None:
         self.source, self.cache = source, cache
         self._links = cache / "files" / version
@@ -282,6 +286,7 @@ def _best_match(
             for parts, place in index.get(_file_name(wanted), ())
             if parts[-len(wanted) : -1] == wanted[:-1]
         ]
+        fitting = [each for each in fitting if len(each[0]) == len(wanted)] or fitting
         if len({_size(place) for _, place in fitting}) > 1:
             paths = " and ".join("/".join(parts) for parts, _ in fitting[:2])
             raise OSError(f"{paths} differ, and either may be meant")
