@@ -118,6 +118,8 @@ def _faults(case: Case) -> Iterator[str]:
 def _warnings(case: Case) -> Iterator[str]:
     item = case.item
     yield from kind_of(case).warnings(case)
+    if item.media and not item.images:
+        return  # A marker then refers to a frame or a page.
     text = "\n".join((item.question, *item.options, *item.slots.values()))
     for number in sorted(set(map(int, IMAGE_MARKER.findall(text)))):
         if not 1 <= number <= len(item.images):
