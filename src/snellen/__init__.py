@@ -7,28 +7,32 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from snellen.api.comparing import compare
     from snellen.api.data import check, fetch
     from snellen.api.evaluating import evaluate, run
     from snellen.api.files import export, import_run, report
     from snellen.api.listing import list_names
+    from snellen.api.managing import copy, delete, rename, tag
     from snellen.api.pages import annotate, view
     from snellen.api.results import Run
     from snellen.api.scoring import check_judge, read_choice, reflect, score
-    from snellen.api.stored import compare, load, runs, show
+    from snellen.api.stored import load, runs, show
     from snellen.api.variants import audit, shift
     from snellen.core.errors import InputError
     from snellen.running.observer import Observer
     from snellen.scoring.scorers.own_scorer import scorer
 
 _NAMES_BY_MODULE = {
+    "api.comparing": ("compare",),
     "api.data": ("check", "fetch"),
     "api.evaluating": ("evaluate", "run"),
     "api.files": ("export", "import_run", "report"),
     "api.listing": ("list_names",),
+    "api.managing": ("copy", "delete", "rename", "tag"),
     "api.pages": ("annotate", "view"),
     "api.results": ("Run",),
     "api.scoring": ("check_judge", "read_choice", "reflect", "score"),
-    "api.stored": ("compare", "load", "runs", "show"),
+    "api.stored": ("load", "runs", "show"),
     "api.variants": ("audit", "shift"),
     "core.errors": ("InputError",),
     "running.observer": ("Observer",),
@@ -44,6 +48,8 @@ __all__ = [
     "check",
     "check_judge",
     "compare",
+    "copy",
+    "delete",
     "evaluate",
     "export",
     "fetch",
@@ -52,6 +58,7 @@ __all__ = [
     "load",
     "read_choice",
     "reflect",
+    "rename",
     "report",
     "run",
     "runs",
@@ -59,6 +66,7 @@ __all__ = [
     "scorer",
     "shift",
     "show",
+    "tag",
     "view",
 ]
 

@@ -108,7 +108,10 @@ def test_two_models_on_a_suite_end_with_their_differences_and_a_command(cli, tmp
 
     with OpenAIServer(respond) as server:
         models = [f for m in ("old", "new") for f in ("-m", f"openai:{m},base_url={server.url}")]
-        out = cli("run", "mine", *models).out
+        table = cli("run", "mine", *models).out
+        out = cli("run", "mine", *models, "--detail").out
+    assert re.search(r"The suite mine.*\n.*\n.*\n +openai:new +100.0 .*without unkeyed", table)
+    assert "unkeyed.jsonl is missing: no item has a gold answer" in table
     lead = fmean(100 * 10 / (20 + n) for n in range(4))
     assert re.search(rf"Avg. +openai:old +openai:new +-{lead:.1f} .*<0.001 +b\n", out)
     assert "unkeyed.jsonl is missing: no item has a gold answer" in out

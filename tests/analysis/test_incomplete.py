@@ -156,8 +156,11 @@ def test_a_suite_and_its_differences_mark_incomplete_runs(cli, tmp_path):
     names = [colour_quiz(tmp_path, 30 + n, f"quiz{n}.jsonl").name for n in range(2)]
     (tmp_path / "snellen.toml").write_text(f"[suites]\nmine = {names}")
     with quitting_server() as server:
-        out = cli("run", "mine", *flags_for(server)).out
+        table = cli("run", "mine", *flags_for(server)).out
+        out = cli("run", "mine", *flags_for(server), "--detail").out
         suite = cli("run", "mine", *flags_for(server), "--json").json["suites"][0]
+    assert re.search(r"openai:quitter +100.0 .*incomplete: 20 of 30", table)
+    assert "openai:quitter on quiz0 is incomplete: 20 of 30 items scored" in table
     assert re.search(r"Avg. +openai:quitter +openai:steady .* can't tell \(incomplete\)", out)
     assert "openai:quitter on quiz0 is incomplete: 20 of 30 items scored" in out
     assert re.search(r"quiz0.jsonl +100.0 .* accuracy, incomplete", out)

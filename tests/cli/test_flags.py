@@ -146,15 +146,20 @@ CALLING = {
 
 OWN_FLAGS = {
     # Each command's other parameters. Those that can fail to apply have a row in `UNUSABLE`.
-    "run": "benchmarks models until_decided baselines dry_run json",
+    "run": "benchmarks models until_decided baselines detail dry_run json",
     "audit": "benchmark models also_prompt full preset dry_run json",
     "shift": "benchmark models style spe editor dry_run json",
-    "show": "run items methods common store json",
+    "show": "run items wrong status where methods common store json",
     "score": "run protocol parser scorer metric judge rubric judge_repeats json "
     "absolute_tolerance relative_tolerance",
     "check-judge": "run second repeats labels judge json",
     "reflect": "run model judge data max_tokens json",
-    "compare": "runs vary metric format store json",
+    "compare": "runs vary metric fail_if_worse margin format column display no_intervals store "
+    "json",
+    "rename": "run name store json",
+    "tag": "run tags store json",
+    "delete": "runs store json",
+    "copy": "runs to store json",
     "report": "runs output figures metric store",
     "view": "store host port no_browser",
     "annotate": "folder output draft seed max_tokens budget store host port no_browser",
@@ -162,7 +167,7 @@ OWN_FLAGS = {
     "export": "runs output format store",
     "check": "benchmark data split fetch_urls store json",
     "fetch": "benchmarks models split",
-    "list": "what store json search",
+    "list": "what store json search model benchmark tag",
 }
 _PRESET = ["audit", "quiz.jsonl", "-m", QUERY, "--preset", "mmo", "--dry-run"]
 UNUSABLE = [

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from snellen.analysis.alignment import same_items
+from snellen.analysis.curves import Curve, curves
 from snellen.analysis.differences import allowed_by, differences, refuse_unlike
 from snellen.analysis.gap import Guesses, explain, guesses
 from snellen.analysis.leaderboard import (
@@ -21,7 +22,9 @@ from snellen.analysis.leaderboard import (
     leaderboard,
 )
 from snellen.analysis.pairs import ALPHA, Corrected, Matched, Pair, corrected
+from snellen.analysis.regressions import Regression, group_losses
 from snellen.core.errors import InputError
+from snellen.core.naming import step_of
 from snellen.results.cautions import incomplete_note
 from snellen.results.run import Run, why_no_score
 from snellen.results.suite_scores import percent_metric
@@ -41,11 +44,14 @@ class AveragePair(Corrected, frozen=True, kw_only=True):
 class Comparison(Struct, frozen=True, kw_only=True):
     """Its attributes are the keys of `snellen compare --json`."""
 
-    pairs: list[Pair]
-    average_pairs: list[AveragePair]
-    leaderboard: list[LeaderboardRow]
-    guesses: list[Guesses]
-    notes: list[str]
+    pairs: list[Pair] = []
+    average_pairs: list[AveragePair] = []
+    leaderboard: list[LeaderboardRow] = []
+    curves: list[Curve] = []
+    regressions: list[Regression] = []
+    """With two models, the groups in which the first, or the later checkpoint, is surely worse."""
+    guesses: list[Guesses] = []
+    notes: list[str] = []
     """Notes on the leaderboard: incomplete runs, and what enters `Avg.`."""
 
     def to_dict(self) -> dict[str, Any]:
@@ -72,19 +78,24 @@ def compare(runs: Sequence[Run], vary: Iterable[str] = ()) -> Comparison:
     return comparison
 
 
-def compare_scored(runs: Sequence[Run], *, by_group: bool = True) -> Comparison:
+def compare_scored(
+    runs: Sequence[Run], *, by_group: bool = True, vary: Iterable[str] = ()
+) -> Comparison:
     """Compare as `compare` does, but log no warnings. Groups take most of the time."""
     scored = [run for run in runs if run.value is not None]
-    return _compare(_by_benchmark(scored, frozenset()), frozenset(), by_group, _waiting(runs))
+    allowed = allowed_by(vary)
+    return _compare(_by_benchmark(scored, allowed), allowed, by_group, _waiting(runs))
 
 
-def compare_by_protocol(runs: Sequence[Run]) -> Comparison | None:
-    """Compare the scored runs that share a protocol, without groups. None if no two do."""
+def compare_by_protocol(runs: Sequence[Run], by_group: bool = False) -> Comparison | None:
+    """Compare the scored runs that share a protocol. None if no two do."""
     grouped: dict[str, list[Run]] = defaultdict(list)
     for run in {run.id: run for run in runs if run.value is not None}.values():
         grouped[run.protocol.id].append(run)
     contested = [members for members in grouped.values() if len(members) > 1]
-    return _compare(_titled(contested), frozenset(), False, _waiting(runs)) if contested else None
+    if not contested:
+        return None
+    return _compare(_titled(contested), frozenset(), by_group, _waiting(runs))
 
 
 def _waiting(runs: Sequence[Run]) -> list[Run]:
@@ -124,9 +135,17 @@ def _compare(
             for (a, b), each in averages.items()
         ],
         leaderboard=rows,
+        curves=[each for name, own in by_benchmark.items() for each in curves(name, own, pairs)],
+        regressions=[each for each in group_losses(pairs) if each.model == _newer(pairs[0], runs)],
         guesses=[worth for run in runs if (worth := guesses(run))],
         notes=[*incomplete, *average_notes(rows)],
     )
+
+
+def _newer(pair: Pair, runs: Iterable[Run]) -> str:
+    steps = {run.id: step_of(run.head) for run in runs}
+    a, b = steps[pair.a], steps[pair.b]
+    return pair.model_b if a is not None and b is not None and b > a else pair.model_a
 
 
 def _by_benchmark(runs: Sequence[Run], allowed: Set[str]) -> dict[str, list[Run]]:
@@ -177,14 +196,17 @@ def _titled(groups: Sequence[list[Run]]) -> dict[str, list[Run]]:
 
 
 def _display_names(benchmarks: Iterable[Sequence[Run]]) -> dict[str, str]:
-    """Return each run's model label by run id, with an id added where labels are equal."""
+    """Return each run's model label by run id, with its step or an id where labels are equal."""
     names = {}
     for runs in benchmarks:
         labels = Counter(run.model for run in runs)
         models = Counter(run.head.model.id for run in runs)
+        steps = Counter((run.model, step_of(run.head)) for run in runs)
         for run in runs:
-            model = run.head.model.id
+            model, step = run.head.model.id, step_of(run.head)
             mark = f"run {run.id[:6]}" if models[model] > 1 else f"model {model[:6]}"
+            if step is not None and steps[run.model, step] == 1:
+                mark = f"step {step}"
             names[run.id] = f"{run.model} ({mark})" if labels[run.model] > 1 else run.model
     return names
 

@@ -107,6 +107,23 @@ def leaderboard(
     return sorted(rows, key=standing, reverse=True)
 
 
+def with_the_best(places: Mapping[str, RankedScore]) -> list[str]:
+    """Return the best model, then those tied with it. Empty if there is only one.
+
+    An incomplete run stands where it would if all of its missing items went badly.
+    """
+
+    def at_worst(model: str) -> float:
+        place = places[model]
+        sign = -1 if isinstance(place, BenchmarkScore) and place.lower_is_better else 1
+        return min(sign * end for end in (place.value, *(place.bounds or ())))
+
+    if len(places) < 2:
+        return []
+    best = max(places, key=at_worst)
+    return [best, *(model for model in places if model in places[best].ties)]
+
+
 def average_notes(rows: Sequence[LeaderboardRow]) -> Iterator[str]:
     """Say which benchmarks enter `Avg.` as another figure than the one in their column."""
     entries = {name: entry for row in rows for name, entry in row.benchmarks.items()}

@@ -1,15 +1,17 @@
 """`evaluate` and `run`, and the parts that all commands which call models share."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from msgspec.structs import asdict
 
-from snellen.analysis.compare import compare, compare_by_protocol
+from snellen.analysis.compare import Comparison, compare, compare_by_protocol
 from snellen.analysis.points import fair_to_points
 from snellen.api.inputs import to_benchmarks, to_models
 from snellen.api.observers import observed
-from snellen.api.results import CommandResult, Run, run_rows
+from snellen.api.results import CommandResult, Lazy, Run, run_rows
 from snellen.core.blocks import View
 from snellen.core.errors import InputError
 from snellen.core.options import Execution, from_keywords
@@ -22,6 +24,7 @@ from snellen.running.shard import progress
 from snellen.views.comparison import decision_view, differences_view
 from snellen.views.forecast import forecast_view, shard_view
 from snellen.views.runs import runs_view, warn_of_missing
+from snellen.views.summary import summary_view
 
 
 @observed
@@ -34,12 +37,14 @@ def evaluate(
     until_decided: bool = False,
     baselines: bool = False,
     dry_run: bool = False,
+    detail: bool = False,
     **options: Any,
 ) -> CommandResult:
     """Evaluate one or several models on one or several benchmarks, as `snellen run` does.
 
     A benchmark is a name, a suite, a file, a list of dicts, a DataFrame or a `datasets.Dataset`.
-    Models and options are those of `run`. The result has `runs`, and `suites` if a suite was run.
+    Models and options are those of `run`. The result has `runs`, `suites` if a suite was run,
+    and with several models `pairs` and `curves`. With `detail`, its text has each run in full.
 
     >>> evaluate("eyechart", lambda prompt, images: "A", limit=40).runs[0].value
     25.0
@@ -73,13 +78,33 @@ def evaluate(
         others = [Run(evaluation.by_job[job], execution.store) for job in more_jobs]
         view = [block for each in found for block in baselines_view(each)]
         return runs_result(runs, lambda: view, evaluation.suites, others, baselines=found)
-
-    def differences() -> View:
-        comparison = compare_by_protocol(fair_to_points(runs)) if len(plan.labels) > 1 else None
-        return differences_view(comparison, runs) if comparison else []
-
     plain = [Run(evaluation.by_job[job], execution.store) for job in plan.without_tools.values()]
-    return runs_result(runs, differences, evaluation.suites, plain)
+    return _evaluation_result(runs, evaluation.suites, plain, len(plan.labels), detail)
+
+
+def _evaluation_result(
+    runs: list[Run], suites: Sequence[SuiteScore], others: Sequence[Run], models: int, detail: bool
+) -> CommandResult:
+    """Several runs are shown as one table, unless `detail` asks for each in full."""
+    viewed = Lazy(lambda: fair_to_points(runs))
+
+    @cache
+    def compared(by_group: bool) -> Comparison | None:
+        return compare_by_protocol(viewed.value, by_group) if models > 1 else None
+
+    def view() -> View:
+        # Groups take most of the time, and the text has them only for a pair.
+        comparison = compared(models == 2)
+        if len(runs) > 1 and not detail:
+            return summary_view(viewed.value, comparison, suites)
+        differences = differences_view(comparison, runs) if comparison else []
+        return [*runs_view(runs, suites, all_groups=detail), *differences]
+
+    def field(name: str) -> Lazy:
+        return Lazy(lambda: getattr(compared(True) or Comparison(), name))
+
+    fields = {name: field(name) for name in ("pairs", "curves") if models > 1}
+    return replace(runs_result(runs, list, suites, others, **fields), view=view)
 
 
 @observed

@@ -1,8 +1,6 @@
 """`list_names`: benchmarks, stored runs, and the names that options take."""
 
-import logging
 import textwrap
-import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_args
@@ -11,6 +9,7 @@ from snellen.answers.kind import Kind
 from snellen.answers.registry import KINDS
 from snellen.api.inputs import PathName
 from snellen.api.results import CommandResult
+from snellen.api.run_list import chosen_heads, listed_run, run_list_view
 from snellen.asking.prompts import built_in, prompt_names
 from snellen.asking.styles import styles
 from snellen.benchmarks.benchmark import STANDARD
@@ -18,10 +17,9 @@ from snellen.benchmarks.catalogue import benchmark_names, find_benchmark
 from snellen.benchmarks.names import plain_name
 from snellen.benchmarks.suites import built_in_suites
 from snellen.core.blocks import Group, Paragraph, Table, View
-from snellen.core.errors import unknown_name
+from snellen.core.errors import InputError, unknown_name
 from snellen.core.listing import Listing
 from snellen.core.options import DEFAULT_STORE
-from snellen.core.protocol import traits
 from snellen.core.registry import Name
 from snellen.core.wording import shortened
 from snellen.models.spec import providers
@@ -30,28 +28,38 @@ from snellen.running.config import read_config
 from snellen.running.evaluate import all_suites
 from snellen.scoring.rubric import find_rubric, rubric_names
 from snellen.scoring.scorers.registry import SCORERS, Scorer
-from snellen.store.runs import list_heads
 
 _WIDTH = 100
 _MOST_IN_FULL = 8
 
 
 def list_names(
-    what: Listing | None = None, search: str = "", *, store: PathName = DEFAULT_STORE
+    what: Listing | None = None,
+    search: str = "",
+    *,
+    store: PathName = DEFAULT_STORE,
+    model: Any = None,
+    benchmark: Any = None,
+    tag: Any = None,
 ) -> CommandResult:
     """Return the names of one kind or of all kinds, as `snellen list` does.
 
-    With `search`, only the entries that hold each of its words are returned.
+    With `search`, only the entries that hold each of its words are returned. Runs have
+    their scores if they alone are listed, and `model`, `benchmark` and `tag` filter them.
     """
     if what and what not in get_args(Listing):
         raise unknown_name("kind of name", what, get_args(Listing))
-    listed = {
-        kind: [row for row in _rows(kind, Path(store)) if _matches(row, search)]
-        for kind in ([what] if what else get_args(Listing))
-    }
+    if what == "runs":
+        heads = chosen_heads(Path(store), model, benchmark, tag)
+        found = {"runs": [listed_run(Path(store), head) for head in heads]}
+    elif model or benchmark or tag:
+        raise InputError("--model, --benchmark and --tag filter runs: write `snellen list runs`")
+    else:
+        found = {kind: _rows(kind, Path(store)) for kind in ([what] if what else get_args(Listing))}
+    listed = {kind: [row for row in rows if _matches(row, search)] for kind, rows in found.items()}
     return CommandResult(
         listed,
-        lambda: _view(listed),
+        lambda: listing_view(listed),
         lambda: ({"kind": kind} | row for kind, rows in listed.items() for row in rows),
     )
 
@@ -62,7 +70,7 @@ def _matches(row: dict[str, Any], search: str) -> bool:
     return all(any(plain_name(wanted) in word for word in words) for wanted in search.split())
 
 
-def _view(listed: dict[str, list[dict[str, Any]]]) -> View:
+def listing_view(listed: dict[str, list[dict[str, Any]]]) -> View:
     for position, (kind, rows) in enumerate(listed.items()):
         if position:
             yield ""
@@ -73,7 +81,7 @@ def _view(listed: dict[str, list[dict[str, Any]]]) -> View:
             cells = [[row["name"], _cell(row["members"])] for row in rows]
             yield _wrapped(["name", "members"], cells)
         elif kind == "runs" and rows:
-            yield Table(list(rows[0]), [list(map(_cell, row.values())) for row in rows])
+            yield from run_list_view(rows)
         elif rows:
             yield _names_table(rows)
 
@@ -158,19 +166,7 @@ def _rows(kind: str, store: Path) -> list[dict[str, Any]]:
         case "suites":
             return [{"name": n, "members": s.members} for n, s in all_suites(read_config()).items()]
         case "runs":
-            return [
-                {
-                    "id": head.id,
-                    "started": time.strftime("%Y-%m-%d %H:%M", time.localtime(head.started)),
-                    "benchmark": head.protocol.benchmark,
-                    "model": head.model.label,
-                    "protocol": head.protocol.id,
-                    "items": head.protocol.data.items,
-                    "complete": not head.unfinished,
-                    "traits": traits(head.protocol),
-                }
-                for head in list_heads(store, logging.getLogger("snellen").warning)
-            ]
+            return [listed_run(store, head, False) for head in chosen_heads(store)]
         case "models":
             # Only the head of a spec: its options may hold a key.
             short = {name: spec.partition(",")[0] for name, spec in read_config().models.items()}

@@ -46,6 +46,17 @@ class Run(computed.Run):
         return {section.name: found for section, found in sections_of(self)}
 
 
+class Lazy:
+    """A field of a result that is computed on first use."""
+
+    def __init__(self, compute: Callable[[], Any]) -> None:
+        self._compute = compute
+
+    @cached_property
+    def value(self) -> Any:
+        return self._compute()
+
+
 @dataclass(frozen=True, repr=False)
 class CommandResult:
     """The result of a command. Its attributes are the keys of the command's `--json`.
@@ -61,7 +72,7 @@ class CommandResult:
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints."""
-        return _plain(self._fields)
+        return _plain({name: _computed(value) for name, value in self._fields.items()})
 
     def to_pandas(self) -> "pandas.DataFrame":
         """Return the main table of the result."""
@@ -74,8 +85,8 @@ class CommandResult:
     def __getattr__(self, name: str) -> Any:
         fields = vars(self).get("_fields", {})  # It is unset during unpickling.
         if name in fields:
-            return fields[name]
-        runs = fields.get("runs", ())
+            return _computed(fields[name])
+        runs = _computed(fields.get("runs", ()))
         if len(runs) == 1 and not name.startswith("_") and hasattr(runs[0], name):
             return getattr(runs[0], name)
         raise AttributeError(f"this result has no {name!r}. It has: {', '.join(fields)}")
@@ -90,6 +101,10 @@ class CommandResult:
         return to_html(self.view())
 
 
+def _computed(value: Any) -> Any:
+    return value.value if isinstance(value, Lazy) else value
+
+
 def run_rows(runs: Sequence[Run]) -> list[dict[str, Any]]:
     """Return a row for each run: its figure with the interval, the counts and the protocol's id."""
     return [
@@ -98,6 +113,7 @@ def run_rows(runs: Sequence[Run]) -> list[dict[str, Any]]:
             "benchmark": run.benchmark,
             "model": run.model,
             **run._role,
+            **({"tags": run.tags} if run.tags else {}),
             "metric": run.metric,
             "value": run.value,
             "interval": run.interval,

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from snellen.api.evaluating import runs_result
-from snellen.api.inputs import PathName, RunName, open_run, to_models, to_options
+from snellen.api.inputs import PathName, RunName, open_run, open_runs, to_models, to_options
 from snellen.api.observers import observed
 from snellen.api.results import CommandResult, Run
 from snellen.core.errors import InputError
@@ -31,8 +31,18 @@ def score(run: RunName, *, store: PathName | None = None, **options: Any) -> Com
     the two tolerances, and those of how calls are made.
     """
     chosen, execution = to_options(options, "score", *_SCORING, *TOLERANCES)
-    found, store = open_run(run, store)
-    return runs_result([Run(rescore(found, chosen, replace(execution, store=store)), store)])
+    found = open_runs([run], store)
+    if len(found) > 1 and execution.budget is not None:
+        raise InputError(f"--budget is for one run: pick one, as in {found[0].model}@BENCHMARK")
+    if execution.name and len({each.model for each in found}) > 1:
+        raise InputError("--name names one model, and these runs are of several")
+    folders = [Path(store or each.store) for each in found]
+    return runs_result(
+        [
+            Run(rescore(each, chosen, replace(execution, store=folder)), folder)
+            for each, folder in zip(found, folders, strict=True)
+        ]
+    )
 
 
 @observed

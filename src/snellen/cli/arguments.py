@@ -8,6 +8,7 @@ from cyclopts import Group, Parameter
 from snellen.core.options import Execution, Options
 
 DONE = 0
+WORSE = 1
 BAD_INPUT = 2
 INCOMPLETE = 3
 INTERRUPTED = 130
@@ -20,13 +21,16 @@ Models = Annotated[
     Parameter(
         name=["--model", "-m"],
         json_list=False,
-        help="PROVIDER:NAME[,key=value]..., or a short name from snellen.toml. May be repeated.",
+        help="PROVIDER:NAME[,key=value]..., a pattern such as 'hf:out/checkpoint-*', or a short "
+        "name from snellen.toml. May be repeated.",
     ),
 ]
 ProtocolFlags = Annotated[Options, Parameter(name="*", group=Group("Protocol", sort_key=1))]
 ExecutionFlags = Annotated[Execution, Parameter(name="*", group=Group("Calls", sort_key=2))]
 NameOrFile = str | Path
 """Parsed as text. Including `Path` makes the shell complete file names."""
+Texts = Annotated[list[str] | None, Parameter(json_list=False)]
+"""A flag that may be repeated."""
 Store = Annotated[Path, Parameter(help="The folder of recorded calls and runs.")]
 Json = Annotated[bool, Parameter(help="Print JSON.")]
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import snellen
-from snellen.cli.arguments import BAD_INPUT, Json, Models, NameOrFile, Store
+from snellen.cli.arguments import BAD_INPUT, Json, Models, NameOrFile, Store, Texts
 from snellen.cli.output import print_result
 from snellen.core.listing import Listing
 from snellen.core.options import DEFAULT_STORE
@@ -48,6 +48,9 @@ def list_names(
     search: str = "",
     /,
     *,
+    model: Annotated[Texts, Parameter(name=["--model", "-m"])] = None,
+    benchmark: Texts = None,
+    tag: Texts = None,
     store: Store = DEFAULT_STORE,
     json: Json = False,
 ) -> int:
@@ -61,8 +64,17 @@ def list_names(
         One kind (default: all of them).
     search
         Only the entries that hold each of these words.
+    model
+        Only the runs of this model, or of this pattern of names. May be repeated.
+    benchmark
+        Only the runs on this benchmark. May be repeated.
+    tag
+        Only the runs with this tag, KEY or KEY=VALUE. May be repeated.
     """
-    return print_result(snellen.list_names(what, search, store=store), json)
+    result = snellen.list_names(
+        what, search, store=store, model=model, benchmark=benchmark, tag=tag
+    )
+    return print_result(result, json)
 
 
 def fetch(*benchmarks: str, models: Models = [], split: str | None = None) -> int:  # noqa: B006

@@ -73,7 +73,7 @@ def export(
     Parameters
     ----------
     runs
-        Each a run's id or the start of it (default: the newest run).
+        Models' names, patterns of names, or runs' ids (default: the newest run).
     output
         The file to write (default: standard output).
     format
@@ -99,7 +99,7 @@ def report(
     Parameters
     ----------
     runs
-        The runs' ids, or the start of each (default: every run in the store).
+        Models' names, patterns of names, or runs' ids (default: every run in the store).
     output
         The file to write (default: report.html).
     figures

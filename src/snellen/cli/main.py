@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from snellen.cli import catalogue, files, pages, running, stored
+from snellen.cli import catalogue, comparing, files, managing, pages, running, stored
 from snellen.cli.advice import advice_for, refuse_fractions
 from snellen.cli.arguments import BAD_INPUT, INTERRUPTED
 from snellen.cli.streams import ignore_closed_pipes
@@ -44,12 +44,16 @@ _COMMANDS: dict[str, Callable[..., int]] = {
     "score": stored.score,
     "check-judge": stored.check_judge,
     "reflect": stored.reflect,
-    "compare": stored.compare,
+    "compare": comparing.compare,
     "report": files.report,
     "view": pages.view,
     "annotate": pages.annotate,
     "import": files.import_file,
     "export": files.export,
+    "rename": managing.rename,
+    "tag": managing.tag,
+    "delete": managing.delete,
+    "copy": managing.copy,
     "check": catalogue.check,
     "fetch": catalogue.fetch,
     "list": catalogue.list_names,

@@ -29,6 +29,7 @@ def run(
     execution: ExecutionFlags = DEFAULT_EXECUTION,
     until_decided: bool = False,
     baselines: bool = False,
+    detail: bool = False,
     dry_run: DryRun = False,
     json: Json = False,
 ) -> int:
@@ -44,12 +45,15 @@ def run(
         With two models, stop as soon as the items so far show which is better.
     baselines
         With a team, also run each member alone and a plain vote, and compare.
+    detail
+        Print each run in full, with all of its groups, in place of one table.
     """
     result = snellen.evaluate(
         benchmarks,
         models,
         until_decided=until_decided,
         baselines=baselines,
+        detail=detail,
         dry_run=dry_run,
         **keywords(options, execution),
     )

@@ -1,8 +1,7 @@
 """The commands that work on stored runs."""
 
-import logging
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -13,11 +12,11 @@ from snellen.cli.arguments import (
     ExecutionFlags,
     Json,
     Store,
+    Texts,
     keywords,
 )
 from snellen.cli.output import print_json, print_result, print_runs
 from snellen.core.options import DEFAULT_STORE
-from snellen.core.printable import printable
 
 
 def show(
@@ -25,6 +24,9 @@ def show(
     /,
     *,
     items: bool = False,
+    wrong: bool = False,
+    status: Texts = None,
+    where: Texts = None,
     methods: bool = False,
     common: str | None = None,
     store: Store = DEFAULT_STORE,
@@ -37,15 +39,30 @@ def show(
     Parameters
     ----------
     run
-        A run's id or the start of it (default: the newest run).
+        A model's name, or a run's id or the start of it (default: the newest run).
     items
         A line for each item, with its reply and any reflection.
+    wrong
+        Only the items that count as wrong.
+    status
+        Only the items of this status, such as unreadable. May be repeated.
+    where
+        COLUMN=VALUE[,VALUE]: only the items of those groups. May be repeated.
     methods
         A paragraph for a paper that says how the score was made.
     common
         A run that stands for common photos: show each style's drop from it.
     """
-    result = snellen.show(run, items=items, methods=methods, common=common, store=store)
+    result = snellen.show(
+        run,
+        items=items,
+        wrong=wrong,
+        status=status or (),
+        where=where or (),
+        methods=methods,
+        common=common,
+        store=store,
+    )
     if items and json:
         for item in result.to_dict()["items"]:
             print_json(item, indent=None)
@@ -77,7 +94,7 @@ def score(
     Parameters
     ----------
     run
-        A run's id or the start of it.
+        A model's name, or a run's id or the start of it.
     protocol
         Take the parser, scorer and metrics of this protocol, protocol file or mapping.
     parser
@@ -131,7 +148,7 @@ def reflect(
     Parameters
     ----------
     run
-        A run's id or the start of it.
+        A run's id or the start of it, or NAME@BENCHMARK.
     model
         The run's model, as it was given to `snellen run` (default: its label).
     judge
@@ -145,39 +162,6 @@ def reflect(
         run, model, judge=judge, data=data, max_tokens=max_tokens, **keywords(execution)
     )
     return print_result(result, json)
-
-
-def compare(
-    *runs: str,
-    vary: Annotated[list[str] | None, Parameter(json_list=False)] = None,
-    metric: str | None = None,
-    format: Literal["text", "json", "csv", "markdown", "latex"] = "text",
-    store: Store = DEFAULT_STORE,
-    json: Json = False,
-) -> int:
-    """Compare two runs item by item, or rank many.
-
-    Example: snellen compare 3fa1 9c07 --vary prompt
-
-    Parameters
-    ----------
-    runs
-        The runs' ids, or the start of each.
-    vary
-        A field of the protocol that may differ, such as prompt, parser, method or items;
-        "protocol" allows all. May be repeated.
-    metric
-        The metric to compare by (default: the runs' headline).
-    format
-        Of the leaderboard.
-    """
-    if json and format not in ("text", "json"):
-        logging.getLogger("snellen").warning("--format has no effect: --json is printed instead")
-    result = snellen.compare(*runs, vary=vary or (), metric=metric, store=store)
-    if json or format == "json" or format == "text":
-        return print_result(result, json or format == "json")
-    print(printable(result.format_table(format)))
-    return DONE
 
 
 def check_judge(
@@ -198,7 +182,7 @@ def check_judge(
     Parameters
     ----------
     run
-        A judged run's id or the start of it.
+        A judged run's id or the start of it, or NAME@BENCHMARK.
     second
         Another model to judge the same replies, or a run in which one did.
     repeats

@@ -86,6 +86,8 @@ class Trace(Struct, frozen=True):
     points: Sequence[tuple[float, Point]] = ()
     line: Sequence[tuple[float, float]] = ()
     dotted: bool = False
+    banded: bool = False
+    """The points' intervals are joined into a band."""
     marked_x: float | None = None
     note: str = ""
     """Follows the series' name in the legend."""

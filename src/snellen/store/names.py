@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from snellen.core.errors import InputError
-from snellen.core.naming import step_of
+from snellen.core.naming import STEP, step_of
 from snellen.core.result import RunHead
-from snellen.store.runs import find_run, list_heads
+from snellen.store.runs import NoSuchRun, find_run, list_heads
 
 log = logging.getLogger("snellen")
 
@@ -21,32 +21,40 @@ def find_runs(store: Path, text: str | None) -> list[tuple[str, str | None]]:
     if text is None or (text.isalnum() and (store / "runs" / f"{text}.jsonl").is_file()):
         return [(find_run(store, text, log.warning), None)]
     heads = list_heads(store, lambda _: None)
-    found = newest_of_each(runs_named(heads, text))
-    for name in dict.fromkeys(name for name, _ in found):
+    found = _newest_of_each(runs_named(heads, text), by_step=_is_pattern(text))
+    for name in () if _is_pattern(text) else dict.fromkeys(name for name, _ in found):
         _warn_if_mixed(name, [head for other, head in found if other == name])
     return [(head.id, name) for name, head in found] or [(find_run(store, text, log.warning), None)]
 
 
 def runs_named(heads: Sequence[RunHead], text: str) -> list[NamedRun]:
-    """Return every run of the model or models that `text` names. `@BENCHMARK` may follow."""
-    if found := _of_model(heads, text):
-        return found
-    model, _, benchmark = text.rpartition("@")
-    found = _of_model(heads, model) if model else []
-    known = dict.fromkeys(head.protocol.benchmark for _, head in found)
-    if found and benchmark not in known:
-        raise InputError(f'{model} has no run on "{benchmark}". It has: {", ".join(known)}')
-    return [(name, head) for name, head in found if head.protocol.benchmark == benchmark]
+    """Return every run of the model or models that `text` names, oldest first.
 
-
-def newest_of_each(found: Sequence[NamedRun]) -> list[NamedRun]:
-    """Keep each name's newest run of each benchmark, checkpoints in their order.
-
-    A run counts from when it last got the name, so asking an old model again doesn't take it back.
+    `@BENCHMARK` or `@STEP` may follow. A run counts from when it last got the name, so asking an
+    old model again doesn't take its name back.
     """
-    by_age = sorted(found, key=lambda each: _given_at(*each))
-    newest = {(name, head.protocol.benchmark): (name, head) for name, head in by_age}
+    if found := _of_model(heads, text):
+        return sorted(found, key=lambda each: _given_at(*each))
+    model, _, part = text.rpartition("@")
+    found = runs_named(heads, model) if model else []
+    picked = [(n, h) for n, h in found if part in (h.protocol.benchmark, h.tags.get(STEP))]
+    if found and not picked:
+        known = ", ".join(dict.fromkeys(head.protocol.benchmark for _, head in found))
+        raise NoSuchRun(f'{model} has no run with the benchmark or step "{part}". It ran: {known}')
+    return picked
+
+
+def _newest_of_each(found: Sequence[NamedRun], by_step: bool) -> list[NamedRun]:
+    """Keep each name's newest run of each benchmark, with checkpoints in their order."""
+    newest = {
+        (name, head.protocol.benchmark, step_of(head) if by_step else None): (name, head)
+        for name, head in found
+    }
     return sorted(newest.values(), key=lambda each: step_of(each[1]) or 0)
+
+
+def _is_pattern(text: str) -> bool:
+    return "*" in text or "?" in text
 
 
 def _given_at(name: str, head: RunHead) -> tuple[float, float]:
@@ -56,7 +64,7 @@ def _given_at(name: str, head: RunHead) -> tuple[float, float]:
 def _of_model(heads: Sequence[RunHead], text: str) -> list[NamedRun]:
     if found := [(text, head) for head in heads if text in head.names or text == head.model_name]:
         return found
-    is_pattern = "*" in text or "?" in text
+    is_pattern = _is_pattern(text)
     tests: list[Callable[[RunHead], bool]] = [
         lambda head: head.model.label == text,
         lambda head: text in _short_forms(head.model.label),

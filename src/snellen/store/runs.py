@@ -13,6 +13,10 @@ from snellen.store.atomic import replace_file
 from snellen.store.lines import UNKNOWN_KIND, StoreError, decoder, read_lines, to_line
 
 
+class NoSuchRun(InputError):
+    """The store has runs, but not the one that is named."""
+
+
 class _Record(Struct, omit_defaults=True, forbid_unknown_fields=True):
     head: RunHead | None = None
     result: Result | None = None
@@ -28,6 +32,15 @@ def _path(store: Path, run_id: str) -> Path:
 def write_run(store: Path, head: RunHead, results: Iterable[Result]) -> None:
     records = chain([_Record(head=head)], (_Record(result=result) for result in results))
     replace_file(store, _path(store, head.id), map(to_line, records))
+
+
+def write_names(store: Path, head: RunHead) -> RunHead:
+    """Replace a stored run's names and tags. All else stays, also what this version can't read."""
+    path = _path(store, head.id)
+    first = next(read_lines(path, decoder(dict), lambda _: None))
+    first["head"] |= {"names": head.names, "tags": head.tags}
+    replace_file(store, path, [to_line(first), path.read_bytes().partition(b"\n")[2]])
+    return head
 
 
 def delete_run(store: Path, run_id: str) -> None:
@@ -81,7 +94,7 @@ def find_run(store: Path, name: str | None, warn: Callable[[str], Any]) -> str:
     if len(matching) > 1:
         raise InputError(f'"{name}" could be any of the runs {", ".join(matching)}')
     if not matching:
-        raise InputError(
+        raise NoSuchRun(
             f'{store} has no run "{name}", and no model of that name. '
             "`snellen list runs` shows what it has."
         )

@@ -8,6 +8,7 @@ from snellen.analysis.pairs import ALPHA, Change, Pair
 from snellen.core.blocks import Group, Notice, Paragraph, Table, View
 from snellen.core.wording import count, estimate, marked, number, p_value, shortened, span
 from snellen.results.run import Run
+from snellen.views.curves import curves_view, regressions_view
 from snellen.views.tables import MISSING_ITEMS, overview, provenance, rank_of
 
 TIES = "A range of ranks is a tie: the data can't separate those models."
@@ -26,6 +27,7 @@ def comparison_view(comparison: Comparison) -> View:
     else:
         yield from (*ties_view(comparison), *pairs_view(comparison), *_group_ranks(board))
     yield from _metric_differences(pairs)
+    yield from (*curves_view(comparison.curves), *regressions_view(comparison.regressions))
     if comparison.guesses:
         yield from ("", *guesses_view(comparison))
 

@@ -4,6 +4,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from statistics import median
 from typing import Any
 
 from snellen.answers.registry import kind_of, kinds_in
@@ -24,6 +25,7 @@ from snellen.views.sections import sections_of
 log = logging.getLogger("snellen")
 
 _MOST_GROUP_ROWS = 24
+_FEWEST_A_GROUP = 3
 _MOST_ERRORS = 3
 _NOUNS = {"all": "question", "mean-and-all": "pair"}
 _WARNING = "Warning: "
@@ -51,7 +53,9 @@ def runs_view(
         yield from suite_view(suite)
 
 
-def items_view(run: Run) -> View:
+def items_view(run: Run, results: Sequence[Result]) -> View:
+    """`results` are those of the run's that are shown."""
+    items = {item["id"]: item for item in run.items}
     rows = [
         (
             item["id"],
@@ -61,10 +65,11 @@ def items_view(run: Run) -> View:
             shortened(_displayed(result, item["gold"], {}), 24),
             shortened(item.get("error") or item["reply"] or _ranking(item), 70),
         )
-        for item, result in zip(run.items, run.results, strict=True)
+        for result in results
+        for item in [items[result.case.item.id]]
     ]
     yield Table(("id", "status", "score", "answer", "gold", "reply"), rows, "..r")
-    if diffs := list(filter(None, map(_marked_diff, run.results))):
+    if diffs := list(filter(None, map(_marked_diff, results))):
         yield ""
         yield Group("Differences from the gold answers: [-missing-], {+extra+}", diffs)
 
@@ -220,7 +225,7 @@ def _kinds_sections(run: Run) -> list[Section[Any]]:
 def _call_lines(run: Run, summary: dict[str, Any]) -> Iterator[str]:
     line = f"{count(run.calls['made'], 'call')} made, {run.calls['reused']:,} reused"
     if oldest := summary["oldest_reused"]:
-        line += f" (up to {_age(time.time() - oldest)} old; --fresh asks again)"
+        line += f" (up to {age(time.time() - oldest)} old; --fresh asks again)"
     yield line
     if usage := summary["usage"]:
         line = f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out"
@@ -244,7 +249,7 @@ def _call_lines(run: Run, summary: dict[str, Any]) -> Iterator[str]:
 
 
 def _groups(run: Run, everything: bool) -> View:
-    rows, digits = [], run.protocol.metrics[0].digits
+    rows, too_small, digits = [], [], run.protocol.metrics[0].digits
     in_sections = {column for each in _kinds_sections(run) for column in each.columns}
     for column, groups in run.groups.items():
         if column in in_sections:
@@ -252,6 +257,10 @@ def _groups(run: Run, everything: bool) -> View:
         if len(groups) > _MOST_GROUP_ROWS and not everything:
             yield f"`snellen show {run.id}` has the {len(groups)} groups of {column}"
         elif 1 < len(groups) < run.counts["items"] and run.value is not None:
+            sizes = [group["items"] for group in groups.values()]
+            if median(sizes) < _FEWEST_A_GROUP and not everything:
+                too_small.append(column)
+                continue
             for position, (value, group) in enumerate(groups.items()):
                 label = "" if position else column
                 rows.append((label, shortened(value, 48), *_group_cells(group, digits)))
@@ -260,6 +269,8 @@ def _groups(run: Run, everything: bool) -> View:
         yield Table(("", "", run.metric, "95% interval", "items", ""), rows, "..brr")
     if any("*" in row[-1] for row in rows):
         yield "* the model answered half of the group's items or fewer"
+    if too_small:
+        yield f"too few items a group of {', '.join(too_small)}: --detail shows them anyway"
 
 
 def _group_cells(group: dict[str, Any], digits: int) -> tuple[str, ...]:
@@ -276,7 +287,7 @@ def _ranking(item: dict[str, Any]) -> str:
     return "  ".join(number(each["logprob"], 2) for each in item.get("likelihoods", ()))
 
 
-def _age(seconds: float) -> str:
+def age(seconds: float) -> str:
     for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= length:
             return count(round(seconds / length), unit)

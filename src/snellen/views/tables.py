@@ -1,12 +1,11 @@
-"""A leaderboard as a table, for the terminal, a spreadsheet or a paper."""
+"""A leaderboard as a table, for the terminal or a spreadsheet."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from snellen.analysis.leaderboard import BenchmarkScore, LeaderboardRow, RankedScore, average_notes
-from snellen.core.wording import estimate
+from snellen.core.wording import estimate, number
 
 Cells = list[list[str]]
 
@@ -18,9 +17,6 @@ _COLUMNS = (
     *("rank_best", "rank_worst", "metric", "run", "protocol"),
     *("items", "scored", "complete", "note"),
 )
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-_LATEX |= {"[": "{[}", "]": "{]}", **{sign: "\\" + sign for sign in "&%$#_{}"}}
 
 
 def rank_of(place: RankedScore | None) -> str:
@@ -37,20 +33,22 @@ def overview(rows: Sequence[LeaderboardRow]) -> Cells:
     table = [["rank", "model", *(["Avg."] if several else []), *benchmarks]]
     for row in rows:
         cells = [
-            "incomplete" if name in row.no_score else _cell(row.benchmarks.get(name))
+            "incomplete" if name in row.no_score else cell_of(row.benchmarks.get(name))
             for name in benchmarks
         ]
         if several:
-            cells.insert(0, "incomplete" if row.no_score else _cell(row.overall))
+            cells.insert(0, "incomplete" if row.no_score else cell_of(row.overall))
         table.append([rank_of(row.overall), row.model, *cells])
     return table
 
 
-def _cell(place: RankedScore | None) -> str:
+def cell_of(place: RankedScore | None, with_interval: bool = True) -> str:
     if place is None:
         return "-"
     digits = place.digits if isinstance(place, BenchmarkScore) else 1
     mark = "" if place.complete else f" ({_incomplete(place)})"
+    if not with_interval:
+        return number(place.value, digits) + mark
     return estimate(place.value, place.interval, digits) + mark
 
 
@@ -101,39 +99,3 @@ def records(rows: Sequence[LeaderboardRow]) -> list[dict[str, Any]]:
                 for value, place in places.items():
                     add(row, (name, column, value), place, entry)
     return table
-
-
-def _caption(rows: Sequence[LeaderboardRow]) -> str:
-    complete = all(entry.complete for row in rows for entry in row.benchmarks.values())
-    notes = [*average_notes(rows), *([] if complete else [MISSING_ITEMS])]
-    return " ".join([f"95% intervals. {'; '.join(provenance(rows))}.", *notes])
-
-
-def markdown(rows: Sequence[LeaderboardRow]) -> str:
-    def escaped(text: str) -> str:
-        return re.sub(r"[\\`*_<>|&$~]|\](?=[(\[:])", r"\\\g<0>", " ".join(text.split()))
-
-    header, *body = ([escaped(cell) for cell in line] for line in overview(rows))
-    rule = ["---:", ":---", *["---:"] * (len(header) - 2)]
-    lines = [f"| {' | '.join(line)} |" for line in (header, rule, *body)]
-    return "\n".join([*lines, "", escaped(_caption(rows))])
-
-
-def latex(rows: Sequence[LeaderboardRow]) -> str:
-    def escaped(text: str) -> str:
-        return "".join(_LATEX.get(sign, sign) for sign in " ".join(text.split()))
-
-    table = overview(rows)
-    header, *body = (" & ".join(map(escaped, line)) + r" \\" for line in table)
-    return "\n".join(
-        [
-            f"% {escaped(_caption(rows))}",
-            rf"\begin{{tabular}}{{rl{'r' * (len(table[0]) - 2)}}}",
-            *(r"\hline", header, r"\hline", *body, r"\hline"),
-            *(
-                rf"\multicolumn{{{len(table[0])}}}{{l}}{{\footnotesize {escaped(note)}}} \\"
-                for note in average_notes(rows)
-            ),
-            r"\end{tabular}",
-        ]
-    )

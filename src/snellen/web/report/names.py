@@ -1,10 +1,12 @@
 """Short names for a report's models."""
 
+from collections import Counter
 from collections.abc import Sequence
 from copy import copy
 from itertools import combinations
 from unicodedata import east_asian_width
 
+from snellen.core.naming import step_of
 from snellen.results.run import Run
 
 _WIDEST = 34
@@ -19,9 +21,14 @@ def short_names(runs: Sequence[Run]) -> dict[str, str]:
         for a, b in combinations(runs, 2)
         if short[a.id] == short[b.id] and _are_different_models(a, b)
     }
+    at_step = {(short[run.id], step_of(run.head), run.head.model.id) for run in runs}
+    models = Counter((name, step) for name, step, _ in at_step)
     for run in runs:
-        if short[run.id] in clashing:
-            short[run.id] = f"{clipped(short[run.id], 24)} ({run.head.model.id[:6]})"
+        if (name := short[run.id]) in clashing:
+            step = step_of(run.head)
+            by_step = step is not None and models[name, step] == 1
+            mark = f"step {step}" if by_step else run.head.model.id[:6]
+            short[run.id] = f"{clipped(name, 24)} ({mark})"
     return short
 
 

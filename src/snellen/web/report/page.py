@@ -13,6 +13,7 @@ from snellen.core.blocks import Block, Chart, Group
 from snellen.core.wording import count, marked
 from snellen.results.run import Run
 from snellen.store.experiments import read_manifests
+from snellen.views.curves import curve_chart
 from snellen.views.html import Drawing, template, to_html
 from snellen.views.runs import marked_name
 from snellen.web.report import drawing, plots
@@ -68,6 +69,10 @@ def build_report(runs: Sequence[Run], store: Path, *, figures: bool = False) -> 
 
 def _panels(report: Arrangement) -> Iterator[tuple[str, Panel]]:
     """Yield each panel with the title of its section."""
+    for board in report.boards:
+        if board.comparison and (curves := board.comparison.curves):
+            chart = curve_chart(curves, board.metric.label)
+            yield "Training", Panel(board.title, board.source, [chart])
     yield from (("Leaderboard", panel) for panel in leaderboard.leaderboards(report))
     yield from (("Audit", panel) for panel in experiments.audits(report))
     yield from (("Styles", panel) for panel in experiments.shifts(report))

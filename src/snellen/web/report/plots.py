@@ -132,22 +132,26 @@ def _plot(chart: Plot, styles: Styles) -> Figure:
         tone, shape = colour(styles[name]), marker(styles[name])
         # Series that share their x values are shifted slightly, so that intervals don't overlap.
         shift = 1.025 ** (lane - (len(chart.series) - 1) / 2) if chart.x_ticks else 1
+        if trace.banded:
+            band = [(x, *at.interval) for x, at in trace.points if at.interval]
+            axes.fill_between(*zip(*band, strict=True), color=tone, alpha=0.18, lw=0)
         for x, at in trace.points:
             if at.interval:
-                axes.plot([x * shift] * 2, at.interval, color=tone, lw=1.5, alpha=0.5)
+                if not trace.banded:
+                    axes.plot([x * shift] * 2, at.interval, color=tone, lw=1.5, alpha=0.5)
                 axes.plot(x * shift, at.value, shape, color=tone, mec=PAPER, mew=0.6)
         if plain := [(x, at.value) for x, at in trace.points if not at.interval]:
             axes.plot(*zip(*plain, strict=True), shape, color=tone, ms=3.2, mew=0, alpha=0.5)
         if trace.line:
             axes.plot(*zip(*trace.line, strict=True), color=tone, ls=":" if trace.dotted else "-")
-        if trace.marked_x:
+        if trace.marked_x is not None:
             axes.axvline(trace.marked_x, color=tone, **_DASHED)
         label = f"{name}: {trace.note}" if trace.note else name
         (handles[label],) = axes.plot([], [], shape if trace.points else "-", color=tone)
     axes.set(xscale="log" if chart.log_x else "linear", ylim=chart.y_range or axes.get_ylim())
     if chart.x_ticks:
         axes.set_xticks(chart.x_ticks)
-    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_major_formatter("{x:,.10g}")
     axes.minorticks_off()
     axes.grid(True)
     axes.tick_params(labelcolor=MUTED, which="both", length=0)

@@ -1,0 +1,101 @@
+"""The rows and the table of `snellen list runs`."""
+
+import logging
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from snellen.api.inputs import as_list
+from snellen.core.blocks import Table, View
+from snellen.core.errors import InputError
+from snellen.core.naming import parse_tags
+from snellen.core.options import tag_flags
+from snellen.core.protocol import traits
+from snellen.core.result import RunHead
+from snellen.core.wording import estimate
+from snellen.results.cautions import scored_items
+from snellen.running.stored import load_run
+from snellen.store.names import runs_named
+from snellen.store.runs import list_heads
+
+log = logging.getLogger("snellen")
+
+
+def chosen_heads(
+    store: Path, model: Any = None, benchmark: Any = None, tag: Any = None
+) -> list[RunHead]:
+    """Return the runs of any of the models, on any of the benchmarks, with all of the tags."""
+    heads = list_heads(store, log.warning)
+    if models := as_list(model):
+        ids = {head.id for name in models for _, head in runs_named(heads, name)}
+        heads = [head for head in heads if head.id in ids]
+    if benchmarks := {each for name in as_list(benchmark) for each in (name, Path(name).stem)}:
+        heads = [head for head in heads if head.protocol.benchmark in benchmarks]
+    flags = tag_flags(tag)
+    keys, values = [f for f in flags if "=" not in f], parse_tags(f for f in flags if "=" in f)
+    return [
+        head
+        for head in heads
+        if all(key in head.tags for key in keys)
+        and all(head.tags.get(key, "") == value for key, value in values.items())
+    ]
+
+
+def listed_run(store: Path, head: RunHead, with_score: bool = True) -> dict[str, Any]:
+    """The score needs the run's whole file."""
+    row = {
+        "id": head.id,
+        "started": time.strftime("%Y-%m-%d %H:%M", time.localtime(head.started)),
+        "benchmark": head.protocol.benchmark,
+        "model": head.model_name,
+        "protocol": head.protocol.id,
+        "items": head.protocol.data.items,
+        "complete": not head.unfinished,
+        "traits": traits(head.protocol),
+        "tags": head.tags,
+    }
+    if not with_score:
+        return row
+    try:
+        run = load_run(store, head.id)
+    except InputError as error:
+        log.warning("%s", error)
+        return row
+    return row | {
+        "metric": run.metric,
+        "lower_is_better": run.lower_is_better,
+        "value": run.value,
+        "interval": run.interval,
+        "digits": run.protocol.metrics[0].digits,
+        "scored": scored_items(run),
+        "complete": run.complete,
+    }
+
+
+def run_list_view(rows: Sequence[dict[str, Any]]) -> View:
+    """A column that is empty throughout is left out."""
+    columns = {
+        "id": [row["id"] for row in rows],
+        "started": [row["started"] for row in rows],
+        "model": [row["model"] for row in rows],
+        "benchmark": [row["benchmark"] for row in rows],
+        "metric": [row.get("metric", "") for row in rows],
+        "score": [
+            estimate(row["value"], row["interval"], row["digits"]) if "value" in row else ""
+            for row in rows
+        ],
+        "items": list(map(_items, rows)),
+        "protocol": [row["protocol"] for row in rows],
+        "traits": [", ".join(t for t in row["traits"] if t != "standard") for row in rows],
+        "tags": [" ".join(map("=".join, row["tags"].items())) for row in rows],
+    }
+    shown = {title: cells for title, cells in columns.items() if any(cells)}
+    align = "".join("r" if title in ("score", "items") else "." for title in shown)
+    yield Table(list(shown), list(zip(*shown.values(), strict=True)), align)
+
+
+def _items(row: dict[str, Any]) -> str:
+    items, scored = row["items"], row.get("scored", row["items"])
+    text = f"{items:,}" if scored == items else f"{scored:,} of {items:,}"
+    return text if row["complete"] else f"incomplete: {text}"
