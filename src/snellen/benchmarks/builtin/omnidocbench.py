@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from msgspec.structs import replace
+
 from snellen.benchmarks import fields
 from snellen.benchmarks.benchmark import Wanted
 from snellen.core.errors import InputError
@@ -32,6 +34,8 @@ def load(wanted: Wanted) -> Dataset:
         path = _download(wanted.split or _ON_THE_HUB)
         files = HubFiles(_HUB, path.parent.name)
     table = read_copy(path, (), "train", ())
+    if not wanted.data:
+        table = replace(table, revision=path.parent.name)
     table.require([table.column("page_info", "answer") or "page_info"])
     return collect(table, partial(_to_case, files), source=str(wanted.data or _HUB), strict=False)
 
