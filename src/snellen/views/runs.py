@@ -8,6 +8,7 @@ from statistics import median
 from typing import Any
 
 from snellen.answers.registry import kind_of, kinds_in
+from snellen.benchmarks.catalogue import declaration_of
 from snellen.core.blocks import Block, Group, Notice, Paragraph, Section, Table, View
 from snellen.core.protocol import video_traits
 from snellen.core.result import LEFT_OUT, STATUSES, Result
@@ -192,6 +193,8 @@ def _summary(run: Run) -> Iterator[Block]:
         )
     else:
         yield f"no score: {why_no_score(run)}" if run.complete else "no score"
+        if run.complete and (declared := declaration_of(protocol)) and declared.submission:
+            yield f"For its own evaluator: snellen export {run.id} --format submission -o OUT"
     in_sections = tuple(prefix for each in _kinds_sections(run) for prefix in each.metrics)
     for name, value in list(run.metrics.items())[1:]:
         if value is not None and not name.startswith(in_sections):
