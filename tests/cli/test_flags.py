@@ -147,7 +147,7 @@ CALLING = {
 OWN_FLAGS = {
     # Each command's other parameters. Those that can fail to apply have a row in `UNUSABLE`.
     "run": "benchmarks models until_decided baselines detail dry_run json",
-    "audit": "benchmark models also_prompt full preset dry_run json",
+    "audit": "benchmark models also_prompt full preset published dry_run json",
     "shift": "benchmark models style spe editor dry_run json",
     "show": "run items wrong status where methods common store json",
     "score": "run protocol parser scorer metric judge rubric judge_repeats json "

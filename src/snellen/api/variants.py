@@ -11,6 +11,8 @@ from snellen.api.evaluating import fill_shard, forecast_result
 from snellen.api.inputs import PathName, as_list, one_benchmark, to_models
 from snellen.api.observers import observed
 from snellen.api.results import CommandResult, Run, run_rows
+from snellen.api.stored_audit import audit_stored
+from snellen.core.errors import InputError
 from snellen.core.options import from_keywords
 from snellen.core.wording import count
 from snellen.experiments.audit import plan_audit
@@ -36,14 +38,24 @@ def audit(
     also_prompt: PathName | Sequence[PathName] | None = None,
     full: bool = False,
     preset: str | None = None,
+    published: str | float | None = None,
     dry_run: bool = False,
     **options: Any,
 ) -> CommandResult:
     """Run one benchmark under many reasonable protocols, as `snellen audit` does.
 
     The result has `runs`, `baselines`, `models`, `orders`, `skipped` and `conclusions`.
+
+    Without models, `benchmark` is a run or a file of recorded replies, which is scored under every
+    parser and aggregation with no call. The result then also has `scorings`, and under `published`
+    those of them that give that figure.
     """
     chosen, execution = from_keywords(options)
+    if models is None or (isinstance(models, list | tuple) and not models):
+        flags = {"--also-prompt": also_prompt, "--full": full, "--preset": preset}
+        return audit_stored(benchmark, chosen, execution, published, flags | {"--dry-run": dry_run})
+    if published is not None:
+        raise InputError("--published takes a stored run: `snellen audit RUN --published 41.67`")
     plan = plan_audit(
         None if benchmark is None else one_benchmark(benchmark, execution.store),
         to_models(models, processor, id),

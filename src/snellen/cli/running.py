@@ -64,23 +64,28 @@ def audit(
     benchmark: NameOrFile | None = None,
     /,
     *,
-    models: Models,
+    models: Models = [],  # noqa: B006
     options: ProtocolFlags = DEFAULT_OPTIONS,
     execution: ExecutionFlags = DEFAULT_EXECUTION,
     also_prompt: Annotated[list[str] | None, Parameter(json_list=False)] = None,
     full: bool = False,
     preset: str | None = None,
+    published: str | None = None,
     dry_run: DryRun = False,
     json: Json = False,
 ) -> int:
     """Run one benchmark under many reasonable protocols, and report what held.
+
+    Without -m, score a stored run's replies under every parser and aggregation, with no call.
 
     Example: snellen audit eyechart -m openai:gpt-4o -m openai:gpt-4o-mini --limit 100
 
     Parameters
     ----------
     benchmark
-        A built-in name, a data file or a TOML mapping.
+        A built-in name, a data file or a TOML mapping. Without -m: a run, or a file of replies.
+    published
+        For a run: say which parser and aggregation give this figure, such as 41.67.
     also_prompt
         A template file or built-in prompt to add as a variant. May be repeated.
     full
@@ -94,6 +99,7 @@ def audit(
         also_prompt=also_prompt,
         full=full,
         preset=preset,
+        published=published,
         dry_run=dry_run,
         **keywords(options, execution),
     )
