@@ -36,7 +36,7 @@ def test_a_methods_paragraph_names_the_box_convention(cli, tmp_path):
 
 
 def test_an_annotated_folder_is_a_benchmark_of_its_own_name(cli, tmp_path):
-    for folder, name in (("parks", "parks"), ("mme", "benchmark")):
+    for folder, name in (("parks", "parks"), ("mme", "./mme")):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "benchmark.json").write_text('[{"question": "?", "answer": "a"}]')
         run = snellen.run(tmp_path / folder, lambda prompt, images: "a")

@@ -11,7 +11,7 @@ from snellen.core.options import from_keywords
 from snellen.core.wording import count
 from snellen.planning.load_checks import load_warnings
 from snellen.planning.plan import Planner
-from snellen.planning.vetting import broken_images, duplicate_rows
+from snellen.planning.vetting import broken_images, contradictions, duplicate_rows
 from snellen.running.evaluate import to_benchmark
 from snellen.running.fetch import fetch_all
 
@@ -33,7 +33,7 @@ def check(
     options, _ = from_keywords({"data": data, "split": split, "fetch_urls": fetch_urls})
     planner = Planner(found)
     dataset = planner.unvetted(options)
-    broken = broken_images(dataset.cases)
+    broken = contradictions(dataset) | broken_images(dataset.cases)
     sound = [case for case in dataset.cases if case.item.id not in broken]
     repeated = duplicate_rows(sound)
     problems = [*dataset.problems, *broken.values(), *repeated]

@@ -18,6 +18,7 @@ from snellen.benchmarks.protocols import general_protocols
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import Dataset
 from snellen.core.protocol import Protocol
+from snellen.datasets.own.annotated import annotated_kind, nothing_finished
 from snellen.datasets.own.image_folder import (
     from_metadata,
     metadata_by_split,
@@ -29,6 +30,8 @@ from snellen.datasets.row import Table
 
 ANNOTATED = "benchmark.json"
 """The data file that `snellen annotate` keeps in a folder."""
+UNFINISHED = ".unfinished.json"
+"""The suffix of the file beside it, whose entries are not items."""
 
 
 @cache
@@ -76,6 +79,8 @@ def find_benchmark(name: str | Path, also_known: tuple[str, ...] = ()) -> Benchm
     if path.is_dir():
         if found := class_benchmark(path, _own_name(path.resolve().name, path)):
             return found
+        if (path / ANNOTATED).with_suffix(UNFINISHED).is_file():
+            raise nothing_finished(path)
         raise InputError(f"{path} is a folder: name the data file in it")
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"{path}: no such file")
@@ -136,10 +141,11 @@ def file_benchmark(path: Path) -> Benchmark:
 
     def load(wanted: Wanted) -> Dataset:
         if wanted.data and wanted.data.is_dir():
-            table = with_pictures_in(table_at(path), wanted.data)
+            file, table = path, with_pictures_in(table_at(path), wanted.data)
         else:
-            table = table_at(wanted.data or path)
-        return load_table(table, fetch_urls=wanted.fetch_urls, kind=wanted.kind)
+            file, table = wanted.data or path, table_at(wanted.data or path)
+        stated = annotated_kind(file)
+        return load_table(table, fetch_urls=wanted.fetch_urls, kind=wanted.kind or stated)
 
     return Benchmark(name=name, load=load, protocols=general_protocols(sorts))
 
@@ -189,7 +195,7 @@ def _name_of(path: Path) -> str:
     if path.name != ANNOTATED:
         return _own_name(path.stem, path)
     folder = path.resolve().parent.name
-    return path.stem if folder in ("", *benchmark_names()) else folder
+    return _own_name(folder, Path(folder)) if folder else path.stem
 
 
 def _own_name(name: str, path: Path) -> str:

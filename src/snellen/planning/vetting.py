@@ -5,12 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
 
+from snellen.answers.registry import kind_of
 from snellen.asking.media import converted, why_refused
 from snellen.core.errors import BadImage, InputError
 from snellen.core.image import Image
 from snellen.core.item import Case, Dataset, Problem
 from snellen.core.protocol import Protocol
-from snellen.core.wording import count
+from snellen.core.wording import count, shortened
 from snellen.datasets.sources.remote import fetch_images
 from snellen.media.picture import verify
 from snellen.planning.validation import validated
@@ -64,6 +65,24 @@ def duplicate_rows(cases: Sequence[Case]) -> list[Problem]:
     return problems
 
 
+def contradictions(dataset: Dataset) -> dict[str, Problem]:
+    """By item id: the user's rows that give an object another place than an earlier row does."""
+    first: dict[object, Case] = {}
+    found = {}
+    for case in dataset.cases if dataset.reading else ():
+        item = case.item
+        if kind_of(case).coordinates and not item.turns:
+            asked = " ".join(item.question.casefold().split())
+            key = (asked, *item.slots.values(), *(each.name for each in item.all_media))
+            if (earlier := first.setdefault(key, case)).gold != case.gold:
+                what = (
+                    f'it contradicts {_where(earlier)}: "{shortened(item.question, 60)}" has two '
+                    "answers in one picture. Delete one, or give each object a name of its own."
+                )
+                found[item.id] = Problem(_where(case), what)
+    return found
+
+
 def _where(case: Case) -> str:
     return case.where or f"item {case.item.id}"
 
@@ -85,6 +104,7 @@ def vetted(
     if not dataset.cases:
         raise InputError(f"{dataset.source}: there are no items to run")
     doubtful = [problem for problem in dataset.problems if not problem.fatal]
+    doubtful += contradictions(dataset).values()
     warnings = [_listed(fatal, "fault", "skipped", 5)] if fatal else []
     if doubtful:
         warnings.append(_listed(doubtful, "doubtful row", "kept", 5))

@@ -17,6 +17,7 @@ from snellen.datasets.answers import AnswerFormat, Written, gold_letter, meaning
 from snellen.datasets.cases import collect
 from snellen.datasets.cells import NAN, as_text, parse_list, without_fillers
 from snellen.datasets.formats.vlmevalkit import rotation_units
+from snellen.datasets.own.annotated import check_picture
 from snellen.datasets.own.fillers import nan_is_filler
 from snellen.datasets.own.markers import with_numbered_markers
 from snellen.datasets.own.media_columns import PICTURE, kind_of_file, media_in, why_not_sent
@@ -80,6 +81,7 @@ def to_dataset(
 
     def to_case(row: Row) -> Case:
         item = with_numbered_markers(_item(row, columns, units.get(row.position), filler))
+        check_picture(row, item)
         answers = answers_of(row, columns)
         cell = AnswerCell(
             value=row.value(columns.answer) if columns.answer else None,

@@ -25,6 +25,11 @@ _USUAL_NAMES = {
 }
 
 
+def default_questions() -> dict[str, str]:
+    """Return the question for labelled pictures, by the kind of the labels."""
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
 def with_question(table: Table, columns: Columns, text: str) -> tuple[Table, Columns]:
     """Ask the same question in every row. Such a table's answers may be labels."""
     rows = (row if row.fault else row.with_cells({"question": text}) for row in table.rows)
@@ -49,7 +54,7 @@ def find_question(table: Table, columns: Columns) -> tuple[Table, Columns]:
         return table, _assigned(columns, question=text, answer=answer, id=columns.id or unique)
     labelled = _with_labels(table, columns)
     kind = labelled.kind or ""
-    questions = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    questions = default_questions()
     pictured = PICTURE in media_kinds(table, table.columns).values()
     # A column such as `prompt` may be the question, which a general one must not replace.
     own = table.column(*_USUAL_NAMES["question"][:-1])

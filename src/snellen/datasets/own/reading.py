@@ -28,7 +28,7 @@ _LIKE_AN_ANSWER = re.compile(
 _LIKE_A_CONTEXT = re.compile(
     r"context|passage|instructions?|system( prompt)?|messages|conversations"
 )
-_NOT_WORTH_NAMING = re.compile(r"g index|unnamed: \d+|index level \d+")
+_NOT_WORTH_NAMING = re.compile(r"annotated digest|g index|unnamed: \d+|index level \d+")
 _MEDIA_MARK = re.compile(r"<(image|video|audio)>|<img\s|!\[[^\]\n]{0,200}\]\(", re.IGNORECASE)
 _MOST_NAMES = 12
 

@@ -30,7 +30,7 @@ HEADER = (
 
 _BOXES = BoxColumns("box")
 _NUMBERED_IMAGE = re.compile(r"image ?(\d{1,3})")
-_NEVER_A_GROUP = re.compile(r"box|g index|unnamed: \d+|index level \d+")
+_NEVER_A_GROUP = re.compile(r"box|annotated digest|g index|unnamed: \d+|index level \d+")
 _FREE_TEXT_LENGTH = 80
 
 

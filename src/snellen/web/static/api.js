@@ -13,5 +13,6 @@ async function api(path, body) {
   });
   const reply = await response.json().catch(() => null);
   if (response.ok) return reply;
-  throw new Error(reply?.error ?? `The server failed (${response.status}). Its terminal says why.`);
+  const message = reply?.error ?? `The server failed (${response.status}). Its terminal says why.`;
+  throw Object.assign(new Error(message), { status: response.status });
 }
