@@ -21,6 +21,8 @@ def same_items(a: Run, b: Run) -> dict[str, str]:
     """
     ours, theirs = _cases(a), _cases(b)
     both = [id_ for id_ in theirs if id_ in ours]
+    if a.protocol.data.fingerprint == b.protocol.data.fingerprint:
+        return {id_: id_ for id_ in both}
     if a.protocol.unknown or b.protocol.unknown:
         # Result files hold no images, and often no questions, so ids count unless they have moved.
         questions = {case.item.question for case in ours.values()} - {""}
@@ -30,8 +32,6 @@ def same_items(a: Run, b: Run) -> dict[str, str]:
         pairs = {i: i for i in both if i not in unlike and ours[i].gold == theirs[i].gold}
         if not moved:
             return pairs
-    elif a.protocol.data.fingerprint == b.protocol.data.fingerprint:
-        return {id_: id_ for id_ in both}
     else:
         pairs = {id_: id_ for id_ in both if _content(ours[id_]) == _content(theirs[id_])}
     unpaired: dict[Hashable, list[str]] = defaultdict(list)

@@ -11,6 +11,7 @@ from snellen.core.protocol import (
     Metric,
     Prompt,
     Protocol,
+    corrections_text,
     spelled_out,
     where_text,
 )
@@ -117,6 +118,8 @@ def _describe(part: str, a: Protocol, b: Protocol, field: str) -> str:
     ours, theirs = getattr(a, part), getattr(b, part)
     if part == "prompt":
         return _describe_prompts(ours, theirs)
+    if part == "corrections":
+        ours, theirs = (corrections_text(p) if p.corrections else None for p in (a, b))
     if part == "judge":
         ours, theirs = (p.judge and f"{p.judge_name} ({p.judge[:6]})" for p in (a, b))
     if part == "rubric":

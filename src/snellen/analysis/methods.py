@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from snellen.answers.box.frames import convention_of
 from snellen.answers.registry import kind_of, kinds_in
 from snellen.benchmarks.catalogue import declaration_of
-from snellen.core.protocol import Protocol, video_traits, where_text
+from snellen.core.protocol import Protocol, corrections_text, video_traits, where_text
 from snellen.core.result import LEFT_OUT, Status
 from snellen.core.wording import count, number, span
 from snellen.models.function import EARLIER_TURNS_DROPPED
@@ -23,8 +23,9 @@ def methods(run: Run) -> str:
     about = [cited] if cited else []
     about += [f"{data.split} split"] if data.split else []
     about += [f"only those with {where_text(protocol)}"] if protocol.where else []
+    about += [f"with {corrections_text(protocol)}"] if protocol.corrections else []
     about += [f"revision {data.revision[:12]}"] if data.revision else []
-    sampled = protocol.limit and protocol.limit <= data.items
+    sampled = protocol.limit and protocol.limit <= data.items + len(protocol.corrections)
     sample = f", a seeded sample (seed {protocol.seed})" if sampled else ""
     has_images = any(result.case.item.all_media for result in run.results)
     sentences = [

@@ -20,6 +20,9 @@ from snellen.core.wording import count
 MAX_REPEATS = 1_000_000
 MAX_FRAMES = 2048
 
+Corrections = dict[str, tuple[str, ...]]
+"""New gold answers by item id. An item with none is dropped."""
+
 TOLERANCES = ("absolute_tolerance", "relative_tolerance")
 
 UNNAMED_JUDGE = "the grades"
@@ -182,6 +185,14 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
             compared_as="items",
         ),
     ] = ()
+    corrections: Annotated[
+        Corrections,
+        Setting(
+            help="A file with rows of id and answer: other gold answers. null drops the item.",
+            flag_type=str,
+        ),
+    ] = {}
+    """`data.fingerprint` is of the items before these, and `data.items` counts them after."""
     until_decided: Annotated[bool, _NOT_COMPARED] = False
     """The items end where a sequential test stopped, so intervals must allow for its looks."""
     largest_cluster: Annotated[float, _NOT_COMPARED] = 0.0
@@ -468,6 +479,13 @@ def where_text(protocol: Protocol) -> str:
     return " and ".join(f"{column}={','.join(each)}" for column, each in protocol.where.items())
 
 
+def corrections_text(protocol: Protocol) -> str:
+    """Count the corrections, as in `2 gold answers changed and 1 item dropped`."""
+    changed = sum(map(bool, protocol.corrections.values()))
+    dropped = len(protocol.corrections) - changed
+    return f"{count(changed, 'gold answer')} changed and {count(dropped, 'item')} dropped"
+
+
 def traits(protocol: Protocol) -> list[str]:
     """Return short labels for the settings that most often differ between protocols."""
     parser = Name.parse(protocol.parser).base
@@ -481,6 +499,7 @@ def traits(protocol: Protocol) -> list[str]:
         f"{protocol.shots}-shot" if protocol.shots else "",
         "" if parser in ("shared", "rank-sum", protocol.name) else f"parser {parser}",
         f"where {where_text(protocol)}" if protocol.where else "",
+        "corrected" if protocol.corrections else "",
         *protocol.treatments,
         *video_traits(protocol),
         f"pages {protocol.pages}" if protocol.pages else "",

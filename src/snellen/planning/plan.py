@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from snellen.answers.box.absent import with_absent
-from snellen.answers.registry import KINDS, kind_of
+from snellen.answers.registry import KINDS, kind_of, kind_versions
 from snellen.asking.media import media_settings, media_versions, with_resolved_settings
 from snellen.asking.render import check_slots, slots_of
 from snellen.asking.requests import can_ask
@@ -26,6 +26,7 @@ from snellen.core.protocol import Data, Protocol, where_text
 from snellen.core.wording import count
 from snellen.datasets.sources.remote import fetch_images
 from snellen.parsing.boxes.conventions import find_convention
+from snellen.planning.corrections import corrected, corrections_in, restated, with_corrections
 from snellen.planning.examples import Questions, choose_examples
 from snellen.planning.headline import with_chosen_headline
 from snellen.planning.kinds import named_kind, with_kinds
@@ -165,9 +166,10 @@ class Planner:
             seeded=self._is_seeded(wanted, protocol, dataset),
             warnings=warnings,
         ).narrowed(cases)
+        plan = _corrected(plan, options.corrections)
         if stated not in ("", plan.protocol.data.fingerprint):
             changed = f"these aren't the items that {options.protocol} names, so its id changes"
-            return replace(plan, warnings=(*warnings, changed))
+            return replace(plan, warnings=(*plan.warnings, changed))
         return plan
 
     def unvetted(self, options: Options) -> Dataset:
@@ -321,6 +323,20 @@ class Planner:
             return choose_examples(pool, protocol, dataset.cases), Questions(())
         examples = choose_examples(pool, protocol)
         return examples, Questions(examples)
+
+
+def _corrected(plan: Plan, file: str | None) -> Plan:
+    """A file takes the place of the corrections that the protocol states."""
+    if file is None and not plan.protocol.corrections:
+        return plan
+    if file is None:
+        corrections, warnings = restated(plan.protocol.corrections, plan.cases), list[str]()
+    else:
+        corrections, warnings = corrections_in(Path(file), plan.cases, plan.protocol)
+    cases = tuple(filter(None, (corrected(case, corrections) for case in plan.cases)))
+    protocol = with_corrections(plan.protocol, corrections, len(cases))
+    protocol = replace(protocol, kinds=kind_versions(cases, protocol))
+    return replace(plan, protocol=protocol, cases=cases, warnings=(*plan.warnings, *warnings))
 
 
 def fingerprint(cases: Sequence[Case], drawn: bool = False) -> str:

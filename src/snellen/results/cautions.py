@@ -2,11 +2,22 @@
 
 from collections.abc import Iterator
 
+from snellen.core.protocol import Protocol, corrections_text
 from snellen.core.wording import count, number
 from snellen.results.figures import count_scored
 from snellen.results.metrics import to_sample
 from snellen.results.run import Run
 from snellen.scoring.clusters import duplicates, few_clusters
+
+FLATTERS = (
+    "Correcting only where the models disagree with the key flatters them: the wrong keys that "
+    "they agree with stay. Check a random sample too."
+)
+
+
+def corrections_notes(protocol: Protocol) -> Iterator[str]:
+    if protocol.corrections:
+        yield f"Corrected: {corrections_text(protocol)}. {FLATTERS}"
 
 
 def scored_items(run: Run) -> int:

@@ -29,6 +29,7 @@ from snellen.planning.resolve import judged_as, named_protocol, scored_as
 from snellen.planning.rotations import circular_metrics, holds_rotations
 from snellen.results.figures import score_names
 from snellen.results.run import Run
+from snellen.running.correcting import corrected_by_file
 from snellen.running.job import versions
 from snellen.running.judge import Judge, absent_judge, warn_if_contestant
 from snellen.running.models import to_judge
@@ -65,6 +66,7 @@ def _scored_again(run: Run, options: Options, execution: Execution) -> Run:
     if options.protocol:
         protocol = with_scoring_of(protocol, *_named(protocol, options.protocol), results)
     protocol, own_scorer = scored_as(protocol, options.parser, options.scorer)
+    protocol, results = corrected_by_file(protocol, results, options.corrections)
     cases = [result.case for result in results]
     given = {name: getattr(options, name) for name in TOLERANCES}
     protocol = replace(protocol, **{k: float(v) for k, v in given.items() if v is not None})

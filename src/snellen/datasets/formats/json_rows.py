@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from snellen.core.errors import InputError
@@ -28,13 +29,9 @@ def read_json(file: TextFile, header: Collection[str]) -> Table:
     warnings: list[str] = []
     is_lines = _is_lines(file, header)
     records = _lines(file) if is_lines else _document(file, header, warnings)
-    for place, value, reload in records:
-        try:
-            cells, fault = lighten(_as_object(value), reload), ""
-        except BadRow as error:
-            cells, fault = {}, str(error)
-        rows.append(Row(cells, f"{file.path.name}, {place}", len(rows) + 1, origin, fault))
-        columns |= dict.fromkeys(cells)
+    for record in records:
+        rows.append(_to_row(record, len(rows) + 1, origin))
+        columns |= dict.fromkeys(rows[-1].cells)
         if len(rows) > 1:  # A lone object may map any number of ids to their answers.
             refuse_large(file.path, len(columns), len(rows))
         if is_lines and len(rows) == COUNT_AT:
@@ -42,6 +39,22 @@ def read_json(file: TextFile, header: Collection[str]) -> Table:
     if rows and all(row.fault for row in rows):
         raise InputError(f"{rows[0].where}: {rows[0].fault}")
     return Table(str(file.path), tuple(columns), tuple(rows), warnings=tuple(warnings))
+
+
+def stream_lines(file: TextFile) -> Iterator[Row]:
+    """Yield the rows of JSON Lines one by one, for a file of any length."""
+    origin = file.path.absolute()
+    for position, record in enumerate(_lines(file), 1):
+        yield _to_row(record, position, origin)
+
+
+def _to_row(record: JsonRecord, position: int, origin: Path) -> Row:
+    place, value, reload = record
+    try:
+        cells, fault = lighten(_as_object(value), reload), ""
+    except BadRow as error:
+        cells, fault = {}, str(error)
+    return Row(cells, f"{origin.name}, {place}", position, origin, fault)
 
 
 def _as_object(value: Any) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from snellen.web.pictures import Pictures, Shown, as_seen, thumbnail
 from snellen.web.server import LOOPBACK, json_reply, new_app, read_json
 from snellen.web.viewer import labelling
 from snellen.web.viewer.prompts import prompt_view
+from snellen.web.viewer.reviewing import Decision, ReviewSession
 from snellen.web.viewer.run_cache import RunCache
 from snellen.web.viewer.selection import Filter, Selection
 
@@ -40,6 +41,12 @@ class View(Filter, frozen=True):
 class LabelPage(Struct, frozen=True):
     label: str
     """The run that is being labelled."""
+    at: int | None = None
+
+
+class ReviewPage(Struct, frozen=True):
+    review: str
+    """The runs' ids, with commas between."""
     at: int | None = None
 
 
@@ -71,6 +78,7 @@ class Viewer:
         self._pictures = Pictures(store)
         self._source = Source(self._pictures, _picture_url)
         self._last: Selection | None = None
+        self._session: ReviewSession | None = None
 
     def runs(self, _: View) -> Plain:
         return {"store": str(self._store.absolute()), "runs": self._cache.listing()}
@@ -143,6 +151,12 @@ class Viewer:
             own = each.results[new.item].case.item.id
             labelling.set_flag(self._store, self._cache.open(each.run.id), own, new.flagged)
 
+    def review_page(self, page: ReviewPage) -> Plain:
+        return self._reviewing(page.review).page(page.at, self._source)
+
+    def decide(self, decision: Decision) -> None:
+        self._reviewing(decision.runs).decide(decision)
+
     def image(self, address: PictureId) -> Image:
         # A run's id covers its items, so a run in progress needn't be reloaded for a picture.
         opened = self._cache.open(address.run, stale=True)
@@ -155,6 +169,13 @@ class Viewer:
         if self._last is None or self._last.picked != runs:
             self._last = Selection(runs)
         return self._last
+
+    def _reviewing(self, names: str) -> ReviewSession:
+        picked, last = self._picked(names), self._session
+        flagged = self._flagged(picked)
+        if last is None or last.picked is not picked or last.flagged != flagged:
+            last = self._session = ReviewSession(self._store, picked, flagged)
+        return last
 
     def _flagged(self, picked: Selection) -> set[str]:
         return {
@@ -198,6 +219,8 @@ def viewer_app(store: Path, host: str = LOOPBACK) -> web.Application:
             web.get("/api/label", json_handler(viewer.label_page, LabelPage)),
             web.post("/api/label", json_handler(viewer.label, NewLabel)),
             web.post("/api/flag", json_handler(viewer.flag, NewFlag)),
+            web.get("/api/review", json_handler(viewer.review_page, ReviewPage)),
+            web.post("/api/review", json_handler(viewer.decide, Decision)),
             web.get("/picture", picture),
         ]
     )

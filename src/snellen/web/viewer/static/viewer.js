@@ -2,7 +2,13 @@
 "use strict";
 
 const POLL_MS = 2000;
-const VIEWS = { runs: runsView, items: itemsView, item: itemView, label: labelView };
+const VIEWS = {
+  runs: runsView,
+  items: itemsView,
+  item: itemView,
+  label: labelView,
+  review: reviewView,
+};
 const main = document.querySelector("main");
 const trouble = document.querySelector("#trouble");
 
@@ -39,6 +45,7 @@ async function go(url, { replace = false } = {}) {
 function viewName() {
   const given = params();
   if (given.has("label")) return "label";
+  if (given.has("review")) return "review";
   if (!given.has("runs")) return "runs";
   return given.has("item") ? "item" : "items";
 }
@@ -80,7 +87,7 @@ function draw(name, makeView) {
 
 function drawTabs(name) {
   const given = params();
-  const runs = given.get("runs") ?? given.get("label");
+  const runs = given.get("runs") ?? given.get("label") ?? given.get("review");
   const tab = (text, href, current) => h("a", { href, "aria-current": current && "page" }, text);
   setChildren(
     document.querySelector("nav"),
@@ -88,9 +95,10 @@ function drawTabs(name) {
     runs &&
       tab(
         "Items",
-        name === "label" ? urlOf({ runs }) : urlWith({ item: null }),
+        given.has("runs") ? urlWith({ item: null }) : urlOf({ runs }),
         name.startsWith("item"),
       ),
+    runs && tab("Review", urlOf({ review: runs }), name === "review"),
     name === "label" && tab("Label", urlOf({ label: runs }), true),
   );
 }

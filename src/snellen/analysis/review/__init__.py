@@ -1,0 +1,1 @@
+"""`snellen review`: what several runs show of the benchmark itself."""

@@ -1,0 +1,1 @@
+"""`snellen check --against`: finding a benchmark in training data."""
