@@ -108,6 +108,23 @@ def test_a_sheet_of_vlmevalkit_needs_no_data(tmp_path):
     assert (run.metrics["accuracy"], run.metrics["short"]) == (50, 50)
 
 
+def test_a_log_of_lmms_eval_keeps_the_tasks_that_mlvu_averages(tmp_path):
+    lines = (
+        {
+            "doc_id": n,
+            "target": "B",
+            "filtered_resps": reply,
+            "input": f"What {n}?\n(A) x\n(B) y\n\nOnly give the best option.\nBest option: (",
+            "mlvu_percetion_score": {"question_id": f"What {n}?", "task_type": task},
+        }
+        for n, (reply, task) in enumerate([("B", "ego"), ("B", "ego"), ("A", "count")])
+    )
+    file = tmp_path / "20260101_samples_mlvu_dev.jsonl"
+    file.write_text("\n".join(map(json.dumps, lines)))
+    run = snellen.import_run(file, store=tmp_path / "s")
+    assert (run.benchmark, run.metric, run.value) == ("mlvu", "m-avg", 50)
+
+
 def test_options_are_split_off_whatever_their_labels_and_text():
     draw = random.Random(0)
     for _ in range(200):

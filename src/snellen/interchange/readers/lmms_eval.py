@@ -20,6 +20,8 @@ _IDS = ("id", "question_id", "questionId", "index")
 _ITEM_FIELDS = (
     *("question", "hint", "category", "L2-category", "l2_category", "split", "source", "type"),
     *("task", "subject", "data_type", "question_type", "question_concern", "capabilities"),
+    *("task_type", "duration", "duration_group", "question_category", "dim"),
+    *("videoID", "video_id", "scene_name"),
     *("query", "choices", "answer_type", "precision", "metadata", *LETTERS),
 )
 _OPEN = ("open", "short-answer", "free_form")
