@@ -14,6 +14,8 @@ from snellen.core.result import Reading
 from snellen.media.picture import prepare
 from snellen.media.registry import MediumType
 from snellen.stats.aggregators import Aggregator
+from snellen.trackers.points import Point
+from snellen.trackers.tracker import Tracker
 
 __all__ = [
     "STANDARD",
@@ -34,6 +36,7 @@ __all__ = [
     "ModelCard",
     "ModelSpec",
     "ModelStopped",
+    "Point",
     "Prompt",
     "Protocol",
     "Reading",
@@ -41,6 +44,7 @@ __all__ = [
     "Request",
     "Strategy",
     "Task",
+    "Tracker",
     "Usage",
     "Wanted",
     "follow_up",

@@ -113,6 +113,7 @@ SETTINGS = {
 CALL_FLAGS = {
     "store": None,
     "quiet": None,
+    "log_to": None,  # tests/trackers has it, with the trackers kept offline.
     "name": ["--name", "mine"],
     "tag": ["--tag", "step=1"],
     "concurrency": ["--concurrency", 2],
@@ -146,7 +147,7 @@ CALLING = {
 
 OWN_FLAGS = {
     # Each command's other parameters. Those that can fail to apply have a row in `UNUSABLE`.
-    "run": "benchmarks models until_decided baselines detail dry_run json",
+    "run": "benchmarks models config until_decided baselines detail dry_run json",
     "audit": "benchmark models also_prompt full preset published dry_run json",
     "shift": "benchmark models style spe editor dry_run json",
     "show": "run items wrong status where methods common store json",

@@ -1,6 +1,6 @@
 """`evaluate` and `run`, and the parts that all commands which call models share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -12,6 +12,7 @@ from snellen.analysis.points import fair_to_points
 from snellen.api.inputs import to_benchmarks, to_models
 from snellen.api.observers import observed
 from snellen.api.results import CommandResult, Lazy, Run, run_rows
+from snellen.api.study import configurable
 from snellen.core.blocks import View
 from snellen.core.errors import InputError
 from snellen.core.options import Execution, from_keywords
@@ -27,13 +28,15 @@ from snellen.views.runs import runs_view, warn_of_missing
 from snellen.views.summary import summary_view
 
 
+@configurable
 @observed
 def evaluate(
-    benchmarks: Any,
-    models: Any,
+    benchmarks: Any = (),
+    models: Any = (),
     *,
     processor: Any = None,
     id: str | Sequence[str] | None = None,
+    per_benchmark: Mapping[str, Mapping[str, Any]] | None = None,
     until_decided: bool = False,
     baselines: bool = False,
     dry_run: bool = False,
@@ -45,6 +48,8 @@ def evaluate(
     A benchmark is a name, a suite, a file, a list of dicts, a DataFrame or a `datasets.Dataset`.
     Models and options are those of `run`. The result has `runs`, `suites` if a suite was run,
     and with several models `pairs` and `curves`. With `detail`, its text has each run in full.
+    `per_benchmark` gives some their own options, as in `{"mme": {"limit": 100}}`. `config` names
+    an experiment's file, which supplies the arguments that aren't given.
 
     >>> evaluate("eyechart", lambda prompt, images: "A", limit=40).runs[0].value
     25.0
@@ -55,7 +60,7 @@ def evaluate(
     if until_decided and (execution.shard or execution.workers or execution.ray):
         raise InputError("--until-decided runs in one process: leave out --shard, --workers, --ray")
     names, listed = to_benchmarks(benchmarks, execution.store), to_models(models, processor, id)
-    plan = running.prepare(names, listed, chosen, execution, shuffled=until_decided)
+    plan = running.prepare(names, listed, chosen, execution, until_decided, per_benchmark)
     rivals = None
     if baselines:
         from snellen.experiments.baselines import plan_baselines

@@ -1,5 +1,6 @@
 """The arguments and exit statuses that commands share."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,6 +34,16 @@ Texts = Annotated[list[str] | None, Parameter(json_list=False)]
 """A flag that may be repeated."""
 Store = Annotated[Path, Parameter(help="The folder of recorded calls and runs.")]
 Json = Annotated[bool, Parameter(help="Print JSON.")]
+
+
+def given_keywords(*groups: Options | Execution) -> dict[str, Any]:
+    """Return only the flags that were typed. A path that equals its default is a new object."""
+    return {
+        field.name: value
+        for group in groups
+        for field in fields(group)
+        if (value := getattr(group, field.name)) is not field.default
+    }
 
 
 def keywords(*groups: Options | Execution) -> dict[str, Any]:

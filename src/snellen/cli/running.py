@@ -1,5 +1,6 @@
 """The commands that run benchmarks."""
 
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -13,9 +14,11 @@ from snellen.cli.arguments import (
     Models,
     NameOrFile,
     ProtocolFlags,
+    given_keywords,
     keywords,
 )
 from snellen.cli.output import print_result, print_runs
+from snellen.core.errors import InputError
 
 DryRun = Annotated[
     bool, Parameter(help="Show the first prompt, the calls needed and their cost, and make none.")
@@ -24,7 +27,8 @@ DryRun = Annotated[
 
 def run(
     *benchmarks: NameOrFile,
-    models: Models,
+    models: Models = [],  # noqa: B006
+    config: Path | None = None,
     options: ProtocolFlags = DEFAULT_OPTIONS,
     execution: ExecutionFlags = DEFAULT_EXECUTION,
     until_decided: bool = False,
@@ -41,6 +45,8 @@ def run(
     ----------
     benchmarks
         Built-in names, suites, data files or TOML mappings.
+    config
+        A TOML file of models, benchmarks, flags and outputs. Flags given here override it.
     until_decided
         With two models, stop as soon as the items so far show which is better.
     baselines
@@ -48,15 +54,11 @@ def run(
     detail
         Print each run in full, with all of its groups, in place of one table.
     """
-    result = snellen.evaluate(
-        benchmarks,
-        models,
-        until_decided=until_decided,
-        baselines=baselines,
-        detail=detail,
-        dry_run=dry_run,
-        **keywords(options, execution),
-    )
+    if not (models or config):
+        raise InputError("name a --model, as in `snellen run eyechart -m MODEL`, or a --config")
+    switches = {"until_decided": until_decided, "baselines": baselines, "detail": detail}
+    given = given_keywords(options, execution) | {name: True for name in switches if switches[name]}
+    result = snellen.evaluate(benchmarks, models, config=config, dry_run=dry_run, **given)
     return print_runs(result, json)
 
 

@@ -91,6 +91,8 @@ class Execution:
     """Put the workers on the Ray cluster at this address: HOST:PORT, or auto."""
     shard: str | None = None
     """I/N: only record the replies of share I (from 0) of N. The plain command then scores."""
+    log_to: tuple[str, ...] = ()
+    """Also log to tensorboard:DIR, mlflow[:EXPERIMENT] or wandb[:PROJECT]. May be repeated."""
     quiet: bool = False
     """Show no progress."""
 

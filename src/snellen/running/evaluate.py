@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,8 @@ from snellen.benchmarks.catalogue import benchmark_names, built_in_of
 from snellen.benchmarks.names import find_by_any_name, usual_name
 from snellen.benchmarks.suites import Suite, built_in_suites
 from snellen.calls.callers import Callers
-from snellen.core.errors import InputError
-from snellen.core.options import Execution, Options
+from snellen.core.errors import InputError, unknown_name
+from snellen.core.options import Execution, Options, from_keywords, given_flags
 from snellen.planning.plan import Plan, Planner
 from snellen.planning.protocol_file import read_protocol
 from snellen.results.run import Run
@@ -101,23 +101,27 @@ def prepare(
     options: Options,
     execution: Execution,
     shuffled: bool = False,
+    per_benchmark: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> EvaluationPlan:
     """Read and check all data, and make the jobs, before any model loads.
 
-    `shuffled` says that the caller will order the items by the seed.
+    `shuffled` says that the caller will order the items by the seed. `per_benchmark` has the
+    keywords that a benchmark or a suite takes in place of those in `options`.
     """
     names = names or [_benchmark_in_protocol_file(options)]
     members, suites = expand(names)
-    judge = to_judge(options, execution)
+    changes = _changes_by_member(per_benchmark or {}, members)
+    judges = {id(options.judge): to_judge(options, execution)}
     plans: dict[str, Plan] = {}
     not_run: dict[str, str] = {}
     taken: dict[str, Options] = {}
     for name, given in members.items():
         try:
             benchmark = to_benchmark(given)
-            own = _among_several(benchmark, options) if len(members) > 1 else options
-            taken[name] = own
-            plans[name] = Planner(benchmark, judge if own.judge else None).plan(own)
+            own = taken[name] = _own_options(benchmark, options, changes[name], len(members) > 1)
+            if id(own.judge) not in judges:
+                judges[id(own.judge)] = to_judge(own, execution)
+            plans[name] = Planner(benchmark, judges[id(own.judge)]).plan(own)
             for warning in plans[name].warnings:
                 log.warning("%s", warning)
         except InputError as error:
@@ -162,6 +166,37 @@ def evaluate(planned: EvaluationPlan, beside: Sequence[Job] = ()) -> Evaluation:
         for n, label in enumerate(planned.labels)
     ]
     return Evaluation([runs[job] for job in planned.jobs], scores, runs)
+
+
+def _changes_by_member(
+    per_benchmark: Mapping[str, Mapping[str, Any]], members: Mapping[str, BenchmarkName]
+) -> dict[str, dict[str, Any]]:
+    """Return each benchmark's own fields of `Options`. They override those of its suite."""
+    changes: dict[str, dict[str, Any]] = {name: {} for name in members}
+    suites = all_suites(read_config()) if per_benchmark else {}
+    for name in sorted(per_benchmark, key=lambda each: each not in suites):
+        keywords = dict(per_benchmark[name])
+        options, execution = from_keywords(keywords)
+        if flags := given_flags(execution):
+            raise InputError(f"{name}: {min(flags)} is for all benchmarks, and not for one")
+        concerned = expand([name])[0].keys() & members.keys()
+        if not concerned:
+            raise unknown_name("benchmark in per_benchmark:", str(name), members)
+        for member in concerned:
+            changes[member] |= {k: v for k, v in vars(options).items() if k in keywords}
+    return changes
+
+
+def _own_options(
+    benchmark: Benchmark, options: Options, changes: dict[str, Any], several: bool
+) -> Options:
+    own = dataclasses.replace(options, **changes)
+    if not several:
+        return own
+    shared = _among_several(
+        benchmark, dataclasses.replace(own, data=None) if "data" in changes else own
+    )
+    return dataclasses.replace(shared, **changes)
 
 
 def _among_several(benchmark: Benchmark, options: Options) -> Options:

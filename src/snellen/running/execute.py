@@ -54,7 +54,7 @@ def distinct(models: Iterable[Model], plans: Sequence[Plan]) -> list[Model]:
             )
         by_id[model.card.id] = model
     unique = list(by_id.values())
-    if judge := next((plan.judge for plan in plans if plan.judge), None):
+    for judge in {plan.judge.card.id: plan.judge for plan in plans if plan.judge}.values():
         members = [each.model for one in unique if isinstance(one, Team) for each in one.members]
         for card in {model.card.id: model.card for model in (*unique, *members)}.values():
             warn_if_contestant(judge.card, card)

@@ -14,6 +14,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from snellen.core.activity import activity
 from snellen.core.errors import InputError
 from snellen.core.files import replace_files
 from snellen.core.item import Case
@@ -124,7 +125,8 @@ def download(wanted: Mapping[RemoteFile, Iterable[Span]], what: str) -> None:
         return
     first, size = parts[0][0], sum(end - start for _, (start, end) in parts)
     announce(first.source, size, what, first.folder)
-    in_parallel(lambda part: part[0].store(part[1]), parts)
+    with activity(f"{first.source}: downloading {what}"):
+        in_parallel(lambda part: part[0].store(part[1]), parts)
 
 
 def fetch_images(cases: Sequence[Case]) -> None:
