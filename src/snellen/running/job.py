@@ -1,9 +1,11 @@
 """One plan for one model, in progress: which attempts are done, and which are still to ask."""
 
+import asyncio
 import logging
 import platform
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 
@@ -20,6 +22,7 @@ from snellen.core.call import Request
 from snellen.core.errors import InputError, ModelStopped
 from snellen.core.model import Model, ModelCard
 from snellen.core.naming import Naming
+from snellen.core.registry import Name
 from snellen.core.result import MISSING, Attempt, Result, RunHead
 from snellen.core.video import VIDEO
 from snellen.planning.plan import Plan
@@ -27,12 +30,17 @@ from snellen.running.framing import convention_for, framed, undeclared
 from snellen.running.judge import Judge
 from snellen.running.strategy_attempt import StrategyAttempt
 from snellen.scoring.assess import Assessor
+from snellen.store.lines import StoreError
 from snellen.store.runs import read_head, write_run
 
 log = logging.getLogger("snellen")
 
 LazyRequests = dict[str, Callable[[], Request]]
 """By key. A request is built on demand, since there may be very many."""
+
+_SAVE_PAUSE_SECONDS = 1.0
+_SAVE_PAUSE_FACTOR = 30
+"""The pause between saves of a run's progress is at least this many times as long as a save."""
 
 
 class Job:
@@ -69,6 +77,9 @@ class Job:
         self.tally = Tally(
             self.unfinished_fresh_since or (callers.began if callers.execution.fresh else None)
         )
+        self._save_pause: float | None = None
+        """Set once the run is in the store, if a reader can't catch up from the calls alone."""
+        self._next_save: asyncio.TimerHandle | None = None
         self.judge = None
         if plan.judge is not None:
             self.judge = Judge(plan.protocol, callers.of(plan.judge), self.tally)
@@ -156,6 +167,9 @@ class Job:
         if self.judge and attempts[repeat].status == "pending":
             verdicts = await self.judge.verdicts(case, attempts[repeat])
             attempts[repeat] = self._assessor.assess(case, key, call, verdicts)
+        if self._save_pause and not self._next_save:
+            loop = asyncio.get_running_loop()
+            self._next_save = loop.call_later(self._save_pause, self._save_progress)
         return attempts[repeat]
 
     def results(self, count: int | None = None) -> list[Result]:
@@ -196,7 +210,17 @@ class Job:
                 log.warning("%s: %s", head.model_name, advice)
                 head = replace(head, warnings=(*head.warnings, advice))
         write_run(self.callers.execution.store, head, results)
+        if Name.parse(head.protocol.scorer).function or not self._single_call:
+            self._save_pause, self._next_save = _SAVE_PAUSE_SECONDS, None
         return head, results
+
+    def _save_progress(self) -> None:
+        """Keep the run's file current. A failure to write is reported by the last save."""
+        began = time.monotonic()
+        with suppress(StoreError):
+            write_run(self.callers.execution.store, *self.outcome())
+        pause = _SAVE_PAUSE_FACTOR * (time.monotonic() - began)
+        self._save_pause, self._next_save = max(_SAVE_PAUSE_SECONDS, pause), None
 
     def _with_strategy(self, index: int, repeat: int) -> StrategyAttempt:
         protocol, request = self.plan.protocol, self.requests(index)[repeat]
