@@ -85,21 +85,18 @@ def test_a_higher_error_rate_is_worse(cli, tmp_path):
     assert latex.count(r"\textbf") == 1
 
 
+def simulated_gap(rng, items, drop=0):
+    """New minus old, on items of varied difficulty. The old model scores 50 on average."""
+    chances = [rng.random() for _ in range(items)]
+
+    def sample(skill):
+        marks = (float(rng.random() < chance * skill) for chance in chances)
+        return Sample(tuple(Term(str(n), str(n), mark) for n, mark in enumerate(marks)))
+
+    return difference(sample(1 - drop / 50), sample(1))
+
+
 def test_at_most_one_in_twenty_equal_models_is_stopped_over_five_benchmarks():
-    rng = random.Random(0)
-
-    def gap(items):
-        chances = [rng.random() for _ in range(items)]
-        a, b = (
-            Sample(
-                tuple(
-                    Term(unit=str(n), cluster=str(n), score=float(rng.random() < chance))
-                    for n, chance in enumerate(chances)
-                )
-            )
-            for _ in range(2)
-        )
-        return difference(a, b)
-
-    trials = [p_worse([gap(n) for n in (20, 30, 50, 80, 100)], 0) for _ in range(400)]
+    rng, sizes = random.Random(0), (20, 30, 50, 80, 100)
+    trials = [p_worse([simulated_gap(rng, size) for size in sizes], 0) for _ in range(400)]
     assert 0 < sum(min(each) < 0.05 for each in trials) <= 20

@@ -90,8 +90,8 @@ def gate(new: Sequence[Run], old: Sequence[Run], margin: float, vary: Iterable[s
     for a, b in pairs:
         if a.id == b.id:
             notes.append(f"On {a.benchmark}, both are one run: the same model, with one id.")
+        refuse_unlike(a, b, differences(a, b), allowed)
         if a.value is not None and b.value is not None:
-            refuse_unlike(a, b, differences(a, b), allowed)
             matched = Matched(a, b)
             gaps[a, b] = matched.difference() or matched.unpaired()
             notes += [f"{a.benchmark}: {note}" for note in filter(None, [matched.few_clusters()])]

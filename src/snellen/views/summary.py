@@ -1,8 +1,10 @@
 """The end of a command that made several runs: one table of models by benchmarks."""
 
+import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from operator import attrgetter
 
 from snellen.analysis.compare import Comparison
 from snellen.analysis.leaderboard import RankedScore, average_notes, with_the_best
@@ -47,8 +49,7 @@ def summary_view(
     if comparison:
         yield from regressions_view(group_losses(comparison.pairs))
     yield ""
-    for own in columns:
-        yield from _notices(own)
+    yield from _notices(runs)
     yield from _calls(runs)
     yield "For more, add --detail, or see `snellen compare` and `snellen report`."
 
@@ -176,20 +177,38 @@ def _lead(pair: Pair) -> tuple[str, ...]:
 
 
 def _notices(runs: Sequence[Run]) -> Iterator[Notice]:
-    """Yield the warnings on one benchmark. One that holds for every model names none."""
-    whose: dict[str, list[str]] = defaultdict(list)
+    """Yield each warning once. Of those that differ only in their figures, the first is shown."""
+    alike: dict[str, dict[Run, str]] = defaultdict(dict)
     for run in runs:
         if not run.complete:
             yield Notice(incomplete_note(f"{run.model} on {run.benchmark}", run))
-        elif run.value is None:
-            whose[f"no score: {why_no_score(run)}"].append(run.model)
-        if guessed := sum(a.guessed for result in run.results for a in result.attempts):
-            whose[f"{count(guessed, 'answer')} guessed at random"].append(run.model)
-        for text in dict.fromkeys(remarks(run)):
-            whose[text].append(run.model)
-    for text, models in whose.items():
-        who = "" if len(models) == len(runs) else f"{', '.join(models)} on "
-        yield Notice(f"{who}{runs[0].benchmark}: {text}")
+        for text in _remarks(run):
+            alike[re.sub(r"[\d.,]*\d", "", text.replace(run.id, ""))][run] = text
+    for texts in alike.values():
+        first, text = next(iter(texts.items()))
+        example = f" (here {first.model} on {first.benchmark})"
+        yield Notice(
+            f"{_whose(texts, runs)}{example if len({*texts.values()}) > 1 else ''}: {text}"
+        )
+
+
+def _remarks(run: Run) -> Iterator[str]:
+    if run.complete and run.value is None:
+        yield f"no score: {why_no_score(run)}"
+    if guessed := sum(attempt.guessed for result in run.results for attempt in result.attempts):
+        yield f"{count(guessed, 'answer')} guessed at random, as this protocol does"
+    yield from remarks(run)
+
+
+def _whose(some: Collection[Run], runs: Sequence[Run]) -> str:
+    """Name some of the runs briefly."""
+    if len(some) == len(runs):
+        return "every run"
+    for part in (attrgetter("benchmark"), attrgetter("model")):
+        names = dict.fromkeys(map(part, some))
+        if all(run in some for run in runs if part(run) in names):
+            return ", ".join(names)
+    return ", ".join(f"{run.model} on {run.benchmark}" for run in some)
 
 
 def _calls(runs: Sequence[Run]) -> Iterator[str]:
