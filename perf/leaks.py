@@ -94,14 +94,19 @@ def pages() -> None:
     def amount() -> str:
         return f"{rng.uniform(100, 999):.2f}"
 
-    ours = [[amount() for _ in range(12)] for _ in range(12)]
+    ours = [[amount() for _ in range(12)] for _ in range(10)]
     twins = {
+        "every amount": [[amount() for _ in lines] for lines in ours],
         "one amount": [[*lines[:-1], amount()] for lines in ours],
         "one digit": [[*x[:-1], x[-1][:-1] + str((int(x[-1][-1]) + 3) % 10)] for x in ours],
     }
     for name, others in twins.items():
         print(f"Each page against one that differs in {name}")
-        measure(list(map(page, ours)), list(map(page, others)))
+        pairs = list(zip(map(page, ours), map(page, others), strict=True))
+        for how, change in ({"unchanged": saved} | CHANGES).items():
+            found = sum(bool(matches([saved(a)], [change(a)])) for a, _ in pairs)
+            false = sum(bool(matches([saved(a)], [change(b)])) for a, b in pairs)
+            print(f"{how}: {found} of {len(pairs)} copies found, {false} false matches")
 
 
 def memory(pictures: str = "1000000") -> None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from snellen.api.managing import copy, delete, rename, tag
     from snellen.api.pages import annotate, view
     from snellen.api.results import Run
+    from snellen.api.reviewing import review
     from snellen.api.scoring import check_judge, read_choice, reflect, score
     from snellen.api.stored import load, runs, show
     from snellen.api.variants import audit, shift
@@ -31,6 +32,7 @@ _NAMES_BY_MODULE = {
     "api.managing": ("copy", "delete", "rename", "tag"),
     "api.pages": ("annotate", "view"),
     "api.results": ("Run",),
+    "api.reviewing": ("review",),
     "api.scoring": ("check_judge", "read_choice", "reflect", "score"),
     "api.stored": ("load", "runs", "show"),
     "api.variants": ("audit", "shift"),
@@ -60,6 +62,7 @@ __all__ = [
     "reflect",
     "rename",
     "report",
+    "review",
     "run",
     "runs",
     "score",

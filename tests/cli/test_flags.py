@@ -60,6 +60,7 @@ PROTOCOL_FLAGS = {
     "judge": ["--judge", JUDGE],
     "rubric": ["--rubric", "agreement"],
     "judge_repeats": ["--judge-repeats", 2],
+    "corrections": ["--corrections", "corrections.jsonl"],
     "where": ["--where", "half=first"],
     "limit": ["--limit", 1],
     "seed": ["--seed", 5],
@@ -151,8 +152,9 @@ OWN_FLAGS = {
     "audit": "benchmark models also_prompt full preset published dry_run json",
     "shift": "benchmark models style spe editor dry_run json",
     "show": "run items wrong status where methods common store json",
-    "score": "run protocol parser scorer metric judge rubric judge_repeats json "
-    "absolute_tolerance relative_tolerance",
+    "review": "runs store json",
+    "score": "run more_runs corrections protocol parser scorer metric judge rubric "
+    "judge_repeats json absolute_tolerance relative_tolerance",
     "check-judge": "run second repeats labels judge json",
     "reflect": "run model judge data max_tokens json",
     "compare": "runs vary metric fail_if_worse margin format column display no_intervals store "
@@ -166,7 +168,7 @@ OWN_FLAGS = {
     "annotate": "folder output draft seed max_tokens budget store host port no_browser",
     "import": "file benchmark data name protocol parser split store json",
     "export": "runs output format store",
-    "check": "benchmark data split fetch_urls store json",
+    "check": "benchmark against output data split fetch_urls store json",
     "fetch": "benchmarks models split",
     "list": "what store json search model benchmark tag",
 }
@@ -195,6 +197,7 @@ UNUSABLE = [
     (["annotate", "."], ["--budget", 1]),
     (["import", "replies.jsonl", "--benchmark", "text.jsonl"], ["--split", "test"]),
     (["check", "quiz.jsonl"], ["--split", "test"]),
+    (["check", "quiz.jsonl"], ["--output", "leaks.jsonl"]),
 ]
 
 
@@ -210,6 +213,7 @@ def files(cli, tmp_path):
     write_rows(tmp_path / "text.jsonl", rows)
     write_rows(tmp_path / "other.jsonl", [{"question": "Another?", "answer": "red"}])
     write_rows(tmp_path / "replies.jsonl", [{"id": n, "reply": "red"} for n in range(4)])
+    write_rows(tmp_path / "corrections.jsonl", [{"id": each, "answer": None} for each in ("q0", 0)])
     (tmp_path / "mapped.toml").write_text('path = "quiz.jsonl"\n')
 
 

@@ -2,18 +2,22 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from snellen.api.inputs import PathName, as_list, one_benchmark
 from snellen.api.results import CommandResult
 from snellen.core.errors import InputError
-from snellen.core.options import from_keywords
+from snellen.core.options import DEFAULT_STORE, from_keywords
 from snellen.core.wording import count
+from snellen.datasets.training import TrainingData
+from snellen.experiments.leaks.search import find_overlaps, write_corrections
 from snellen.planning.load_checks import load_warnings
 from snellen.planning.plan import Planner
 from snellen.planning.vetting import broken_images, contradictions, duplicate_rows
 from snellen.running.evaluate import to_benchmark
 from snellen.running.fetch import fetch_all
+from snellen.views.leaks import leaks_view
 
 
 def check(
@@ -22,13 +26,20 @@ def check(
     data: PathName | None = None,
     split: str | None = None,
     fetch_urls: bool = False,
+    against: PathName | None = None,
+    output: PathName | None = None,
     store: PathName | None = None,
 ) -> CommandResult:
     """Find every bad row, broken image and duplicate of a benchmark, as `snellen check` does.
 
-    The result has `benchmark`, `items`, `duplicates`, `problems` and `warnings`. `store` is
-    accepted, as by the other functions, and not used.
+    The result has `benchmark`, `items`, `duplicates`, `problems` and `warnings`. With `against`,
+    a folder or file of training data, it also has `overlaps`, which `output` gets as a corrections
+    file, and `searched`. The `store` keeps the training pictures' hashes.
     """
+    folder = Path(store or DEFAULT_STORE)
+    training = None if against is None else TrainingData(Path(against), folder)
+    if output is not None and training is None:
+        raise InputError("--output is for the items that --against finds: name the training data")
     found = to_benchmark(one_benchmark(benchmark, None))
     options, _ = from_keywords({"data": data, "split": split, "fetch_urls": fetch_urls})
     planner = Planner(found)
@@ -60,7 +71,18 @@ def check(
 
     counts = {"items": len(sound), "duplicates": len(repeated)}
     fields = {"benchmark": found.name, **counts, "problems": problems, "warnings": warnings}
-    return CommandResult(fields, lambda: [*lines()], lambda: problems, not faults)
+    if training is None:
+        return CommandResult(fields, lambda: [*lines()], lambda: problems, not faults)
+    overlaps, searched = find_overlaps(sound, training, folder)
+    file = None if output is None else Path(output)
+    if file:
+        write_corrections(file, overlaps)
+    return CommandResult(
+        fields | {"overlaps": overlaps, "searched": searched},
+        lambda: [*lines(), *leaks_view(overlaps, searched, len(sound), file)],
+        lambda: overlaps,
+        not faults,
+    )
 
 
 def fetch(

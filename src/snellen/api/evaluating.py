@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from snellen.analysis.compare import Comparison, compare, compare_by_protocol
 from snellen.analysis.points import fair_to_points
+from snellen.analysis.reordering import reorderings, with_uncorrected
 from snellen.api.inputs import to_benchmarks, to_models
 from snellen.api.observers import observed
 from snellen.api.results import CommandResult, Lazy, Run, run_rows
@@ -24,6 +25,7 @@ from snellen.running.job import Job
 from snellen.running.shard import progress
 from snellen.views.comparison import decision_view, differences_view
 from snellen.views.forecast import forecast_view, shard_view
+from snellen.views.reordering import reorderings_view
 from snellen.views.runs import runs_view, warn_of_missing
 from snellen.views.summary import summary_view
 
@@ -109,7 +111,11 @@ def _evaluation_result(
         return Lazy(lambda: getattr(compared(True) or Comparison(), name))
 
     fields = {name: field(name) for name in ("pairs", "curves") if models > 1}
-    return replace(runs_result(runs, list, suites, others, **fields), view=view)
+    if not any(run.protocol.corrections for run in runs):
+        return replace(runs_result(runs, list, suites, others, **fields), view=view)
+    order = reorderings(with_uncorrected(runs, runs[0].store))
+    result = runs_result(runs, list, suites, others, order=order, **fields)
+    return replace(result, view=lambda: [*view(), *reorderings_view(order)])
 
 
 @observed

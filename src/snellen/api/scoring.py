@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from snellen.analysis.reordering import reorderings, with_rivals
 from snellen.api.evaluating import runs_result
 from snellen.api.inputs import PathName, RunName, open_run, open_runs, to_models, to_options
 from snellen.api.observers import observed
@@ -19,30 +20,42 @@ from snellen.parsing import shared
 from snellen.running.rescore import rescore
 from snellen.views.judge import judge_check_view
 from snellen.views.reflections import reflected_view
+from snellen.views.reordering import reorderings_view
 
 _SCORING = ("protocol", "parser", "scorer", "metric", "judge", "rubric", "judge_repeats")
 
 
 @observed
-def score(run: RunName, *, store: PathName | None = None, **options: Any) -> CommandResult:
+def score(
+    run: RunName | Sequence[RunName], *, store: PathName | None = None, **options: Any
+) -> CommandResult:
     """Score a run's replies another way, as `snellen score` does. The result has the new run.
 
     The options are `protocol`, `parser`, `scorer`, `metric`, `judge`, `rubric`, `judge_repeats`,
-    the two tolerances, and those of how calls are made.
+    the two tolerances, `corrections`, and those of how calls are made. With `corrections`, the
+    result also has `order`: the models' places before and after.
     """
-    chosen, execution = to_options(options, "score", *_SCORING, *TOLERANCES)
+    chosen, execution = to_options(options, "score", *_SCORING, *TOLERANCES, "corrections")
     found = open_runs([run], store)
     if len(found) > 1 and execution.budget is not None:
         raise InputError(f"--budget is for one run: pick one, as in {found[0].model}@BENCHMARK")
     if execution.name and len({each.model for each in found}) > 1:
         raise InputError("--name names one model, and these runs are of several")
     folders = [Path(store or each.store) for each in found]
-    return runs_result(
-        [
-            Run(rescore(each, chosen, replace(execution, store=folder)), folder)
-            for each, folder in zip(found, folders, strict=True)
-        ]
+    runs = [
+        Run(rescore(each, chosen, replace(execution, store=folder)), folder)
+        for each, folder in zip(found, folders, strict=True)
+    ]
+    if all(
+        a.protocol.corrections == b.protocol.corrections for a, b in zip(found, runs, strict=True)
+    ):
+        return runs_result(runs)
+    order = reorderings(
+        with_rivals(found[0], runs[0], folders[0])
+        if len(runs) == 1
+        else list(zip(found, runs, strict=True))
     )
+    return runs_result(runs, lambda: reorderings_view(order), order=order)
 
 
 @observed

@@ -19,12 +19,12 @@ def check(
     data: Path | None = None,
     split: str | None = None,
     fetch_urls: bool = False,
-    store: Annotated[
-        Path | None, Parameter(show=False)
-    ] = None,  # So that scripts may always pass it.
+    against: Path | None = None,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    store: Store = DEFAULT_STORE,
     json: Json = False,
 ) -> int:
-    """List every bad row, broken image and duplicate of a benchmark's data.
+    """List a benchmark's bad rows, broken images and duplicates, and its leaks into training data.
 
     Example: snellen check items.csv
 
@@ -38,8 +38,20 @@ def check(
         The split of the data.
     fetch_urls
         Download the images that a data file names by URL.
+    against
+        A folder or data file of training data, to search for the pictures and questions.
+    output
+        With --against: write a corrections file that drops the items found there.
     """
-    result = snellen.check(benchmark, data=data, split=split, fetch_urls=fetch_urls)
+    result = snellen.check(
+        benchmark,
+        data=data,
+        split=split,
+        fetch_urls=fetch_urls,
+        against=against,
+        output=output,
+        store=store,
+    )
     return print_result(result, json, BAD_INPUT)
 
 

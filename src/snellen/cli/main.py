@@ -45,6 +45,7 @@ _COMMANDS: dict[str, Callable[..., int]] = {
     "check-judge": stored.check_judge,
     "reflect": stored.reflect,
     "compare": comparing.compare,
+    "review": stored.review,
     "report": files.report,
     "view": pages.view,
     "annotate": pages.annotate,

@@ -74,7 +74,8 @@ def show(
 def score(
     run: str,
     /,
-    *,
+    *more_runs: str,
+    corrections: Path | None = None,
     protocol: str | None = None,
     parser: str | None = None,
     scorer: str | None = None,
@@ -95,6 +96,10 @@ def score(
     ----------
     run
         A model's name, or a run's id or the start of it.
+    more_runs
+        Further runs, to score in the same way.
+    corrections
+        A file with rows of id and answer: other gold answers. null drops the item.
     protocol
         Take the parser, scorer and metrics of this protocol, protocol file or mapping.
     parser
@@ -115,7 +120,8 @@ def score(
         Have each reply judged this many times.
     """
     result = snellen.score(
-        run,
+        [run, *more_runs],
+        corrections=corrections,
         protocol=protocol,
         parser=parser,
         scorer=scorer,
@@ -128,6 +134,19 @@ def score(
         **keywords(execution),
     )
     return print_runs(result, json)
+
+
+def review(*runs: str, store: Store = DEFAULT_STORE, json: Json = False) -> int:
+    """Find a benchmark's likely wrong gold answers and weak items, from runs of it.
+
+    Example: snellen review 3fa1 9c07 d24e
+
+    Parameters
+    ----------
+    runs
+        Models' names, or runs' ids or the start of each. More models give better suspects.
+    """
+    return print_result(snellen.review(*runs, store=store), json)
 
 
 def reflect(

@@ -19,11 +19,12 @@ NEAR = 8.0**2 * HASH_BYTES
 
 _LARGEST_SIDE = 1600
 _SMALLEST_SIDE = 48
-_BRIGHTNESS_BLUR, _COLOUR_BLUR = 1.5, 4
-_MOST_BRIGHTNESS, _MOST_COLOUR = 20, 40
+_BRIGHTNESS_BLUR, _COLOUR_BLUR = 0.8, 4
+_MOST_BRIGHTNESS, _MOST_COLOUR = 45, 40
 _ROUNDING = 3
-_OVER_NOISE = 4
-_HOPELESS = 110
+_NOISE_QUANTILES, _OVER_NOISE = (0.7, 0.9, 0.99), (12, 4.7, 2.7)
+"""The largest difference may be this many times each quantile of the differences."""
+_HOPELESS = 200
 _DETAIL = 2
 
 
@@ -49,13 +50,15 @@ def is_copy(a: PIL.Image.Image, b: PIL.Image.Image) -> bool:
     for resized in _resized(large, small.size):
         theirs = resized.resize(size, Resampling.LANCZOS)
         apart = np.abs(brightness - _blurred(theirs.convert("L"), _BRIGHTNESS_BLUR))
-        if apart.max() > _HOPELESS:
-            return False
         # Compression leaves noise wherever there is detail. A changed digit stands out from it.
-        noise = np.quantile(apart[detailed], 0.9) if detailed.any() else 0
-        if apart.max() <= min(_MOST_BRIGHTNESS, _ROUNDING + _OVER_NOISE * noise):
+        noise = np.maximum(
+            1, np.quantile(apart[detailed] if detailed.any() else apart, _NOISE_QUANTILES)
+        )
+        if apart.max() <= min(_MOST_BRIGHTNESS, _ROUNDING + (noise * _OVER_NOISE).min()):
             colours = _blurred(ours, _COLOUR_BLUR) - _blurred(theirs, _COLOUR_BLUR)
             return bool(np.abs(colours).max() <= _MOST_COLOUR)
+        if apart.max() > _HOPELESS or (noise[0] <= _DETAIL and apart.max() > _MOST_BRIGHTNESS):
+            break  # Another way of resizing won't explain that.
     return False
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from snellen.core.blocks import Notice, Table, View
+from snellen.core.blocks import Table, View
 from snellen.core.wording import count, shortened
 from snellen.experiments.leaks.search import Overlap, Searched
 
@@ -28,7 +28,6 @@ def leaks_view(
         yield Table(("id", "by", "match"), rows)
     if len(overlaps) > len(rows):
         yield f"... and {len(overlaps) - len(rows):,} more, which --json and --output list"
-    yield from (Notice(f"Warning: {warning}") for warning in searched.warnings)
     if overlaps:
         first = "" if output else "add `-o leaks.jsonl` here, then "
         command = f"snellen score RUN --corrections {output or 'leaks.jsonl'}"

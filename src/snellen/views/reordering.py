@@ -1,5 +1,7 @@
 """The view of the models' scores and order before and after corrections."""
 
+from collections.abc import Sequence
+
 from snellen.analysis.reordering import Reordering, Standing
 from snellen.core.blocks import Table, View
 from snellen.core.wording import count, estimate, marked
@@ -7,10 +9,13 @@ from snellen.core.wording import count, estimate, marked
 _MOST_SWAPS = 10
 
 
-def reordering_view(found: Reordering) -> View:
-    yield from ("", f"{found.benchmark}: {found.metric} before and after the corrections")
-    yield reordering_table(found)
-    yield from reordering_lines(found)
+def reorderings_view(found: Sequence[Reordering]) -> View:
+    if not found:
+        yield from ("", "No scores from before the corrections are at hand to compare with.")
+    for each in found:
+        yield from ("", f"{each.benchmark}: {each.metric} before and after the corrections")
+        yield reordering_table(each)
+        yield from reordering_lines(each)
 
 
 def reordering_table(found: Reordering) -> Table:

@@ -36,7 +36,7 @@ def review_view(found: Review, runs: Sequence[str]) -> View:
         yield from ("", Table(header, rows, "...r"))
         if len(found.suspects) > len(rows):
             yield f"... and {len(found.suspects) - len(rows):,} more, which --json lists"
-        yield 'To keep, correct or drop them: `snellen view`, then "Review", or add to its address'
+        yield "To keep, correct or drop them, start `snellen view` and add this to its address:"
         yield f"/?review={','.join(run[:6] for run in runs)}"
     yield from ("", _models(found), "", Group("Health", list(_health(found.health))))
     yield from _separation(found.health)

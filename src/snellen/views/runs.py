@@ -13,7 +13,7 @@ from snellen.core.blocks import Block, Group, Notice, Paragraph, Section, Table,
 from snellen.core.protocol import video_traits
 from snellen.core.result import LEFT_OUT, STATUSES, Result
 from snellen.core.wording import count, dollars, marked, number, shortened, span
-from snellen.results.cautions import cluster_notes, scored_of
+from snellen.results.cautions import cluster_notes, corrections_notes, scored_of
 from snellen.results.doubts import doubt_lines
 from snellen.results.form import form_lines, ignored_form
 from snellen.results.label_mass import label_mass, label_mass_lines
@@ -141,6 +141,7 @@ def remarks(run: Run) -> Iterator[str]:
     results, protocol = run.results, run.protocol
     if run.counts["truncated"] and not protocol.unknown:
         yield "A truncated reply hit the token limit before any answer: raise --max-tokens."
+    yield from corrections_notes(protocol)
     yield from peer_judge_lines(run)
     yield from form_lines(ignored_form(results, protocol), protocol)
     yield from doubt_lines(run.doubtful, protocol, run.id)

@@ -1,6 +1,7 @@
 """Looks for a benchmark's pictures and questions in training data."""
 
 import json
+import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -66,6 +67,9 @@ def find_overlaps(
             overlaps.append(Overlap(item.id, picture, "picture and question" if row else "picture"))
         elif row:
             overlaps.append(Overlap(item.id, row, "question"))
+    warnings = list(_warnings(cases, training, copies))
+    for warning in warnings:
+        logging.getLogger("snellen").warning("%s", warning)
     return overlaps, Searched(
         path=str(training.path),
         pictures=copies.pictures,
@@ -73,7 +77,7 @@ def find_overlaps(
         rows=rows,
         unreadable=copies.unreadable + training.faults,
         questions=questions.searched,
-        warnings=list(_warnings(cases, training, copies)),
+        warnings=warnings,
     )
 
 

@@ -1,0 +1,109 @@
+from pathlib import Path
+
+import pytest
+
+import snellen
+from tests.support.commands import colour_quiz, right_where, write_rows
+
+FIRST, SECOND = f"py:{__name__}:first,id=1", f"py:{__name__}:second,id=2"
+
+
+def first(prompt, images):
+    """Wrong on 0 and 1, where it says B and C."""
+    return right_where(lambda n: n > 1)(prompt, images)
+
+
+def second(prompt, images):
+    return right_where(lambda n: n != 7)(prompt, images)
+
+
+@pytest.fixture
+def quiz(cli, tmp_path):
+    rows = [
+        {"id": "q0", "answer": "green"},
+        {"id": "q1", "answer": None},
+        {"id": "q2", "answer": "C"},
+    ]
+    write_rows(Path("fix.jsonl"), rows)
+    return colour_quiz(tmp_path, 8)
+
+
+def test_score_and_run_give_one_corrected_run_with_no_call_and_show_the_new_order(cli, quiz):
+    plain = cli("run", quiz, "-m", FIRST, "-m", SECOND, "--json").json["runs"]
+    scored = cli("score", plain[0]["id"], "--corrections", "fix.jsonl", "--json")
+    assert (scored.run["value"], scored.run["counts"]["items"]) == (100, 7)
+    assert scored.run["complete"]
+    assert scored.run["protocol"]["id"] != plain[0]["protocol"]["id"]
+    (order,) = scored.json["order"]
+    assert [(m["before"]["place"], m["after"]["place"]) for m in order["models"]] == [
+        (2, 1),
+        (1, 2),
+    ]
+    both = ["run", quiz, "-m", FIRST, "-m", SECOND, "--corrections", "fix.jsonl"]
+    again = cli(*both, "--json").json
+    assert (again["runs"][0]["id"], again["order"]) == (scored.run["id"], [order])
+    assert [each["calls"]["made"] for each in again["runs"]] == [0, 0]
+    text = " ".join(cli(*both).out.split())
+    assert "The order of the models changes." in text
+    assert "flatters" in text
+    refused = cli("compare", plain[0]["id"], scored.run["id"])
+    assert "1 gold answer changed and 1 item dropped" in refused.err
+
+
+def test_a_protocol_file_carries_its_corrections(cli, quiz):
+    made = cli("run", quiz, "-m", FIRST, "--corrections", "fix.jsonl", "--json").run
+    cli("export", "-o", "p.toml")
+    Path("fix.jsonl").unlink()
+    assert cli("run", quiz, "-m", FIRST, "--protocol", "p.toml", "--json").run["id"] == made["id"]
+
+
+def test_a_correction_follows_its_option_through_the_rotations(cli, quiz):
+    made = snellen.run(quiz, first, circular=True, corrections="fix.jsonl", quiet=True)
+    golds = {item["id"]: item["options"]["ABCD".index(item["gold"][0])] for item in made.items}
+    assert [text for id_, text in golds.items() if id_.startswith("q0")] == ["green"] * 4
+    assert not any(id_.startswith("q1") for id_ in golds)
+
+
+def test_corrections_dont_change_which_items_a_limit_takes(cli, quiz):
+    ids = [item["id"] for item in snellen.run(quiz, first, limit=4, quiet=True).items]
+    write_rows(Path("drop.jsonl"), [{"id": ids[0], "answer": None}])
+    made = snellen.run(quiz, first, limit=4, corrections="drop.jsonl", quiet=True)
+    assert [item["id"] for item in made.items] == ids[1:]
+
+
+def test_a_spreadsheets_csv_is_read_as_the_json_lines_are(cli, quiz):
+    Path("fix.csv").write_bytes("\ufeffID;Answer\r\nq1;\r\nq0;b\r\n".encode())
+    run = cli("run", quiz, "-m", FIRST, "--json").run["id"]
+    ids = {
+        cli("score", run, "--corrections", f, "--json").run["id"] for f in ("fix.csv", "fix.jsonl")
+    }
+    assert len(ids - {run}) == len(ids) == 1
+
+
+def test_a_judges_verdict_on_the_old_answer_doesnt_count(cli):
+    rows = [{"id": n, "question": f"What is {n}?", "answer": "a kite"} for n in range(2)]
+
+    def judge(prompt, images):
+        return str(int("a kite" in prompt))
+
+    data = write_rows(Path("open.jsonl"), rows)
+    made = snellen.run(data, lambda prompt, images: "a toy", judge=judge, quiet=True)
+    write_rows(Path("fix.jsonl"), [{"id": 0, "answer": "a bird"}])
+    assert made.value == 100
+    assert snellen.score(made, corrections="fix.jsonl").counts["pending"] == 1
+    assert snellen.score(made, corrections="fix.jsonl", judge=judge).value == 50
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([{"id": "q0", "answer": "E"}], 'row 1: the answer "E" is not one of A-D'),
+        ([{"id": "q0", "answer": "B"}, {"id": "q1"}], 'row 2: it has no "answer"'),
+        ([{"id": "q0", "answer": "B"}, {"id": "q0", "answer": None}], "has another answer"),
+        ([{"id": "x", "answer": "B"}], 'no item has the id "x"'),
+        ([{"id": f"q{n}", "answer": None} for n in range(8)], "drop every item"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_row_and_cause(cli, quiz, rows, message):
+    outcome = cli("run", quiz, "-m", FIRST, "--corrections", write_rows(Path("bad.jsonl"), rows))
+    assert (outcome.status, message in outcome.err) == (2, True), outcome.err
