@@ -71,7 +71,8 @@ def test_labels_given_before_judging_correct_the_score(cli, replies, judged, tmp
     store = tmp_path / "snellen-runs"
     for id_ in order[:25]:
         add_label(store, replies, id_, float(int(id_[1:]) % 2 == 0), False)
-    add_label(store, judged, order[24], None, True)
+    add_label(store, replies, order[24], None, False)
+    add_label(store, judged, order[0], None, True)  # A flag takes no label back.
     found = cli("check-judge", judged, "--json").json["corrected"]
     assert (found["judged"], found["labels"], found["in_order"]) == (75, 24, True)
     assert found["interval"][0] < 50 < found["interval"][1]

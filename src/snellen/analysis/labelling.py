@@ -5,19 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from snellen.core.errors import InputError
-from snellen.core.hashing import uniform
+from snellen.core.hashing import digest, uniform
 from snellen.core.protocol import Rubric
-from snellen.core.result import Result
+from snellen.core.result import Result, RunHead
 from snellen.core.wording import count
 from snellen.datasets.formats.tables import read_rows
 from snellen.datasets.row import BadRow
 from snellen.parsing.verdicts import value_of
 from snellen.results.run import Run
-from snellen.running.stored import load_run
 from snellen.scoring.rubric import find_rubric, judged_text
 from snellen.scoring.verdicts import is_judgeable
-from snellen.store.labels import ItemLabel, read_labels
-from snellen.store.runs import list_heads
 
 log = logging.getLogger("snellen")
 
@@ -25,7 +22,7 @@ Labels = dict[str, float | str]
 """By item id, each as a verdict would be."""
 
 
-def rubric_of(run: Run) -> Rubric:
+def rubric_of(run: Run | RunHead) -> Rubric:
     """Return the rubric that sets the labels' scale: the run's, or the default of `--judge`."""
     return run.protocol.rubric or find_rubric("agreement")
 
@@ -57,18 +54,17 @@ def same_replies(run: Run, other: Run) -> dict[str, Result]:
     return {r.case.item.id: r for r in other.results if shown(other, r) in ours}
 
 
-def stored_labels(store: Path, run: Run) -> Labels:
-    """Labels are about replies, so those given before judging or under another judge count too."""
-    rubric, model = rubric_of(run), run.head.model.id
-    found: list[ItemLabel] = []
-    for head in list_heads(store, log.warning):
-        if head.model.id == model and (labels := read_labels(store, head.id)):
-            other = load_run(store, head.id)
-            if same_scale(rubric, rubric_of(other)):
-                found += [labels[id_] for id_ in labels.keys() & same_replies(run, other).keys()]
-    newest = {each.item: each.label for each in sorted(found, key=lambda each: each.at)}
+def reply_hash(rubric: Rubric, result: Result) -> str:
+    """Hash what a person labels: the question, the gold answer and the first reply."""
+    case = result.case
+    reply = judged_text(rubric, result.attempts[0])
+    return digest(case.item.question_in_context, case.gold, reply)[:16]
+
+
+def on_scale(given: Labels, run: Run) -> Labels:
+    """Return the stored labels that fit the run's rubric, and warn of the others."""
+    rubric = rubric_of(run)
     options = {result.case.item.id: result.case.item.options for result in run.results}
-    given = {id_: label for id_, label in newest.items() if label is not None}
     values = {id_: _value(str(label), rubric, options[id_]) for id_, label in given.items()}
     if unfit := sum(value is None for value in values.values()):
         log.warning("%s left out: not %s", count(unfit, "stored label"), _scale(rubric))

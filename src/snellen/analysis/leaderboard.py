@@ -10,6 +10,7 @@ from msgspec import Struct
 from snellen.results.cautions import score_at_worst, scored_items
 from snellen.results.figures import bounds
 from snellen.results.run import Run
+from snellen.results.sample_size import sample_size
 from snellen.results.suite_scores import NO_PERCENTAGE, as_percent, is_turned, percent_metric
 from snellen.stats.interval import mean_of
 from snellen.stats.paired import Difference, mean_difference
@@ -46,6 +47,9 @@ class BenchmarkScore(RankedScore, frozen=True, kw_only=True):
     run: str
     protocol: str
     metric: str
+    units: int
+    unit: str
+    """The figure is computed from `units` of these: `item`, `pair` or `question`."""
     lower_is_better: bool
     digits: int
     """The decimal places worth showing."""
@@ -151,6 +155,8 @@ def _entries(contest: BenchmarkRuns, waiting: Sequence[str]) -> dict[str, Benchm
             run=run.id,
             protocol=run.protocol.id,
             metric=run.metric,
+            units=found.units,
+            unit=sample_size(run).noun,
             lower_is_better=run.lower_is_better,
             digits=run.protocol.metrics[0].digits,
             items=run.counts["items"],

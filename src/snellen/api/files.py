@@ -7,6 +7,7 @@ from pathlib import Path
 from snellen.analysis.points import fair_to_points
 from snellen.api.evaluating import runs_result
 from snellen.api.inputs import PathName, RunName, open_runs, stored_ids
+from snellen.api.outputs import check_not_input, check_report_file
 from snellen.api.results import CommandResult, Run, item_rows, run_rows
 from snellen.core.errors import InputError
 from snellen.core.files import save
@@ -58,6 +59,8 @@ def export(
     """
     found = open_runs(runs or [None], store)
     path = None if output is None else Path(output)
+    if path:
+        check_not_input(path, found)
     text = export_runs(found, path, format)
     return CommandResult(
         {"text": text} if path is None else {"output": str(path)},
@@ -81,8 +84,7 @@ def report(
     from snellen.web.report.page import build_report
 
     output, folder = Path(output), None if figures is None else Path(figures)
-    if output.is_dir():
-        raise InputError(f"{output} is a folder. Name a file, such as {output / 'report.html'}.")
+    check_report_file(output)
     if folder and folder.is_file():
         raise InputError(f"{folder} is a file, and --figures takes a folder")
     # Asking for the newest run of an empty store raises the error that says it is empty.

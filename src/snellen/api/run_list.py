@@ -1,6 +1,7 @@
 """The rows and the table of `snellen list runs`."""
 
 import logging
+import re
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,7 @@ from snellen.core.protocol import traits
 from snellen.core.result import RunHead
 from snellen.core.wording import estimate
 from snellen.results.cautions import scored_items
+from snellen.results.sample_size import size_text
 from snellen.running.stored import load_run
 from snellen.store.names import runs_named
 from snellen.store.runs import list_heads
@@ -69,7 +71,9 @@ def listed_run(store: Path, head: RunHead, with_score: bool = True) -> dict[str,
         "interval": run.interval,
         "digits": run.protocol.metrics[0].digits,
         "scored": scored_items(run),
+        "size": size_text(run),
         "complete": run.complete,
+        "running": run.running,
     }
 
 
@@ -96,6 +100,6 @@ def run_list_view(rows: Sequence[dict[str, Any]]) -> View:
 
 
 def _items(row: dict[str, Any]) -> str:
-    items, scored = row["items"], row.get("scored", row["items"])
-    text = f"{items:,}" if scored == items else f"{scored:,} of {items:,}"
-    return text if row["complete"] else f"incomplete: {text}"
+    text = re.sub(" items?$", "", row.get("size", f"{row['items']:,}"))
+    state = "running" if row.get("running") else "incomplete"
+    return text if row["complete"] else f"{state}: {text}"

@@ -18,6 +18,14 @@ def estimate(
     return "-" if value is None else f"{number(value, digits, sign)} {span(interval, digits, sign)}"
 
 
+def percent(share: float) -> str:
+    """Format a share. Only none is 0%, and only all is 100%."""
+    for text in (f"{share:.0%}", f"{share:.1%}"):
+        if float(text[:-1]) not in (0, 100) or min(share, 1 - share) < 1e-9:
+            return text
+    return "<0.1%" if share < 0.5 else ">99.9%"
+
+
 def marked(text: str, complete: bool) -> str:
     return text if complete else f"{text} (incomplete)"
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from snellen.analysis import labelling
 from snellen.analysis.judge_passes import judged_metric
+from snellen.analysis.stored_labels import flagged_items, stored_labels
 from snellen.core.errors import InputError
 from snellen.core.options import Execution, Options
 from snellen.core.protocol import Rubric
@@ -66,6 +67,8 @@ class JudgeCheck(Struct, frozen=True, kw_only=True):
     second: Agreement | None
     person: Agreement | None
     corrected: Correction | None
+    flagged: list[str]
+    """The ids of the items whose gold answer a person has flagged as wrong."""
     calls: dict[str, int]
     complete: bool
 
@@ -84,11 +87,13 @@ def check_judge(
             f"run {run.id} has no verdicts. `snellen score {run.id} --judge MODEL` makes them."
         )
     store = execution.store
-    given = labelling.file_labels(labels, run) if labels else labelling.stored_labels(store, run)
+    given = labelling.file_labels(labels, run) if labels else _labels_in(store, run)
+    flagged = flagged_items(store, run)
     if not (given or second or repeats > 1):
+        flags = f" A flag is no label ({count(len(flagged), 'item')} flagged)." if flagged else ""
         raise InputError(
             "there is nothing to check the judge against. Pass --repeats 3, --second MODEL or "
-            "--labels FILE, or label some replies in `snellen view`."
+            f"--labels FILE, or label some replies in `snellen view`.{flags}"
         )
     if unjudged := len(given.keys() - verdicts_in(judged).keys()):
         log.warning("%s left out, since the judge gave no verdict there", count(unjudged, "label"))
@@ -123,9 +128,17 @@ def check_judge(
         second=against,
         person=person,
         corrected=_correction(run, rubric, judged, given) if labelled else None,
+        flagged=flagged,
         calls={"made": raters.tally.made, "reused": raters.tally.reused},
         complete=run.complete and not any(each and each.missing for each in (itself, against)),
     )
+
+
+def _labels_in(store: Path, run: Run) -> labelling.Labels:
+    found = stored_labels(store, run)
+    if found.outdated:
+        log.warning("%s left out, since the reply has changed", count(found.outdated, "label"))
+    return labelling.on_scale(found.given, run)
 
 
 def _agreement(

@@ -22,6 +22,8 @@ class GroupFigure(Struct, frozen=True):
     interval: tuple[float, float] | None
     items: int
     scored: int
+    units: int
+    """How many items, or pairs or questions, the value is computed from."""
     complete: bool
     answered: int
     few_answered: bool
@@ -107,6 +109,7 @@ def group_figure(results: Sequence[Result], protocol: Protocol) -> GroupFigure:
         interval=(found.low, found.high) if found else None,
         items=len(results),
         scored=count_scored(results),
+        units=found.units if found else 0,
         complete=not any(result.status in MISSING for result in results),
         answered=answered,
         few_answered=replied > 0 and 2 * answered <= replied,

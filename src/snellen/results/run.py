@@ -26,7 +26,7 @@ from snellen.stats.interval import Estimate
 class Run:
     """One model under one protocol. Its attributes are the keys of `snellen run --json`.
 
-    `head`, `results` and `estimate` hold the records behind them, and may change in any release.
+    `head`, `results`, `definitions` and `estimate` hold what is behind them, and may change.
     """
 
     def __init__(self, head: RunHead, results: Sequence[Result]) -> None:
@@ -41,6 +41,8 @@ class Run:
         self.lower_is_better: bool = head.protocol.metrics[0].lower_is_better
         self.without_tools: Run | None = None
         """For a run with tools: the same run without them, if there is one."""
+        self.running = False
+        """Whether a command was still working on the run when it was opened."""
 
     @property
     def value(self) -> float | None:
@@ -117,6 +119,11 @@ class Run:
         clusters = clusters_in(self.results)
         return [clusters[unit_of(result.case.item)] for result in self.results]
 
+    @cached_property
+    def definitions(self) -> dict[str, Metric]:
+        """How each of `metrics` is computed."""
+        return {each.name: each for each in figures.all_metrics(self.results, self.protocol)}
+
     def estimate(self, metric: str | None = None) -> Estimate | None:
         """A metric's figure with its counts; by default the headline's."""
         return self._estimates.get(metric or self.metric)
@@ -142,7 +149,8 @@ class Run:
             "groups": self.groups,
             "counts": self.counts,
             "scored": figures.count_scored(self.results),
-            "clusters": found.clusters if (found := self.estimate()) else None,
+            "units": found.units if (found := self.estimate()) else 0,
+            "clusters": found.clusters if found else None,
             "guessed": sum(attempt.guessed for attempt in attempts),
             "doubtful": self.doubtful,
             "noise": figures.noise(self.results, self.protocol),
@@ -151,6 +159,7 @@ class Run:
             "image_backends": image_backends(self.results),
             "calls": self.calls,
             "complete": self.complete,
+            "running": self.running,
             "stopped": head.stopped,
             **msgspec.structs.asdict(self._spending),
             "started": head.started,
@@ -179,7 +188,7 @@ class Run:
 
     @cached_property
     def _estimates(self) -> dict[str, Estimate | None]:
-        metrics = figures.all_metrics(self.results, self.protocol)
+        metrics = self.definitions.values()
         return {each.name: figures.figure(self.results, each, self.protocol) for each in metrics}
 
     @cached_property

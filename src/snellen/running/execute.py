@@ -28,6 +28,7 @@ from snellen.running.observer import report_run, reporting
 from snellen.running.shard import check_shard, own_pending
 from snellen.running.stages import work_through
 from snellen.store.batches import Journal
+from snellen.store.claims import in_progress
 from snellen.store.lines import StoreError
 
 log = logging.getLogger("snellen")
@@ -80,7 +81,10 @@ def preparing_calls(jobs: Sequence[Job]) -> Iterator[None]:
         yield
         return
     involved = [caller for job in unfinished for caller in job.involved]
-    with claimed(_paid_keys(unfinished), involved) as recorded_more:
+    with (
+        in_progress(jobs[0].callers.execution.store, (job.id for job in unfinished)),
+        claimed(_paid_keys(unfinished), involved) as recorded_more,
+    ):
         if recorded_more:
             for job in jobs:
                 job.look_up()

@@ -65,10 +65,12 @@ class Judge:
         why = self.caller.stopped
         return why and f"the judge {self.caller.card.label}: {why}"
 
-    def recorded(self, case: Case, attempt: Attempt) -> tuple[Verdict, ...]:
+    def recorded(
+        self, case: Case, attempt: Attempt, max_tries: float = math.inf
+    ) -> tuple[Verdict, ...]:
         """All of the attempt's verdicts if they are on record, and otherwise none."""
         verdicts = [
-            replay_steps(self._steps(case, attempt, repeat, max_tries=math.inf), self._find)
+            replay_steps(self._steps(case, attempt, repeat, max_tries), self._find)
             for repeat in range(self._repeats)
         ]
         found = tuple(verdict for verdict in verdicts if verdict)

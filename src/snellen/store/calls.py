@@ -1,7 +1,7 @@
 """The log of one model's calls: `calls/MODEL_ID/*.jsonl`, a file for each writer."""
 
 import heapq
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,8 @@ class CallLog:
         self._warn = warn
         self._calls: dict[str, Call] = {}
         """For each key the newest reply, or if there is none, a failure."""
+        self._failures: dict[str, Call] = {}
+        """For each key the newest failure."""
         self._failed_tries: dict[str, set[FailedTry]] = {}
         self._sizes: dict[Path, int] = {}
         """Each file's size when it was last read."""
@@ -44,6 +46,11 @@ class CallLog:
         if call and call.reply and call.at >= (since or 0):
             return self.with_failed_tries(call, since)
         return None
+
+    def failure(self, key: str, since: float) -> Call | None:
+        """The newest failed call of a request, unless it is older than `since`."""
+        call = self._load()._failures.get(key)
+        return self.with_failed_tries(call, since) if call and call.at >= since else None
 
     def has_failed(self, key: str) -> bool:
         call = self._load()._calls.get(key)
@@ -108,3 +115,17 @@ class CallLog:
             known = self._calls.get(call.key, call)
             if (call.reply is not None, call.at) >= (known.reply is not None, known.at):
                 self._calls[call.key] = call
+            if call.reply is None and call.at >= self._failures.get(call.key, call).at:
+                self._failures[call.key] = call
+
+
+def replies_to(
+    store: Path, model: ModelCard, keys: Collection[str], warn: Callable[[str], Any]
+) -> dict[str, list[Call]]:
+    """Return every reply on record for each key, oldest first."""
+    found: dict[str, list[Call]] = {key: [] for key in keys}
+    for path in (store / "calls" / model.id).glob("*.jsonl") if keys else ():
+        for record in read_lines(path, _records, warn):
+            if (call := record.call) and call.reply and call.key in found:
+                found[call.key].append(call)
+    return {key: sorted(calls, key=lambda call: call.at) for key, calls in found.items()}

@@ -1,5 +1,6 @@
 """The calls that running commands are about to pay for: `claims/*.json`, a file a command.
 
+`running/*.json` claims the ids of the runs in progress, so that readers can tell a killed one.
 A claim is no lock. It lapses when its process ends or stops touching it, and can be deleted.
 """
 
@@ -9,7 +10,7 @@ import secrets
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -17,6 +18,7 @@ import msgspec
 
 from snellen.core.files import remove
 from snellen.store.atomic import replace_file
+from snellen.store.lines import StoreError
 
 _LAPSES_AFTER_SECONDS = 60.0
 _TOUCH_SECONDS = 5.0
@@ -43,13 +45,7 @@ def claim(
     store: Path, keys: frozenset[str], shard: str | None, waiting: Callable[[CallClaim, int], None]
 ) -> Iterator[None]:
     """Waits until no other command claims any of `keys`. `waiting` is told of each that does."""
-    own = CallClaim(
-        keys=keys,
-        shard=shard,
-        host=socket.gethostname(),
-        pid=os.getpid(),
-        pid_namespace=_pid_namespace(),
-    )
+    own = _own_claim(keys, shard)
     path = store / "claims" / f"{secrets.token_hex(8)}.json"
     ended = threading.Event()
     try:
@@ -68,6 +64,40 @@ def claim(
     finally:
         ended.set()
         remove(path)
+
+
+@contextmanager
+def in_progress(store: Path, run_ids: Iterable[str]) -> Iterator[None]:
+    """Marks the runs as going until the block ends. It never waits, and never raises."""
+    own, ended = _own_claim(frozenset(run_ids)), threading.Event()
+    path = store / "running" / f"{secrets.token_hex(8)}.json"
+    try:
+        if own.keys:
+            with suppress(StoreError):
+                replace_file(store, path, [msgspec.json.encode(own)])
+                _rival(path, _own_claim(frozenset()))  # This removes the lapsed ones.
+            threading.Thread(target=_keep_touching, args=(path, ended), daemon=True).start()
+        yield
+    finally:
+        ended.set()
+        remove(path)
+
+
+def runs_in_progress(store: Path) -> set[str]:
+    """Return the ids of the runs whose command is still going."""
+    own, ids = _own_claim(frozenset()), set[str]()
+    for path in (store / "running").glob("*.json"):
+        with suppress(OSError, msgspec.DecodeError):
+            other = msgspec.json.decode(path.read_bytes(), type=CallClaim)
+            age = time.time() - path.stat().st_mtime
+            if age <= _LAPSES_AFTER_SECONDS and not _has_ended(other, own):
+                ids |= other.keys
+    return ids
+
+
+def _own_claim(keys: frozenset[str], shard: str | None = None) -> CallClaim:
+    host, namespace = socket.gethostname(), _pid_namespace()
+    return CallClaim(keys=keys, shard=shard, host=host, pid=os.getpid(), pid_namespace=namespace)
 
 
 def _rival(own_path: Path, own: CallClaim) -> tuple[Path, CallClaim] | None:

@@ -15,6 +15,8 @@ class Drawing(Struct, frozen=True):
     """The name of its file, without a suffix."""
     svg: str
     wide: bool
+    narrow_svg: str = ""
+    """Takes the place of a wide drawing on a small screen."""
 
 
 def to_html(view: View, drawings: Mapping[Chart, Drawing] | None = None) -> str:

@@ -1,8 +1,9 @@
 """The view of a judge's check."""
 
 from snellen.core.blocks import Group, Notice, Table, View
-from snellen.core.wording import count, number, span
+from snellen.core.wording import count, number, percent, span
 from snellen.experiments.judge_check import Agreement, Correction, JudgeCheck
+from snellen.views.comparison import count_and_ids
 
 
 def judge_check_view(check: JudgeCheck) -> View:
@@ -20,6 +21,13 @@ def judge_check_view(check: JudgeCheck) -> View:
     if check.corrected:
         title = f"Corrected for the judge's bias, from {count(check.corrected.labels, 'label')}"
         yield from ("", Group(title, list(_correction(check.corrected))))
+    if check.flagged:
+        yield ""
+        yield Notice(
+            f"Items whose gold answer is flagged as wrong: {count_and_ids(check.flagged)}. They "
+            f"count like the others. To change or drop them: snellen score {check.run} "
+            "--corrections FILE"
+        )
     if not check.complete:
         yield from ("", Notice("Incomplete: items whose verdicts are missing are left out."))
 
@@ -32,7 +40,7 @@ def _agreement(found: Agreement, rows: str, columns: str) -> View:
     else:
         kind = "unweighted" if found.weights == "none" else f"{found.weights} weights"
         yield f"kappa {number(found.kappa, 2)}  95% interval {span(found.interval, 2)}  ({kind})"
-    line = f"equal in {found.same:.0%} of pairs"
+    line = f"equal in {percent(found.same)} of pairs"
     if found.means:
         line += f"; means {number(found.means[0], 2)} and {number(found.means[1], 2)}"
     yield f"{line}; rows: {rows}, columns: {columns}"

@@ -12,14 +12,16 @@ from snellen.benchmarks.catalogue import declaration_of
 from snellen.core.blocks import Block, Group, Notice, Paragraph, Section, Table, View
 from snellen.core.protocol import video_traits
 from snellen.core.result import LEFT_OUT, STATUSES, Result
-from snellen.core.wording import count, dollars, marked, number, shortened, span
+from snellen.core.wording import count, dollars, marked, number, percent, shortened, span
 from snellen.results.cautions import cluster_notes, corrections_notes, scored_of
 from snellen.results.doubts import doubt_lines
 from snellen.results.form import form_lines, ignored_form
 from snellen.results.label_mass import label_mass, label_mass_lines
 from snellen.results.peer_judge import peer_judge_lines
+from snellen.results.progress import progress_notes
 from snellen.results.provenance import provenance_lines
 from snellen.results.run import Run, why_no_score
+from snellen.results.sample_size import sample_size
 from snellen.results.suite_scores import SuiteScore
 from snellen.views.sections import sections_of
 
@@ -28,7 +30,6 @@ log = logging.getLogger("snellen")
 _MOST_GROUP_ROWS = 24
 _FEWEST_A_GROUP = 3
 _MOST_ERRORS = 3
-_NOUNS = {"all": "question", "mean-and-all": "pair"}
 _WARNING = "Warning: "
 
 
@@ -183,14 +184,14 @@ def _incomplete(run: Run) -> str:
 
 def _summary(run: Run) -> Iterator[Block]:
     counts, protocol, summary = run.counts, run.protocol, run.to_dict()
-    if headline := run.estimate():
+    size = sample_size(run)
+    if run.estimate():
         cut = counts["truncated"] / max(1, counts["items"] - sum(counts[s] for s in LEFT_OUT))
-        units = _NOUNS.get(protocol.metrics[0].units, "item")
         yield (
             f"{run.metric} {'  95% interval '.join(figure_of(run))}  "
-            f"of {count(headline.units, units)}"
+            f"of {size}"
             + ("  (lower is better)" if run.lower_is_better else "")
-            + (f"  ({cut:.0%} truncated)" if cut >= 0.005 else "")
+            + (f"  ({percent(cut)} truncated)" if cut >= 0.005 else "")
         )
     else:
         yield f"no score: {why_no_score(run)}" if run.complete else "no score"
@@ -199,14 +200,17 @@ def _summary(run: Run) -> Iterator[Block]:
     in_sections = tuple(prefix for each in _kinds_sections(run) for prefix in each.metrics)
     for name, value in list(run.metrics.items())[1:]:
         if value is not None and not name.startswith(in_sections):
-            yield f"{name} {'  '.join(figure_of(run, name))}"
+            own = sample_size(run, name)
+            yield f"{name} {'  '.join(figure_of(run, name))}{'' if own == size else f'  of {own}'}"
     yield ", ".join(f"{counts[status]:,} {status}" for status in STATUSES if counts[status])
     yield from map(Notice, remarks(run))
     if not run.complete:
         ends = " and ".join(number(end, protocol.metrics[0].digits) for end in run.bounds or ())
         reach = f" the score lies between {ends}." if ends else ""
         advice = " The same command again asks only for what is missing."
-        yield Notice(f"Incomplete:{reach}{'' if protocol.unknown else advice}")
+        progress = "".join(f" {note}" for note in progress_notes(run))
+        advice = "" if protocol.unknown or run.running else advice
+        yield Notice(f"Incomplete:{reach}{progress}{advice}")
     if summary["guessed"]:
         yield f"{count(summary['guessed'], 'answer')} guessed at random, as this protocol does"
     if noise := summary["noise"]:
@@ -270,7 +274,8 @@ def _groups(run: Run, everything: bool) -> View:
                 rows.append((label, shortened(value, 48), *_group_cells(group, digits)))
     if rows:
         yield ""
-        yield Table(("", "", run.metric, "95% interval", "items", ""), rows, "..brr")
+        counted = f"{sample_size(run).noun}s"
+        yield Table(("", "", run.metric, "95% interval", counted, ""), rows, "..brr")
     if any("*" in row[-1] for row in rows):
         yield "* the model answered half of the group's items or fewer"
     if too_small:
@@ -279,10 +284,11 @@ def _groups(run: Run, everything: bool) -> View:
 
 def _group_cells(group: dict[str, Any], digits: int) -> tuple[str, ...]:
     scored, items = group["scored"], group["items"]
+    size = str(items) if scored == items else f"{scored} of {items}"
     return (
         "refused" if group["refused"] else number(group["value"], digits),
         "" if group["refused"] else span(group["interval"], digits),
-        str(items) if scored == items else f"{scored} of {items}",
+        size if group["units"] == scored else str(group["units"]),
         ("*" if group["few_answered"] else "") + ("" if group["complete"] else " incomplete"),
     )
 

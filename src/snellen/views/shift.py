@@ -8,12 +8,13 @@ from snellen.core.wording import count, marked, number, p_value, span
 from snellen.experiments.shift_findings import Drops, StyleDrop, StyleOrder
 from snellen.results.cautions import cluster_notes
 from snellen.results.run import Run
+from snellen.results.sample_size import planned_size_text
 from snellen.views.comparison import change_text, lead_interval
 
 
 def shift_view(found: Drops, base: Run, spe: bool) -> View:
     for each in found.models:
-        yield f"{each.model} on {base.benchmark}, {count(base.counts['items'], 'item')}"
+        yield f"{each.model} on {base.benchmark}, {planned_size_text([base])}"
         yield from ("", _table(each.styles, base, spe), "")
     yield f"The originals' protocol is {base.protocol.id}. p is corrected for the styles."
     yield from map(Paragraph, cluster_notes(base))

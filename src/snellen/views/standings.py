@@ -1,5 +1,6 @@
 """The view of several models' runs under one protocol: scores, warnings, statuses and cost."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from snellen.analysis.compare import Comparison
@@ -7,8 +8,10 @@ from snellen.analysis.leaderboard import BenchmarkScore
 from snellen.core.blocks import Bars, Chart, Group, Notice, Plot, Point, Table, Trace, View, point
 from snellen.core.result import MISSING, STATUSES
 from snellen.core.wording import dollars
-from snellen.results.cautions import incomplete_note, score_at_worst, scored_items
+from snellen.results.cautions import incomplete_note, score_at_worst
+from snellen.results.progress import progress_notes
 from snellen.results.run import Run, why_no_score
+from snellen.results.sample_size import common_size_text, sample_size
 from snellen.views.comparison import guesses_view, pairs_view, ties_view
 from snellen.views.runs import figure_of, marked_name, not_answered, remarks
 from snellen.views.tables import MISSING_ITEMS, rank_of
@@ -31,8 +34,11 @@ def standings_view(runs: Sequence[Run], comparison: Comparison | None) -> View:
         yield Group("Paired differences", list(pairs_view(comparison)), folded=True)
     names = dict.fromkeys(name for run in runs for name, x in run.metrics.items() if x is not None)
     if len(names) > 1:
-        rows = [(name, *(" ".join(figure_of(run, name)) for run in runs)) for name in names]
-        table = Table(("Metric", *map(marked_name, runs)), rows, "." + "r" * len(runs))
+        rows = [
+            (name, *(" ".join(figure_of(run, name)) for run in runs), common_size_text(runs, name))
+            for name in names
+        ]
+        table = Table(("Metric", *map(marked_name, runs), "Of"), rows, ".r" + "r" * len(runs))
         yield Group("All metrics", [table], folded=True)
 
 
@@ -41,7 +47,7 @@ def notices(runs: Sequence[Run]) -> Iterator[Notice]:
     whose: dict[str, list[str]] = {}
     for run in runs:
         if not run.complete:
-            yield Notice(incomplete_note(run.model, run))
+            yield Notice(" ".join((incomplete_note(run.model, run), *progress_notes(run))))
         elif run.value is None:
             yield Notice(f"{run.model} has no score: {why_no_score(run)}.")
         for text in dict.fromkeys((*remarks(run), *run.head.warnings[:3])):
@@ -76,7 +82,7 @@ def _table(runs: Sequence[Run], places: Mapping[str, BenchmarkScore]) -> Table:
         ("Model", ".", [marked_name(run) for run in runs]),
         (runs[0].protocol.metrics[0].label, "b", [figure_of(run)[0] for run in runs]),
         ("95% interval", "r", [figure_of(run)[1] for run in runs]),
-        ("Scored", "r", [f"{0 if run.value is None else scored_items(run):,}" for run in runs]),
+        ("Scored", "r", [re.sub(" items?$", "", str(sample_size(run))) for run in runs]),
         ("Not answered", ".", [not_answered(run) or "–" for run in runs]),
         ("Run", ".", [run.id for run in runs]),
     ]

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 from snellen.analysis.styles import Styles, StyleScore, styles_of
 from snellen.core.blocks import Bars, Chart, Group, Notice, Section, Table, View, point
 from snellen.core.wording import marked, number, span
-from snellen.results.cautions import scored_of
 from snellen.results.run import Run
+from snellen.results.sample_size import size_text
 
 
 def common_view(found: Styles, common: Run) -> View:
     yield ""
     yield (
         f"The drop from {common.model} on {common.benchmark} (run {common.id}, protocol "
-        f"{common.protocol.id}, {scored_of(common)}{'' if common.complete else ', incomplete'}). "
+        f"{common.protocol.id}, {size_text(common)}{'' if common.complete else ', incomplete'}). "
         "It is unpaired: the questions differ as well as the style."
     )
     header = ("style", found.metric, "95% interval", "drop", "95% interval", "items")

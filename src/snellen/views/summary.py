@@ -14,8 +14,9 @@ from snellen.core.blocks import Group, Notice, Table, View
 from snellen.core.protocol import traits
 from snellen.core.result import STATUSES
 from snellen.core.wording import count, dollars, estimate, marked, number, p_value, shortened, span
-from snellen.results.cautions import incomplete_note, scored_of
+from snellen.results.cautions import incomplete_note
 from snellen.results.run import Run, why_no_score
+from snellen.results.sample_size import size_text
 from snellen.results.suite_scores import SuiteScore
 from snellen.views.curves import curves_view, regressions_view
 from snellen.views.runs import age, figure_of, not_answered, remarks, suite_view
@@ -60,7 +61,7 @@ def _one_models_table(runs: Sequence[Run]) -> Table:
             run.benchmark,
             _metric(run),
             *figure_of(run),
-            marked(scored_of(run), run.complete),
+            marked(size_text(run), run.complete),
             _protocol(run),
             not_answered(run),
         )
@@ -127,7 +128,7 @@ def _protocol(run: Run) -> str:
 
 def _source(runs: Sequence[Run]) -> str:
     run = max(runs, key=lambda run: run.complete)
-    items = scored_of(run) if run.complete else count(run.counts["items"], "item")
+    items = size_text(run) if run.complete else count(run.counts["items"], "item")
     return f"{run.benchmark}: {_metric(run)}, {items}, protocol {_protocol(run)}"
 
 

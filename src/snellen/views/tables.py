@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from snellen.analysis.leaderboard import BenchmarkScore, LeaderboardRow, RankedScore, average_notes
-from snellen.core.wording import estimate, number
+from snellen.core.wording import count, estimate, number
 
 Cells = list[list[str]]
 
@@ -61,9 +61,11 @@ def provenance(rows: Sequence[LeaderboardRow]) -> list[str]:
     protocols: dict[str, dict[str, None]] = defaultdict(dict)
     for row in rows:
         for name, each in row.benchmarks.items():
-            items = f"{each.items:,} items"
+            items = count(each.items, "item")
             if each.scored < each.items:
                 items = f"{each.scored:,} of {items} scored"
+            if (each.units, each.unit) != (each.scored, "item"):
+                items = count(each.units, each.unit) + ("" if each.complete else f" ({items})")
             whose = "" if each.complete else f" for {row.model}"
             direction = " (lower is better)" if each.lower_is_better else ""
             protocols[f"{name}: {each.metric}{direction}, {items}{whose}"][each.protocol] = None

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import combinations
 from typing import Any
 
 import msgspec
@@ -14,7 +15,7 @@ from snellen.core.call import Likelihood
 from snellen.core.errors import BadImage
 from snellen.core.item import LETTERS, Case
 from snellen.core.protocol import Protocol
-from snellen.core.result import Attempt, Result, RunHead, Verdict
+from snellen.core.result import MISSING, Attempt, Result, RunHead, Verdict
 from snellen.results.metrics import score_of
 from snellen.store.reflections import Reflection
 from snellen.web.pictures import Pictures, Shown
@@ -35,6 +36,14 @@ class Answer(Struct, frozen=True):
     reflection: Reflection | None = None
 
 
+class AnswerKey(Struct, frozen=True):
+    """What two runs' answers to an item are compared by."""
+
+    case: Case
+    outcome: str
+    text: str
+
+
 class Source(Struct, frozen=True):
     """Where a page gets its pictures."""
 
@@ -52,6 +61,13 @@ def item_view(answers: Sequence[Answer], source: Source) -> Plain:
         **case_view(case),
         "imported": all(each.head.protocol.unknown for each in answers),
         "pictures": pictures_view(answers, source),
+        "disputed": disagree(
+            [
+                answer_key(each.result, outcome(each.result, each.head.protocol))
+                for each in answers
+                if each.result and each.result.status not in MISSING
+            ]
+        ),
         "runs": [_run(each, case, source.pictures) for each in answers],
     }
 
@@ -122,6 +138,31 @@ def outcome(result: Result, protocol: Protocol) -> str:
     return "right" if score >= 1 else "partly" if score > 0 else "wrong"
 
 
+def answer_key(result: Result, outcome: str) -> AnswerKey:
+    reading = result.shown.reading
+    return AnswerKey(result.case, outcome, (reading.answer or "").casefold() if reading else "")
+
+
+def disagree(keys: Sequence[AnswerKey]) -> bool:
+    """Whether two runs answered the same question differently."""
+    return any(_unlike(a, b) and same_question(a.case, b.case) for a, b in combinations(keys, 2))
+
+
+def same_question(a: Case, b: Case) -> bool:
+    """Runs with other seeds may ask other things under one id. An import may lack any part."""
+    media = ([each.digest for each in case.item.all_media] for case in (a, b))
+    pairs = [*_parts(a, b), tuple(media)]
+    return not any(any(ours) and any(theirs) and ours != theirs for ours, theirs in pairs)
+
+
+def _unlike(a: AnswerKey, b: AnswerKey) -> bool:
+    """Right answers and boxes are compared by outcome alone, and unscored ones by text alone."""
+    has_boxes = kind_of(a.case).coordinates
+    if "unscored" in (a.outcome, b.outcome):
+        return a.text != b.text and not has_boxes
+    return a.outcome != b.outcome or (a.text != b.text and a.outcome != "right" and not has_boxes)
+
+
 def _treatment(protocol: Protocol) -> str:
     capped = [f"at most {protocol.max_pixels:,} pixels"] if protocol.max_pixels else []
     grid = [f"grid of {protocol.grid}"] if protocol.grid else []
@@ -150,13 +191,16 @@ def _run(answer: Answer, shown: Case, pictures: Pictures) -> Plain:
 
 def _differs(own: Case, shown: Case) -> bool:
     """An imported run may lack the question and the options, which is no difference."""
-    parts = (
-        (own.item.question, shown.item.question),
-        (own.item.turns, shown.item.turns),
-        (own.item.options, shown.item.options),
-        (own.gold, shown.gold),
-    )
-    return any(any(ours) and ours != theirs for ours, theirs in parts)
+    return any(any(ours) and ours != theirs for ours, theirs in _parts(own, shown))
+
+
+def _parts(a: Case, b: Case) -> list[tuple[Any, ...]]:
+    return [
+        (a.item.question, b.item.question),
+        (a.item.turns, b.item.turns),
+        (a.item.options, b.item.options),
+        (a.gold, b.gold),
+    ]
 
 
 def _attempt(attempt: Attempt, case: Case) -> Plain:

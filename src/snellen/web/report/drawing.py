@@ -93,9 +93,11 @@ def blank(height: float, *, wide: bool = False) -> Figure:
     return Figure(figsize=(WIDTH * (1 + wide), height), layout=layout)
 
 
-def add_source(figure: Figure, source: str) -> None:
-    """Write where the numbers come from in a corner, so that a saved figure keeps it."""
-    figure.supxlabel(clipped(source, 120), x=0.995, ha="right", fontsize=7, color=MUTED)
+def add_source(figure: Figure, subject: str, source: str) -> None:
+    """Write what is shown and where it comes from in a corner, so that a saved figure keeps it."""
+    text = "\n".join(clipped(line, 120) for line in (subject, source))
+    figure.set_figheight(figure.get_figheight() + 0.11)
+    figure.supxlabel(text, x=0.995, ha="right", fontsize=7, color=MUTED)
 
 
 def to_svg(figure: Figure) -> str:

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from matplotlib.figure import Figure
 from msgspec import Struct
 
-from snellen.core.blocks import Block, Chart, Group
+from snellen.core.blocks import Bars, Block, Chart, Group, Plot
 from snellen.core.wording import count, marked
 from snellen.results.run import Run
 from snellen.store.experiments import read_manifests
@@ -47,10 +48,11 @@ def build_report(runs: Sequence[Run], store: Path, *, figures: bool = False) -> 
         for title, panel in _panels(report):
             for chart in (block for block in panel.blocks if isinstance(block, Chart)):
                 name = _file_name(panel, chart, {each.name for each in drawn.values()})
-                figure = plots.draw(chart, colours)
-                drawing.add_source(figure, f"{panel.title} · {panel.source}")
-                svg = drawing.to_svg(figure)
-                drawn[chart] = Drawing(name, svg, figure.get_figwidth() > drawing.WIDTH)
+                figure = _draw(chart, panel, colours)
+                svg, wide = drawing.to_svg(figure), figure.get_figwidth() > drawing.WIDTH
+                small = _draw(chart, panel, colours, narrow=True) if wide else figure
+                differs = small.get_figwidth() < figure.get_figwidth()
+                drawn[chart] = Drawing(name, svg, wide, drawing.to_svg(small) if differs else "")
                 if figures:
                     files[f"{name}.svg"] = svg.encode()
                     files[f"{name}.png"] = drawing.to_png(figure, f"{name}.png")
@@ -65,6 +67,16 @@ def build_report(runs: Sequence[Run], store: Path, *, figures: bool = False) -> 
     }
     room = MOST_BYTES - len(page.render(values, sample="").encode())
     return Report(page.render(values, sample=sample(report, store, room)), files)
+
+
+def _draw(chart: Chart, panel: Panel, colours: plots.Styles, narrow: bool = False) -> Figure:
+    """A chart of one model has no legend, so its corner names the model."""
+    series = chart.series if isinstance(chart, Bars | Plot) else ()
+    models = [name for name in series if name in colours] or panel.models
+    subject = f"{chart.title} · {models[0]}" if len(models) == 1 else chart.title
+    figure = plots.draw(chart, colours, narrow=narrow)
+    drawing.add_source(figure, subject, f"{panel.title} · {panel.source}")
+    return figure
 
 
 def _panels(report: Arrangement) -> Iterator[tuple[str, Panel]]:

@@ -8,6 +8,7 @@ from snellen.core.blocks import Block
 from snellen.core.wording import count
 from snellen.results.cautions import scored_items
 from snellen.results.run import Run
+from snellen.results.sample_size import planned_size_text
 
 
 class Panel(Struct, frozen=True):
@@ -17,14 +18,17 @@ class Panel(Struct, frozen=True):
     source: str
     """The count and the protocol behind its figures. Its charts carry it too."""
     blocks: Sequence[Block]
+    models: Sequence[str] = ()
+    """Given if its charts don't all name their models."""
 
 
-def source_of(runs: Sequence[Run]) -> str:
+def source_of(runs: Sequence[Run], counted: Sequence[Run] = ()) -> str:
+    """The count is that of the `counted` runs; by default of all."""
     protocols = list(dict.fromkeys(run.protocol.id for run in runs))
     named = f"protocol {protocols[0]}"
     if len(protocols) > 1:
         named += f" and {count(len(protocols) - 1, 'other')}"
-    items = count(runs[0].counts["items"], "item")
+    items = planned_size_text(counted or runs)
     if scored := sorted(scored_items(run) for run in runs if not run.complete):
         least = "" if scored[0] == scored[-1] else "as few as "
         items += f" ({count(len(scored), 'run')} incomplete, with {least}{scored[0]:,} scored)"

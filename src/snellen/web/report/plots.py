@@ -9,11 +9,13 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from snellen.core.blocks import Bars, Chart, Grid, Plot, Point
-from snellen.core.wording import number
+from snellen.core.wording import number, percent
 from snellen.web.report.drawing import INK, MUTED, PAPER, SERIES, blank, colour, marker
 from snellen.web.report.names import clipped
 
 _ROWS_A_PANEL = 18
+_CHARACTERS_ACROSS = 75
+"""How many characters of a grid's cells fit beside its labels, in a narrow figure."""
 _DASHED: dict[str, Any] = {"lw": 0.9, "ls": (0, (3, 3))}
 _FIXED_STYLES = {
     "answered": 0,
@@ -30,15 +32,17 @@ Styles = Mapping[str, int]
 """By the name of a series, the number of its colour and marker."""
 
 
-def draw(chart: Chart, models: Styles) -> Figure:
-    """A model has the same colour in every chart."""
+def draw(chart: Chart, models: Styles, *, narrow: bool = False) -> Figure:
+    """A model has the same colour in every chart. A `narrow` figure is for a phone."""
     if isinstance(chart, Grid):
-        return _grid(chart)
+        return _grid(chart, narrow)
     assert isinstance(chart, Bars | Plot)
     styles = {name: n for n, name in enumerate(chart.series)} | _FIXED_STYLES | dict(models)
     if isinstance(chart, Plot):
         return _plot(chart, styles)
-    return {"bars": _bars, "dots": _dots, "shares": _shares}[chart.style](chart, styles)
+    if chart.style == "bars":
+        return _bars(chart, styles, narrow)
+    return _dots(chart, styles) if chart.style == "dots" else _shares(chart, styles)
 
 
 def _dots(chart: Bars, styles: Styles) -> Figure:
@@ -61,8 +65,8 @@ def _dots(chart: Bars, styles: Styles) -> Figure:
     return _with_legend(figure, handles if lanes > 1 else {})
 
 
-def _bars(chart: Bars, styles: Styles) -> Figure:
-    lanes, parts = len(chart.series), _halves(len(chart.rows))
+def _bars(chart: Bars, styles: Styles, narrow: bool) -> Figure:
+    lanes, parts = len(chart.series), _halves(len(chart.rows), narrow)
     height = 0.9 + 0.25 * (lanes > 1) + parts[0].stop * (0.08 + 0.16 * lanes)
     figure = blank(height, wide=len(parts) > 1)
     handles = {}
@@ -88,24 +92,29 @@ def _shares(chart: Bars, styles: Styles) -> Figure:
     for name, own in counts.items():
         widths = [100 * part / total for part, total in zip(own, totals, strict=True)]
         if any(widths):
-            tone, labels = colour(styles[name]), [f"{w:.0f}%" if w >= 6 else "" for w in widths]
-            bars = axes.barh(range(rows), widths, 0.7, starts, color=tone, alpha=0.6, ec=PAPER)
+            labels = [percent(width / 100) if width >= 6 else "" for width in widths]
+            tone = colour(styles[name])
+            # A white edge would hide a thin part, so that one gets an edge of its own colour.
+            edges = [tone if 0 < width < 1 else "none" if not width else PAPER for width in widths]
+            bars = axes.barh(range(rows), widths, 0.7, starts, fc=(tone, 0.6), ec=edges)
             axes.bar_label(bars, labels, label_type="center", size=8)
             starts = [start + width for start, width in zip(starts, widths, strict=True)]
             handles[name] = bars
-    axes.set_xlim(0, 100)
+    axes.set_xlim(0, 100.5)
     axes.grid(False)
     return _with_legend(figure, handles)
 
 
-def _grid(chart: Grid) -> Figure:
+def _grid(chart: Grid, narrow: bool) -> Figure:
     """One hue at varying opacity, so that it suits any background."""
     rows, columns, many = chart.rows, chart.columns, len(chart.columns) > 3
-    parts = [slice(0, len(rows))] if many else _halves(len(rows))
-    slanted = max(map(len, columns)) > (130 if many else 50) // len(columns)
+    parts = _halves(len(rows), narrow or many)
+    longest = max((len(cell[0]) for row in chart.cells for cell in row if cell), default=0)
+    wide = many and not (narrow and len(columns) * (longest + 1) <= _CHARACTERS_ACROSS)
+    slanted = max(map(len, columns)) > (130 if wide else 50) // len(columns)
     tall = any(cell and "\n" in cell[0] for row in chart.cells for cell in row)
     height = 0.6 + 0.9 * slanted + (0.8 if tall else 0.26) * parts[0].stop
-    figure = blank(height, wide=len(parts) > 1 or many)
+    figure = blank(height, wide=len(parts) > 1 or wide)
     for part, axes in zip(parts, figure.subplots(1, len(parts), squeeze=False)[0], strict=True):
         for y, row in enumerate(chart.cells[part]):
             for x, cell in enumerate(row):
@@ -168,10 +177,12 @@ def _with_legend(figure: Figure, handles: Mapping[str, Any]) -> Figure:
     return figure
 
 
-def _halves(rows: int) -> list[slice]:
-    """Split a long list of rows in two, to be drawn side by side."""
+def _halves(rows: int, whole: bool) -> list[slice]:
+    """Split a long list of rows in two, to be drawn side by side, unless it must stay `whole`."""
+    if whole or rows <= _ROWS_A_PANEL:
+        return [slice(0, rows)]
     half = ceil(rows / 2)
-    return [slice(0, half), slice(half, rows)] if rows > _ROWS_A_PANEL else [slice(0, rows)]
+    return [slice(0, half), slice(half, rows)]
 
 
 def _with_rows(axes: Axes, rows: Sequence[str], axis: str) -> Axes:

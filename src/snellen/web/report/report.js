@@ -3,6 +3,8 @@
 
 const TILES_A_PAGE = 15;
 const PNG_SCALE = 300 / 72;
+/** A PNG's pHYs chunk for 300 dpi, with its checksum. It follows the 33 bytes of the header. */
+const PNG_DPI = Uint8Array.from("00000009 70485973 00002e23 00002e23 01 78a53f76".match(/\w\w/g), (hex) => parseInt(hex, 16));
 
 async function saveFigure(figure, format) {
   const drawing = figure.querySelector("svg");
@@ -18,13 +20,14 @@ async function toPng(file, { width, height }) {
   await image.decode();
   const canvas = h("canvas", { width: Math.round(width * PNG_SCALE), height: Math.round(height * PNG_SCALE) });
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
-  return new Promise((resolve) => canvas.toBlob(resolve));
+  const png = await new Promise((resolve) => canvas.toBlob(resolve));
+  return new Blob([png.slice(0, 33), PNG_DPI, png.slice(33)], { type: png.type });
 }
 
 function outcomesOf(item) {
   const runs = item.runs.filter((run) => run.status);
   const words = runs.flatMap((run) => [run.outcome, run.status]).filter((word) => word !== "answered");
-  if (new Set(runs.map((run) => run.outcome)).size > 1) words.push("models disagree");
+  if (item.disputed) words.push("models disagree");
   return words;
 }
 

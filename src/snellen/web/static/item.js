@@ -240,6 +240,7 @@ function spotlight(zoom, boxes) {
   const toggle = ({ target }) => {
     shade.hidden = zoom.boxes.hidden = !shade.hidden;
     target.textContent = shade.hidden ? "Show boxes" : "Hide boxes";
+    zoom.keepLabelsInside();
   };
   zoom.tools.prepend(
     h("button", { type: "button", onclick: toggle }, "Hide boxes"),
@@ -309,7 +310,7 @@ function attemptParts(item, run, attempt, pictures) {
     attempt.reply && !said && !attempt.likelihoods && h("p.muted", "The reply is empty."),
     attempt.cut_off && h("p.notice", "The token limit cut this reply off."),
     attempt.status === "pending" &&
-      h("p.muted", attempt.reply ? "Not judged yet." : "Not asked yet."),
+      h("p.muted", attempt.reply ? "Not judged or scored yet." : "No reply yet."),
     attempt.error && errorState(attempt.error),
     attempt.likelihoods && likelihoodBars(item, attempt),
     attempt.rule &&

@@ -24,6 +24,9 @@ function polygon(outline, [x1, y1, x2, y2]) {
  * A subclass overrides `pans` to take drags for itself, and `boxElement` to add handles.
  */
 class ZoomPicture {
+  /** Null on a page that needs this key for itself. */
+  static fitKey = "0";
+
   /** With `wheel` the wheel always zooms; otherwise only with Ctrl, or once the picture has focus. */
   constructor(src, { alt = "", wheel = false } = {}) {
     this.zoom = 1;
@@ -33,7 +36,11 @@ class ZoomPicture {
     this.stage = h("div.zoom-stage", { class: src ? null : "blank" }, this.image, this.boxes);
     this.level = h(
       "button",
-      { type: "button", title: "Fit (0)", onclick: () => this.fit() },
+      {
+        type: "button",
+        title: ZoomPicture.fitKey ? `Fit (${ZoomPicture.fitKey})` : "Fit",
+        onclick: () => this.fit(),
+      },
       "Fit",
     );
     const step = (sign, label, factor) =>
@@ -91,6 +98,23 @@ class ZoomPicture {
       this.boxes,
       boxes.map((box) => this.boxElement(box)),
     );
+    this.keepLabelsInside();
+  }
+
+  /** Moves each label that the picture's edge would cut off. */
+  keepLabelsInside() {
+    const labels = [...this.boxes.querySelectorAll(".box-label")];
+    for (const label of labels) label.style.translate = "";
+    const areas = [this.frame, this.stage].map((each) => each.getBoundingClientRect());
+    const shift = (place, start, end) =>
+      Math.max(Math.min(...areas.map((area) => area[start])) + 2 - place[start], 0) ||
+      Math.min(Math.max(...areas.map((area) => area[end])) - 2 - place[end], 0);
+    labels
+      .map((label) => label.getBoundingClientRect())
+      .forEach((place, n) => {
+        const [right, down] = [shift(place, "left", "right"), shift(place, "top", "bottom")];
+        if (place.width) labels[n].style.translate = `${right}px ${down}px`;
+      });
   }
 
   boxElement({ corners, label, colour, gold, region, outline }) {
@@ -156,7 +180,7 @@ class ZoomPicture {
 
   press(event) {
     if (isTyping(event)) return;
-    const factor = { "+": 1.5, "=": 1.5, "-": 1 / 1.5, 0: 0 }[event.key];
+    const factor = { "+": 1.5, "=": 1.5, "-": 1 / 1.5, [ZoomPicture.fitKey]: 0 }[event.key];
     if (factor === undefined) return;
     event.stopPropagation();
     this.zoomBy(factor);
@@ -183,5 +207,6 @@ class ZoomPicture {
     this.element.classList.toggle("zoomed", this.zoom > 1);
     this.element.classList.toggle("pixelated", scale >= 3);
     this.level.textContent = this.zoom > 1 ? `${this.zoom.toFixed(1)}×` : "Fit";
+    this.keepLabelsInside();
   }
 }

@@ -22,7 +22,7 @@ from snellen.web.server import LOOPBACK, json_reply, new_app, read_json
 from snellen.web.viewer import labelling
 from snellen.web.viewer.prompts import prompt_view
 from snellen.web.viewer.reviewing import Decision, ReviewSession
-from snellen.web.viewer.run_cache import RunCache
+from snellen.web.viewer.run_cache import RunCache, store_flag
 from snellen.web.viewer.selection import Filter, Selection
 
 T = TypeVar("T")
@@ -63,6 +63,7 @@ class NewLabel(Struct, frozen=True):
     run: str
     item: str
     label: float | str | None
+    seen: str = ""
 
 
 class NewFlag(Struct, frozen=True):
@@ -81,7 +82,11 @@ class Viewer:
         self._session: ReviewSession | None = None
 
     def runs(self, _: View) -> Plain:
-        return {"store": str(self._store.absolute()), "runs": self._cache.listing()}
+        return {
+            "store": str(self._store.absolute()),
+            "store_flag": store_flag(self._store),
+            "runs": self._cache.listing(),
+        }
 
     def summaries(self, view: View) -> list[Plain]:
         return [self._cache.open(name).summary for name in view.runs.split(",")]
@@ -137,17 +142,17 @@ class Viewer:
 
     def label_page(self, page: LabelPage) -> Plain:
         return labelling.label_page(
-            self._store, self._cache.open(page.label), page.at, self._source
+            self._cache, self._cache.open(page.label), page.at, self._source
         )
 
     def label(self, new: NewLabel) -> None:
-        labelling.set_label(self._store, self._cache.open(new.run), new.item, new.label)
+        labelling.set_label(self._store, self._cache.open(new.run), new.item, new.label, new.seen)
 
     def flag(self, new: NewFlag) -> None:
-        having = [each for each in self._picked(new.runs).runs if new.item in each.results]
-        if not having:
+        picked = self._picked(new.runs)
+        if new.item not in picked.cases:
             raise InputError(f'these runs have no item "{new.item}"')
-        for each in having:
+        for each in picked.asking(new.item):
             own = each.results[new.item].case.item.id
             labelling.set_flag(self._store, self._cache.open(each.run.id), own, new.flagged)
 
@@ -183,7 +188,7 @@ class Viewer:
             for each in picked.runs
             if (flagged := labelling.flagged_items(self._store, each))
             for key, result in each.results.items()
-            if result.case.item.id in flagged
+            if result.case.item.id in flagged and each in picked.asking(key)
         }
 
 

@@ -1,23 +1,26 @@
 """The store's runs, kept in memory for as long as their files stay the same."""
 
 import logging
+import shlex
 import time
 from functools import cached_property
 from pathlib import Path
 
-from snellen.answers.registry import kind_of
 from snellen.core.errors import InputError
 from snellen.core.hashing import digest
 from snellen.core.protocol import traits
 from snellen.core.result import MISSING, Result, RunHead
-from snellen.results.cautions import cluster_notes, scored_items
+from snellen.results.cautions import cluster_notes
 from snellen.results.doubts import doubt_lines
+from snellen.results.progress import progress_notes
 from snellen.results.run import Run
+from snellen.results.sample_size import sample_size, size_text
 from snellen.running.stored import load_run
+from snellen.store.claims import runs_in_progress
 from snellen.store.reflections import Reflection, reflections_of
 from snellen.store.runs import find_run, list_heads, read_head
 from snellen.views.runs import figure_of
-from snellen.web.item_view import Plain, outcome
+from snellen.web.item_view import AnswerKey, Plain, answer_key, outcome
 
 MAX_CACHED_ITEMS = 250_000
 
@@ -58,10 +61,10 @@ class OpenRun:
         return {id_: outcome(result, self.run.protocol) for id_, result in self.results.items()}
 
     @cached_property
-    def answers(self) -> dict[str, str]:
-        """A comparable answer for each item with a reply. Runs agree if these are equal."""
+    def answers(self) -> dict[str, AnswerKey]:
+        """A comparable answer for each item that isn't failed or pending."""
         return {
-            id_: _answer_key(result, self.outcomes[id_])
+            id_: answer_key(result, self.outcomes[id_])
             for id_, result in self.results.items()
             if result.status not in MISSING
         }
@@ -80,11 +83,20 @@ class OpenRun:
             "value": run.value,
             "figure": figure_of(run),
             "counts": run.counts,
-            "scored": scored_items(run),
+            "size": size_text(run),
+            "others": [
+                (metric.label, *figure_of(run, name), str(sample_size(run, name)))
+                for name, metric in run.definitions.items()
+                if name != run.metric and run.estimate(name)
+            ],
+            "running": run.running,
+            "progress": list(progress_notes(run)),
+            "asked": sum(result.shown.call is not None for result in run.results),
             "complete": run.complete,
             "notes": list(cluster_notes(run)),
-            "doubts": doubt_lines(run.doubtful, run.protocol, run.id),
-            "stopped": self.head.stopped,
+            "doubts": doubt_lines(
+                run.doubtful, run.protocol, f"{run.id} {store_flag(self._store)}"
+            ),
         }
 
 
@@ -121,12 +133,19 @@ class RunCache:
         return opened
 
     def _stamp(self, head: RunHead) -> str:
-        """Hash the state of a run's files, including the call log of a run in progress."""
+        """Hash the state of a run's files, including the call logs of an unfinished run."""
         paths = [*(self.store / "runs").glob(f"{head.id}.jsonl")]
         paths += sorted((self.store / "reflections" / head.id).glob("*.jsonl"))
-        if head.unfinished:
-            paths += sorted((self.store / "calls" / head.model.id).glob("*.jsonl"))
-        return digest([(s.st_ino, s.st_mtime_ns, s.st_size) for s in map(Path.stat, paths)])[:12]
+        for model in filter(None, (head.model.id, head.protocol.judge) if head.unfinished else ()):
+            paths += sorted((self.store / "calls" / model).glob("*.jsonl"))
+        running = head.unfinished and head.id in runs_in_progress(self.store)
+        states = [(s.st_ino, s.st_mtime_ns, s.st_size) for s in map(Path.stat, paths)]
+        return digest(states, running)[:12]
+
+
+def store_flag(store: Path) -> str:
+    """Return the flag that a command on a page needs, to work from any folder."""
+    return f"--store {shlex.quote(str(store.absolute()))}"
 
 
 def described(head: RunHead, stamp: str) -> Plain:
@@ -142,14 +161,6 @@ def described(head: RunHead, stamp: str) -> Plain:
         "started": head.started,
         "unfinished": head.unfinished,
     }
-
-
-def _answer_key(result: Result, outcome: str) -> str:
-    """Compare right answers and boxes by outcome alone, and others by their text too."""
-    reading = result.shown.reading
-    if outcome == "right" or kind_of(result.case).coordinates:
-        return outcome
-    return f"{outcome}: {(reading.answer or '').casefold() if reading else ''}"
 
 
 def _text(result: Result) -> str:

@@ -14,7 +14,7 @@ from snellen.core.item import Case
 from snellen.core.protocol import traits
 from snellen.core.result import Status
 from snellen.results.figures import by_group
-from snellen.web.item_view import Plain
+from snellen.web.item_view import Plain, disagree, same_question
 from snellen.web.report.names import short_names
 from snellen.web.viewer.run_cache import OpenRun
 
@@ -102,8 +102,13 @@ class Selection:
             "groups": [value for values in case.item.groups.values() for value in values][:4],
             "pictured_in": pictured and pictured.run.id,
             "pictured_as": pictured and pictured.results[item_id].case.item.id,
-            "cells": [_cell(each, item_id) for each in self.runs],
+            "cells": [_cell(each, item_id, case) for each in self.runs],
         }
+
+    def asking(self, item_id: str) -> list[OpenRun]:
+        """Return the runs that have the question which the pages show under this id."""
+        having = (each for each in self.runs if item_id in each.results)
+        return [r for r in having if same_question(r.results[item_id].case, self.cases[item_id])]
 
     def _tests(self, wanted: Filter, flagged: Collection[str]) -> list[Callable[[str], bool]]:
         scope = [each for each in self.runs if wanted.scope in ("any", "all", each.run.id)]
@@ -126,7 +131,7 @@ class Selection:
             )
 
         def disputed(id_: str) -> bool:
-            return len({each.answers[id_] for each in self.runs if id_ in each.answers}) > 1
+            return disagree([each.answers[id_] for each in self.runs if id_ in each.answers])
 
         def in_doubt(id_: str) -> bool:
             results = (each.results[id_] for each in self.runs if id_ in each.results)
@@ -150,13 +155,14 @@ def _has_picture(opened: OpenRun, item_id: str) -> bool:
     return item_id in opened.results and bool(opened.results[item_id].case.item.all_media)
 
 
-def _cell(opened: OpenRun, item_id: str) -> Plain | None:
+def _cell(opened: OpenRun, item_id: str, shown: Case) -> Plain | None:
     if (result := opened.results.get(item_id)) is None:
         return None
     answer = result.shown.reading and result.shown.reading.answer
     return {
         "status": result.status,
         "outcome": opened.outcomes[item_id],
+        "other_question": not same_question(result.case, shown),
         "answer": _summary(result.case, answer, result.shown.scores) if answer else None,
     }
 

@@ -24,7 +24,8 @@ def audits(report: Arrangement) -> Iterator[Panel]:
             *audit_charts(audit.roles, found),
             Group("Every variant", list(variants_view(audit.roles, found, skipped)), folded=True),
         ]
-        yield Panel(audit.runs[0].benchmark, source_of(audit.runs), blocks)
+        models = [each.model for each in found.models]
+        yield Panel(audit.runs[0].benchmark, _source(audit), blocks, models)
 
 
 def shifts(report: Arrangement) -> Iterator[Panel]:
@@ -35,7 +36,13 @@ def shifts(report: Arrangement) -> Iterator[Panel]:
         if base.protocol.prompt.name == "spe":
             title.append("all with SPE")
         blocks = [*_notices(shift), *shift_view(drops(shift.roles), base, spe)]
-        yield Panel(" · ".join(title), source_of(shift.runs), blocks)
+        yield Panel(" · ".join(title), _source(shift), blocks)
+
+
+def _source(experiment: Experiment[Any]) -> str:
+    """The count is that of the base runs: a variant may count in other units."""
+    first = experiment.roles[0][0]
+    return source_of(experiment.runs, [run for role, run in experiment.roles if role == first])
 
 
 def _notices(experiment: Experiment[Any]) -> Iterator[Notice]:

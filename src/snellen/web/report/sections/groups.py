@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from snellen.analysis.leaderboard import RankedScore
 from snellen.core.blocks import Bars, Block, Chart, Grid, Notice, point
 from snellen.core.wording import count, number
+from snellen.results.sample_size import sample_size
 from snellen.views.runs import marked_name
 from snellen.views.standings import best_first, entries
 from snellen.views.tables import rank_of
@@ -37,14 +38,19 @@ def _columns(board: Board) -> dict[str, dict[str, str]]:
     """Map column to value to the label of its row, except for columns that a section draws."""
     run, elsewhere = board.scored[0], {c for section in board.sections for c in section.columns}
     return {
-        column: {
-            value: f"{clipped(value, 32)} ({each['items']:,})" for value, each in values.items()
-        }
+        column: {value: f"{clipped(value, 32)} ({_size(board, column, value)})" for value in values}
         for column, values in run.groups.items()
         if sum(each["value"] is not None for each in values.values()) > 1
         and len(values) < run.counts["items"]
         and column not in elsewhere
     }
+
+
+def _size(board: Board, column: str, value: str) -> str:
+    """The count behind the group's figures, as a range if the models' counts differ."""
+    found = (run.groups.get(column, {}).get(value) for run in board.scored)
+    sizes = sorted({each["units"] for each in found if each and each["units"]}) or [0]
+    return "–".join(f"{size:,}" for size in dict.fromkeys((sizes[0], sizes[-1])))
 
 
 def _scores(board: Board, column: str, rows: dict[str, str]) -> Iterator[Chart]:
@@ -56,7 +62,8 @@ def _scores(board: Board, column: str, rows: dict[str, str]) -> Iterator[Chart]:
             ]
             for run in board.scored
         }
-        title, caption = f"Scores by {column}", "In brackets: the number of items."
+        title = f"Scores by {column}"
+        caption = f"In brackets: the number of {sample_size(board.scored[0]).noun}s scored."
         yield Bars(
             title, caption, [*rows.values()], series, board.metric.label, board.metric.digits
         )

@@ -12,6 +12,7 @@ from snellen.core.errors import InputError
 from snellen.core.protocol import traits
 from snellen.core.wording import count
 from snellen.results.run import Run
+from snellen.results.sample_size import size_text
 from snellen.results.suite_scores import score_suite
 from snellen.views.comparison import leaderboard_view, pairs_view, ties_view
 from snellen.views.runs import figure_of, marked_name, not_answered, suite_view
@@ -88,14 +89,14 @@ def _unranked(report: Arrangement) -> Iterator[Panel]:
     rows = [
         (
             *(marked_name(run), run.benchmark, *figure_of(run)),
-            *(f"{run.counts['items']:,}", not_answered(run), ", ".join(traits(run.protocol))),
+            *(size_text(run), not_answered(run), ", ".join(traits(run.protocol))),
             *(", ".join(differences(run, _first(report, board).runs[0])), run.id),
         )
         for board in report.unranked
         for run in board.runs
     ]
     if rows:
-        header = ("Model", "Benchmark", "Score", "95% interval", "Items", "Not answered")
+        header = ("Model", "Benchmark", "Score", "95% interval", "Of", "Not answered")
         blocks: list[Block] = [
             Table((*header, "Protocol", "Differs in", "Run"), rows, "..brr"),
             "Each differs from its benchmark's first leaderboard, and isn't ranked. "

@@ -84,12 +84,30 @@ function pickedCard(run, position) {
     ),
     h("div", scoreText(run)),
     pending > 0 &&
-      h("div.meter", h("span", { style: { width: `${100 - (100 * pending) / items}%` } })),
+      h("div.meter", h("span", { style: { width: `${(100 * run.asked) / items}%` } })),
     h("div.row", statusChips(run)),
     run.doubts?.map((line) => h("p.small.muted.text", line)),
-    run.stopped && h("p.notice.text", `Stopped: ${run.stopped}`),
+    run.progress.length > 0 && h("p.notice.text", run.progress.join(" ")),
+    run.others.length > 0 && otherMetrics(run),
     runFacts(run),
   );
+}
+
+/** The ids of the runs whose other metrics are unfolded. A redraw leaves them so. */
+const unfolded = new Set();
+
+function otherMetrics({ id, others }) {
+  const row = ([name, value, interval, size]) =>
+    h(
+      "tr",
+      h("td.text", name),
+      h("td.number", h("strong", value), " ", h("span.muted", interval)),
+      h("td.number.muted", size),
+    );
+  const table = h("table.metrics", h("tbody", others.map(row)));
+  const details = folded(counted(others.length, "other metric"), table, unfolded.has(id));
+  details.addEventListener("toggle", () => unfolded[details.open ? "add" : "delete"](id));
+  return details;
 }
 
 function filterBar({ runs, groups }) {
@@ -180,7 +198,13 @@ function itemTable({ runs, rows }) {
         ),
       ),
       h("td.wide.gold", h("div.lines", row.gold[0] ?? "–")),
-      row.cells.map((cell) => h("td.answer", answerCell(cell))),
+      row.cells.map((cell) =>
+        h(
+          "td.answer",
+          answerCell(cell),
+          cell?.other_question && h("div.small.muted", "to another question"),
+        ),
+      ),
     );
   };
   return h("div.card.flush", h("table.items", h("thead", head), h("tbody", rows.map(line))));

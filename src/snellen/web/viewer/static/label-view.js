@@ -14,6 +14,8 @@ function labelView(data) {
       h("div.row", h("span.muted", { role: "status" }, `${labelled} of ${total} labelled`), more),
     ),
     h("div.meter", h("span", { style: { width: `${(100 * labelled) / (total || 1)}%` } })),
+    data.outdated > 0 &&
+      h("p.notice", `${counted(data.outdated, "label")} left out, since the reply has changed.`),
   ];
   const keys = { ...moves.keys };
   if (!item) return { title, keys, content: [total > 0 && heading(), nothingToLabel(data)] };
@@ -21,7 +23,7 @@ function labelView(data) {
   history.replaceState(history.state, "", place(at));
   const give = async (label) => {
     if (main.hasAttribute("aria-busy")) return;
-    if (await save("/api/label", { run, item: item.id, label }))
+    if (await save("/api/label", { run, item: item.id, label, seen: data.reply_hash }))
       await (label === null ? load() : go(on));
   };
   const flag = () => toggleFlag(run, item.id, data.flagged);
@@ -49,9 +51,8 @@ function labelView(data) {
           folded("What the judge is asked", h("pre.quote", data.rubric.template)),
           h(
             "p.small.muted",
-            "The order is random, so stop when you like, but don't skip hard ones. Each label is saved at once for ",
-            h("code", `snellen check-judge ${run}`),
-            ".",
+            "The order is random, so stop when you like, but don't skip hard ones. Each label is saved at once. ",
+            checkCommand(data),
           ),
         ),
       ),
@@ -95,7 +96,18 @@ function labelControls({ rubric, choices, label }, give) {
   ];
 }
 
-function nothingToLabel({ run, total, labelled }) {
+/** A run without a judge needs one first. The labels then count for the run that this makes. */
+function checkCommand({ run, judged, store_flag }) {
+  const code = (command) => h("code.text", `snellen ${command} ${store_flag}`);
+  if (judged) return ["Compare the judge with your labels: ", code(`check-judge ${run}`)];
+  return [
+    ["Have a judge grade these replies with ", code(`score ${run} --judge MODEL`)],
+    [", then compare it with your labels: ", code("check-judge NEW_RUN")],
+  ];
+}
+
+function nothingToLabel(data) {
+  const { run, total, labelled } = data;
   if (!total) {
     return emptyState(
       "Nothing to label",
@@ -108,8 +120,7 @@ function nothingToLabel({ run, total, labelled }) {
   }
   return emptyState(
     labelled === total ? "Every reply has a label" : "That was the last one",
-    h("p", "Compare the judge with your labels:"),
-    h("code", `snellen check-judge ${run}`),
+    h("p", checkCommand(data)),
     labelled < total &&
       h("a.button", { href: urlOf({ label: run }) }, "Go to the first one that you skipped"),
   );

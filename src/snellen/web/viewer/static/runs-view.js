@@ -4,7 +4,7 @@
 /** By a run's id. Figures take time for large runs, so they come in one by one after the list. */
 const summaries = new Map();
 
-function runsView({ store, runs }) {
+function runsView({ store, store_flag, runs }) {
   const benchmarks = [...new Set(runs.map((run) => run.benchmark))];
   const cells = new Map(runs.map((run) => [run, { score: h("td.score"), counts: h("td.wide") }]));
   const content = runs.length
@@ -32,7 +32,7 @@ function runsView({ store, runs }) {
           h("code", "--store"),
           ", or start one. It will appear here as it goes.",
         ),
-        h("code", "snellen run eyechart -m MODEL --limit 40"),
+        h("code.text", `snellen run eyechart -m MODEL --limit 40 ${store_flag}`),
       );
   fillFigures(cells);
   return { title: "Runs", content, live: true };
@@ -117,20 +117,25 @@ function labelLink(run) {
   return h("a.button.quiet", { href: urlOf({ label: run.id }), title }, "Label");
 }
 
-function scoreText({ value, figure, metric, counts, scored, complete, notes }) {
-  const of = scored < counts.items ? `${withCommas(scored)} of ` : "";
+function scoreText({ value, figure, metric, size, counts, asked, complete, running, notes }) {
+  const state = running ? "Running" : counts.pending ? "Stopped" : null;
   return [
     value === null
       ? h("div.muted", "No score")
       : h("div.figure", h("strong", figure[0]), " ", h("span.muted", figure[1])),
-    h("div.small.muted", `${metric} · ${of}${counted(counts.items, "item")}`),
-    !complete && h("div.small", h("strong", "Incomplete")),
+    h("div.small.muted", `${metric} · ${size}`),
+    !complete &&
+      h(
+        "div.small.state",
+        h("strong", "Incomplete"),
+        state && ` · ${state}, ${withCommas(asked)} of ${withCommas(counts.items)} asked`,
+      ),
     notes.length > 0 && h("div.small.muted", { title: notes.join(" ") }, "Some items are related"),
   ];
 }
 
 /** A chip for each status, which links to the items with that status. */
-function statusChips({ id, counts, stopped }) {
+function statusChips({ id, counts, progress }) {
   return Object.entries(counts)
     .filter(([status, n]) => n && status !== "items")
     .map(([status, n]) =>
@@ -142,7 +147,7 @@ function statusChips({ id, counts, stopped }) {
             status,
             scope: params().has("runs") && id,
           }),
-          title: status === "pending" && stopped,
+          title: status === "pending" && progress.join(" "),
         },
         chip(status, `${withCommas(n)} ${status}`),
       ),

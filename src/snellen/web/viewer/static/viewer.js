@@ -78,6 +78,7 @@ function isChoosing() {
 
 function draw(name, makeView) {
   const focused = document.activeElement?.id;
+  ZoomPicture.fitKey = name === "label" ? null : "0"; // There 0 is a label.
   shown = makeView();
   document.title = `${shown.title} · Snellen`;
   drawTabs(name);
