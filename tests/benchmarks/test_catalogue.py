@@ -90,7 +90,9 @@ def test_two_names_of_one_benchmark_make_one_run(cli, copies):
 
 def test_a_suite_names_metrics_that_its_members_have():
     columns = (column for suite in built_in_suites().values() for column in suite.columns)
-    for column in (c for c in columns if c.metric and c.benchmark in benchmark_names()):
+    members = {member for suite in built_in_suites().values() for member in suite.members}
+    assert members <= set(benchmark_names())
+    for column in (column for column in columns if column.metric):
         metrics = find_benchmark(column.benchmark).all_protocols["standard"].metrics
         assert column.metric in [metric.name for metric in metrics], column
 

@@ -30,7 +30,7 @@ K = TypeVar("K")
 
 _PAIRED_FIELDS = (
     "macro", "scale", "summed", "bounds", "over", "lacking", "aggregator_name", "lower_is_better",
-    "pass_at", "majority",
+    "pass_at", "majority", "by",
 )  # fmt: skip
 """Two metrics must agree in these for their terms to pair up."""
 

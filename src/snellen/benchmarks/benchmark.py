@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from snellen.asking.prompts import built_in
 from snellen.core.image import Image
@@ -63,6 +64,8 @@ class Benchmark(Struct, frozen=True, kw_only=True):
     load: Callable[[Wanted], Dataset]
     protocols: dict[str, Protocol] = {}
     """By name. `standard` is `STANDARD` unless it is given, and `official` is `standard`."""
+    split_protocols: dict[str, dict[str, Protocol]] = {}
+    """In place of `protocols`, for the splits that are asked in another way."""
     splits: tuple[str, ...] = ()
     """The first is the default."""
     example_split: str | None = None
@@ -82,6 +85,11 @@ class Benchmark(Struct, frozen=True, kw_only=True):
     def all_protocols(self) -> dict[str, Protocol]:
         standard = self.protocols.get("standard", STANDARD)
         return {"standard": standard, "official": standard, **self.protocols}
+
+    def of_split(self, split: str | None) -> "Benchmark":
+        """Return the benchmark with that split's protocols."""
+        own = self.split_protocols.get(split or next(iter(self.splits), ""))
+        return replace(self, protocols=own) if own else self
 
     def fetch(self, split: str | None = None) -> Dataset:
         """Download a split and the examples' split, so that a run needs no network."""

@@ -16,7 +16,7 @@ from snellen.benchmarks.published import Published, mapped_case
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import Dataset
 from snellen.core.protocol import Data, Protocol
-from snellen.datasets.own.mapping import Mapping, read_mapping
+from snellen.datasets.own.mapping import Mapping, Split, read_mapping
 
 _HOOKS = ("load", "to_case", "prepare_rows", "write_submission", "find_image")
 
@@ -43,6 +43,11 @@ def from_mapping(path: Path, package: str | None = None) -> Benchmark:
         aliases=dict(alias.partition(" ")[::2] for alias in mapping.aliases),
         load=load,
         protocols=_protocols(path, mapping, package),
+        split_protocols={
+            name: _protocols(path, _with_changes(mapping, split), package)
+            for name, split in splits.items()
+            if split.protocols
+        },
         splits=tuple(splits),
         example_split=next((name for name, split in splits.items() if split.examples), None),
         items={name: split.items for name, split in splits.items() if split.items},
@@ -52,6 +57,12 @@ def from_mapping(path: Path, package: str | None = None) -> Benchmark:
         find_image=code.get("find_image"),
         sections=mapping.sections,
     )
+
+
+def _with_changes(mapping: Mapping, split: Split) -> Mapping:
+    tables = {"standard": mapping.protocol, **mapping.protocols}
+    changed = {name: tables.get(name, {}) | fields for name, fields in split.protocols.items()}
+    return replace(mapping, protocols=mapping.protocols | changed)
 
 
 def _call(name: str, *arguments: Any) -> Any:

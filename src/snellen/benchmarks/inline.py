@@ -47,6 +47,12 @@ def without_labels(options: Sequence[str]) -> tuple[str, ...]:
     return bare if len(bare) == len(options) else tuple(options)
 
 
+def drawn_options(*letters: str) -> tuple[str, ...]:
+    """Return stand-ins for options that only the picture shows: A to E, or to a later letter."""
+    last = max(["E", *(letter for letter in letters if letter in tuple(LETTERS))])
+    return tuple(LETTERS[: LETTERS.index(last) + 1])
+
+
 def listed(options: Sequence[str], form: str, separator: str = "\n") -> str:
     """Join the options, each in a form such as `({}) {}`."""
     return separator.join(map(form.format, LETTERS, options))

@@ -18,6 +18,7 @@ from snellen.datasets.cases import collect, media_not_needed
 from snellen.datasets.own.mapping import Mapping, Names, Split, alternatives, several
 from snellen.datasets.row import Row, Table
 from snellen.datasets.sources.hub import load_rows
+from snellen.datasets.sources.single_file import load_file
 
 _SPLITS = {"val": "validation", **{name: name for name in ("train", "dev", "validation", "test")}}
 _FIRST_OPTION = re.compile(r"(|.*[ _])a", re.IGNORECASE)
@@ -36,8 +37,11 @@ class Published(Struct, frozen=True):
         hub, split = mapping.locate(wanted.split)
         declared = mapping.splits.get(wanted.split or "", Split())
         local = wanted.data or (Path(mapping.path) if mapping.path else None)
-        table = load_rows(hub, split, local=local)
-        spellings = [names.split("|") for names in self._required(declared.answers)]
+        if declared.file:
+            table = load_file(hub, declared.file, split, local)
+        else:
+            table = load_rows(hub, split, local=local)
+        spellings = [names.split("|") for names in self._required(declared)]
         table.require(table.column(*names) or names[0] for names in spellings)
         rows = _rows_of_split(table, split)
         if local and declared.examples:
@@ -79,13 +83,13 @@ class Published(Struct, frozen=True):
         cases = tuple(map(_with_lost_options, dataset.cases))
         return replace(dataset, cases=cases, problems=tuple(problems))
 
-    def _required(self, answered: bool) -> list[str]:
+    def _required(self, split: Split) -> list[str]:
         columns = self.mapping.columns
-        required = columns.required
+        required = split.required or columns.required
         if required is None:
             roles = (columns.question or "question", columns.options, columns.images)
             required = tuple(several(names)[0] for names in roles if names)
-        return [*required, columns.answer or "answer"] if answered else [*required]
+        return [*required, columns.answer or "answer"] if split.answers else [*required]
 
     def _collect(
         self, table: Table, rows: list[Row], wanted: Wanted, to_case: Callable[[Row], Case | None]

@@ -58,9 +58,12 @@ class Metric(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     name: str = "accuracy"
     score: str = "score"
     """Which of an item's named scores is read."""
-    units: Literal["each", "all", "mean-and-all", "f1", "precision", "recall"] = "each"
+    units: Literal[
+        "each", "all", "mean-and-all", "all-by", "steps", "steps-loose", "f1", "precision", "recall"
+    ] = "each"
     """`each` item counts alone; a unit counts if `all` of it is right; `mean-and-all` is the
-    mean of those two. The rest treat a gold "yes" as the positive class.
+    mean of those two. For `all-by`, see `by`. With `steps`, a unit is a problem and its items
+    that have the slot `step`. The rest treat a gold "yes" as the positive class.
     """
     where: dict[str, tuple[str, ...]] = {}
     """Only items that have one of these values in each of these groups."""
@@ -90,6 +93,10 @@ class Metric(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     """An item scores the chance that this many of its repeats include a right one."""
     majority: bool = False
     """An item scores what the commonest answer of its repeats does."""
+    by: tuple[str, ...] = ()
+    """With `units="all-by"`: slots, each of which splits a unit into parts that count if all of a
+    part is right. `id` leaves each item alone. Several give the mean of their figures.
+    """
 
     @property
     def label(self) -> str:

@@ -22,6 +22,7 @@ from snellen.interchange.readers import (
     vlmevalkit,
 )
 from snellen.interchange.readers.benchlmm import read_styles
+from snellen.interchange.readers.blink import read_outputs
 from snellen.interchange.readers.graded import read_mm_vet, read_vlmevalkit
 from snellen.interchange.readers.wimmelbench import read_wimmelbench
 from snellen.interchange.recorded import Recorded
@@ -49,6 +50,7 @@ def recognise(path: Path) -> Recorded | list[str]:
     if (
         found := evalscope.read_run(path)
         or mme.read_folder(path)
+        or read_outputs(path)
         or read_styles(path)
         or read_wimmelbench(path)
     ):

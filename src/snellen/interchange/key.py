@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from snellen.benchmarks.benchmark import Benchmark, Wanted
+from snellen.core.call import Reply
 from snellen.core.errors import InputError
 from snellen.core.item import IMAGE_MARKER, Case, Dataset
 from snellen.datasets.cases import media_not_needed
@@ -47,7 +48,10 @@ def read_key(benchmark: Benchmark, wanted: Wanted, own_file: Path | None) -> Imp
 def _key_from_results(
     recorded: Recorded, benchmark: Benchmark, wanted: Wanted
 ) -> ImportedSet | None:
-    key = entries_of(recorded.records, benchmark, wanted)
+    records = recorded.records
+    if recorded.format == "id to answer":
+        records = tuple(map(_as_answer, records))
+    key = entries_of(records, benchmark, wanted)
     if not any(entry.case.gold or entry.case.item.question for entry in key.entries):
         return None
     # A row that another run's file repeats is no further item.
@@ -55,6 +59,12 @@ def _key_from_results(
     for entry in key.entries:
         once.setdefault((base_id(entry.case.item.id), entry.case.gold), entry)
     return replace(key, entries=tuple(once.values()), warnings=recorded.warnings)
+
+
+def _as_answer(record: Record) -> Record:
+    """As a key, a file of id to answer holds the right answers, not a model's."""
+    answers = (each.text for each in record.outcomes if isinstance(each, Reply))
+    return replace(record, row=record.row.with_cells({"answer": next(answers, "")}), outcomes=())
 
 
 def _key_from_dataset(dataset: Dataset) -> ImportedSet:

@@ -42,6 +42,7 @@ def resolve(
     benchmark: Benchmark, options: Options, judge: Model | None = None
 ) -> tuple[Protocol, Score | None]:
     """The protocol, with its data still to be filled in, and the user's own scorer if any."""
+    benchmark = benchmark.of_split(options.split)
     protocol = named_protocol(benchmark, options.protocol)
     changes = _copied_flags(options)
     treatments = (*protocol.treatments, *options.treatment, *(["blind"] if options.blind else []))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
+from statistics import fmean
 from typing import Any, Literal
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from snellen.answers.registry import kind_of
 from snellen.core.item import Case
 from snellen.core.protocol import Metric
 from snellen.core.result import MISSING, Attempt, Result
+from snellen.results.units import STEPWISE, has_steps_and_whole, parts_by, stepwise
 from snellen.scoring.clusters import clusters_in, unit_of
 from snellen.scoring.votes import majority_score
 from snellen.stats.aggregators import Aggregator, aggregator_of
@@ -36,12 +38,15 @@ def to_sample(results: Sequence[Result], metric: Metric, missing: End | None = N
     for unit in _whole_units(results, metric, None if missing is None else metric.bounds[missing]):
         first = unit[0][0].case.item
         cluster = clusters[unit_of(first)]
-        for path in product(*(first.groups.get(column, ("",)) for column in metric.macro)):
+        levels = [first.groups.get(column, ("",)) for column in metric.macro]
+        if metric.units == "all-by":
+            levels.append(metric.by or ("id",))
+        for path in product(*levels):
             stratum = "/".join(path)
             paths[stratum] = path
             terms += [
                 Term(unit=name, cluster=cluster, score=score, weight=weight, stratum=stratum)
-                for name, score, weight in _combine(unit, metric)
+                for name, score, weight in _combine(unit, metric, path)
             ]
     if aggregator.statistics:
         by_id = {result.case.item.id: result for result in results}
@@ -152,12 +157,24 @@ def _whole_units(
     return (unit for name, unit in units.items() if name not in left_out)
 
 
-def _combine(unit: list[_Scored], metric: Metric) -> list[tuple[str, float, float]]:
+def _combine(unit: list[_Scored], metric: Metric, path: _Path) -> list[tuple[str, float, float]]:
     """The unit's terms, as name, score and weight."""
     if metric.units == "each":
         return [(result.case.item.id, score, _weight(result, metric)) for result, score in unit]
+    items = [result.case.item for result, _ in unit]
+    item = items[0]
+    if metric.units == "all-by":
+        return [
+            (min(items[at].id for at in part), _all_right([unit[at] for at in part], metric), 1.0)
+            for part in parts_by(items, path[-1])
+        ]
+    if metric.units in STEPWISE:
+        if not has_steps_and_whole(items):
+            return []
+        loose = metric.units == "steps-loose"
+        score = fmean(stepwise(items, each, loose=loose) for each in _passes(unit, metric))
+        return [(item.unit or item.id, score, 1.0)]
     if metric.units in ("all", "mean-and-all"):
-        item = unit[0][0].case.item
         score = _all_right(unit, metric)
         if metric.units == "mean-and-all":
             score = (score + sum(each for _, each in unit) / len(unit)) / 2
@@ -176,15 +193,19 @@ def _all_right(unit: list[_Scored], metric: Metric) -> float:
     """With repeats, each pass over the unit is judged on its own."""
     if metric.majority:
         return min(score for _, score in unit)
-    passes = zip(
+    worst = [max(each) if metric.lower_is_better else min(each) for each in _passes(unit, metric)]
+    return pass_at(metric.pass_at, worst) if metric.pass_at else sum(worst) / len(worst)
+
+
+def _passes(unit: list[_Scored], metric: Metric) -> Iterator[tuple[float, ...]]:
+    """The scores of the unit's items, for each repeat."""
+    return zip(
         *(
             [score if r.status in MISSING else _score(a, metric) for a in r.attempts]
             for r, score in unit
         ),
         strict=True,
     )
-    worst = [max(each) if metric.lower_is_better else min(each) for each in passes]
-    return pass_at(metric.pass_at, worst) if metric.pass_at else sum(worst) / len(worst)
 
 
 def _detection(result: Result, right: float, metric: Metric) -> tuple[float, float]:

@@ -7,6 +7,7 @@ from snellen.core.wording import count
 from snellen.results.run import Run
 
 _PEERS = {
+    "blink": "BLINK",
     "vlmevalkit": "VLMEvalKit",
     "vlmevalkit-2024": "VLMEvalKit",
     "lmms-eval-mmbench": "lmms-eval",

@@ -159,6 +159,7 @@ def reassessed(
 def with_scoring_of(
     protocol: Protocol, benchmark: Benchmark, name: str, results: Sequence[Result]
 ) -> Protocol:
+    benchmark = benchmark.of_split(protocol.data.split)
     sorts = sorts_of([result.case for result in results])
     if sorts - {"question"} and "standard" not in benchmark.protocols:
         # The file that had the boxes isn't at hand.

@@ -21,6 +21,7 @@ from snellen.datasets.own.questions import find_question, with_question
 from snellen.datasets.own.table import find_columns, load_columns
 from snellen.datasets.row import Row, Table
 from snellen.datasets.sources.hub import Hub, load_rows
+from snellen.datasets.sources.urls import is_url
 
 Names = str | tuple[str, ...]
 Fields = dict[str, Any]
@@ -58,6 +59,12 @@ class Split(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     config: Names | None = None
     split: str | None = None
     """Its name in the data set, if that differs."""
+    file: str | None = None
+    """The one file that holds it: a URL, or a path in the Hub repository."""
+    required: tuple[str, ...] | None = None
+    """In place of `columns.required`."""
+    protocols: dict[str, Fields] = {}
+    """The fields in which its protocols differ from the benchmark's."""
 
 
 class SubmissionFile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -264,7 +271,9 @@ def _labels(row: Row, column: str) -> list[str]:
 def _conflict(mapping: Mapping) -> str | None:
     """Say why the keys don't fit together, if they don't."""
     columns = mapping.columns
-    if bool(mapping.path) == bool(mapping.hub) and "load" not in mapping.code:
+    splits = mapping.splits.values()
+    on_the_web = bool(splits) and all(is_url(split.file or "") for split in splits)
+    if bool(mapping.path) == bool(mapping.hub or on_the_web) and "load" not in mapping.code:
         return 'give either path = "FILE" or hub = "OWNER/NAME"'
     if mapping.ask and (columns.question or mapping.published):
         return "`ask` is every row's question: leave out `question` and `published`"
@@ -285,8 +294,9 @@ def _conflict(mapping: Mapping) -> str | None:
     needs_published = (mapping.first_id != 1, columns.slots, columns.required)
     if not mapping.published and any(each not in (None, False) for each in needs_published):
         return "`first_id`, `slots` and `required` need `published = true`"
-    if not mapping.published and (mapping.files or mapping.labelled_options):
-        return "`files` and `labelled_options` need `published = true`"
+    of_splits = any(split.file or split.required for split in splits)
+    if not mapping.published and (mapping.files or mapping.labelled_options or of_splits):
+        return "`files`, `file`, `required` and `labelled_options` need `published = true`"
     return None
 
 

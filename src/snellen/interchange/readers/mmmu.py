@@ -1,5 +1,6 @@
 """MMMU's own layouts: an `output.json` a subject, id to answer, the key, and MMMU-Pro's lines."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from snellen.datasets.row import Row, Table
 from snellen.interchange.recorded import Record, Recorded, record_of, to_recorded
 
 _NOT_DATA = ("response", "pred_indexs", "if_right", "parsed_pred", "judge", "index2ans")
+# How MMMU-Pro names a file of its `vision` setting, or the rows' `type`.
+_VISION = re.compile(r"_vision_(?:direct|cot)| vision")
 
 
 def read_folder(folder: Path) -> Recorded | None:
@@ -48,6 +51,8 @@ def read(table: Table) -> Recorded | None:
         if row.has("shuffled_options") and "4opts" not in row.text("type", ""):
             cells["options"] = row.value("shuffled_options")
             cells["answer"] = row.value("shuffled_options_answer")
+        if _VISION.search(f"{Path(table.source).stem} {row.text('type', '')}"):
+            cells["split"] = "vision"
         if row.has("ground_truth"):
             cells["answer"] = row.value("ground_truth")
         outcomes = [_outcome(row.value(reply))] if reply else []

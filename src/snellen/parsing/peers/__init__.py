@@ -3,7 +3,7 @@
 None of them guesses or calls a judge: where its original would, a rule finds no answer.
 """
 
-from snellen.parsing.peers import authors, lmms_eval, mmmu, vlmevalkit
+from snellen.parsing.peers import authors, lmms_eval, math_vision, mmmu, vlmevalkit
 from snellen.parsing.peers.rules import parser
 
 LMMS_EVAL = parser(choice=lmms_eval.best_form, yes_no=lmms_eval.yes_no)
@@ -17,6 +17,10 @@ VLMEVALKIT = parser(choice=vlmevalkit.choice, yes_no=vlmevalkit.yes_no)
 VLMEVALKIT_2024 = parser(choice=vlmevalkit.choice_2024, yes_no=vlmevalkit.yes_no)
 MMMU = parser(choice=mmmu.choice, yes_no=mmmu.yes_no, text=mmmu.conclusions)
 MMMU_PRO = parser(choice=mmmu.pro_choice)
+BLINK = parser(choice=authors.blink)
+MATH_VISION = parser(choice=math_vision.read, yes_no=math_vision.read, text=math_vision.read)
+WE_MATH = parser(choice=authors.we_math)
+ZEROBENCH = parser(yes_no=authors.zerobench, text=authors.zerobench)
 CV_BENCH = parser(choice=authors.cv_bench)
 GPQA = parser(choice=authors.gpqa)
 MANTIS = parser(choice=authors.mantis, yes_no=authors.after_cue, text=authors.after_cue)

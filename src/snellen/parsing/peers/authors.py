@@ -18,6 +18,29 @@ def gpqa(reply: str, asked: Asked) -> Reading:
     return NO_MATCH
 
 
+def blink(reply: str, asked: Asked) -> Reading:
+    """A bare letter, or the one word such as `(A)` in the last paragraph, or else in the reply."""
+    if (bare := offered(reply.strip(), asked, "bare-letter")).answer:
+        return bare
+    for text in (reply.rpartition("\n\n")[2], reply):
+        words = text.split()
+        if (found := only((x for x in asked.letters if f"({x})" in words), "bracketed")).answer:
+            return found
+    return NO_MATCH
+
+
+def we_math(reply: str, asked: Asked) -> Reading:
+    """The first character after the last "Answer", or else of the reply, other than `<>:.`."""
+    text = re.sub("[<>:.]", "", reply.rpartition("Answer")[2]).strip()
+    return offered(text[:1], asked, "first-character")
+
+
+def zerobench(reply: str, asked: Asked) -> Reading:
+    """What the last pair of braces on one line holds."""
+    found = re.findall(r"\{([^}\n]{0,2000}+)\}", reply)
+    return Reading(found[-1].strip() or None, "braces") if found else NO_MATCH
+
+
 def cv_bench(reply: str, asked: Asked) -> Reading:
     """The first character after the last "answer is" or "answer:", or else of the reply."""
     text = reply.lower().rpartition("answer is")[2].rpartition("answer:")[2]

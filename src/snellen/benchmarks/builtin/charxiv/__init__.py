@@ -1,0 +1,1 @@
+"""CharXiv: one reasoning question and four descriptive ones about each chart."""
