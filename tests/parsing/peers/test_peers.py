@@ -105,6 +105,8 @@ def test_any_reply_gives_an_answer_of_its_kind_or_none(reply, kind):
     for parser in ("lmms-eval", "vlmevalkit", "mmmu") if kind == "yes_no" else PEERS:
         answer = read(parser, reply, kind).answer
         allowed = {"choice": ("A", "B", "C", "D"), "yes_no": ("yes", "no")}.get(kind)
+        if parser == "math-vision":  # Its scorer also takes the right option's value.
+            allowed = None
         assert answer is None or (reply.strip() and (answer in allowed if allowed else answer))
 
 
