@@ -17,7 +17,7 @@ from snellen.api.inputs import as_list
 from snellen.api.results import CommandResult, Run
 from snellen.core.errors import InputError
 from snellen.core.naming import STEP, parse_tags
-from snellen.core.options import from_keywords
+from snellen.core.options import tag_flags
 from snellen.trackers.tracker import TRACKERS, Tracker, open_trackers
 
 __all__ = ["EvaluationCallback"]
@@ -47,8 +47,8 @@ class EvaluationCallback(TrainerCallback):  # type: ignore[misc]
     ) -> None:
         if every is not None and not (isinstance(every, int) and every > 0):
             raise InputError(f"every takes a number of steps, 1 or more, not {every!r}")
-        given = {key: options.pop(key) for key in ("tag", "tags") if key in options}
-        self._tags = parse_tags(from_keywords(given)[1].tag)
+        tags = (*tag_flags(options.pop("tag", ())), *tag_flags(options.pop("tags", ())))
+        self._tags = parse_tags(tags)
         self._observers = as_list(options.pop("observers", None))
         self._benchmarks, self._options, self._processor = benchmarks, options, processor
         self._every, self._at_start, self._log_to, self._name = every, at_start, log_to, name

@@ -110,12 +110,12 @@ def test_a_suites_options_reach_its_members_unless_they_have_their_own(cli, stud
     assert [run.counts["items"] for run in runs] == [1, 2]
 
 
-def test_one_run_gets_its_table_and_an_output_that_fails_costs_nothing_else(cli, study):
+def test_one_model_gets_its_table_and_an_output_that_fails_costs_nothing_else(cli, study):
     study.write_text(STUDY + '[outputs]\njson = "quiz.jsonl/runs.json"\ntable = "table.csv"')
-    outcome = cli("run", "--config", study, "quiz.jsonl", "-m", "a", "--json")
-    assert (outcome.status, outcome.run["complete"]) == (3, True)
+    outcome = cli("run", "--config", study, "-m", "a", "--json")
+    assert (outcome.status, [run["complete"] for run in outcome.json["runs"]]) == (3, [True, True])
     assert "runs.json is not written" in outcome.err
-    assert Path("study/table.csv").exists()
+    assert all(name in Path("study/table.csv").read_text() for name in ("quiz", "open"))
 
 
 @pytest.mark.parametrize(

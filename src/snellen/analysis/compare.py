@@ -87,12 +87,14 @@ def compare_scored(
     return _compare(_by_benchmark(scored, allowed), allowed, by_group, _waiting(runs))
 
 
-def compare_by_protocol(runs: Sequence[Run], by_group: bool = False) -> Comparison | None:
-    """Compare the scored runs that share a protocol. None if no two do."""
+def compare_by_protocol(
+    runs: Sequence[Run], by_group: bool = False, fewest: int = 2
+) -> Comparison | None:
+    """Compare the scored runs under each protocol that has `fewest` or more. None if none has."""
     grouped: dict[str, list[Run]] = defaultdict(list)
     for run in {run.id: run for run in runs if run.value is not None}.values():
         grouped[run.protocol.id].append(run)
-    contested = [members for members in grouped.values() if len(members) > 1]
+    contested = [members for members in grouped.values() if len(members) >= fewest]
     if not contested:
         return None
     return _compare(_titled(contested), frozenset(), by_group, _waiting(runs))

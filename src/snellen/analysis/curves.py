@@ -1,13 +1,12 @@
 """Training curves: the runs on one benchmark that are checkpoints of one training, by step."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
 
 from snellen.analysis.pairs import Pair
-from snellen.core.naming import step_of
+from snellen.core.naming import step_of, without_step
 from snellen.results.cautions import score_at_worst
 from snellen.results.run import Run
 
@@ -44,14 +43,10 @@ def curves(benchmark: str, runs: Sequence[Run], pairs: Sequence[Pair]) -> list[C
     steps = Counter(name for name, _ in {(run.head.model_name, step) for step, run in stepped})
     for step, run in stepped:
         name = run.head.model_name
-        by_name[name if steps[name] > 1 else _without_step(name, step)][step] = run
+        by_name[name if steps[name] > 1 else without_step(name, step)][step] = run
     if len(by_name) == len(dict(stepped)) == len(stepped):
         by_name = {"checkpoints": dict(stepped)}  # Each has a name and a step of its own.
     return [_curve(name, benchmark, own, pairs) for name, own in by_name.items() if len(own) > 1]
-
-
-def _without_step(name: str, step: int) -> str:
-    return re.sub(rf"^(.*)(?<!\d)0*{step}(?!\d)", r"\1*", name)
 
 
 def _curve(name: str, benchmark: str, runs: dict[int, Run], pairs: Sequence[Pair]) -> Curve:

@@ -17,7 +17,7 @@ from typing import Any, TypeVar, cast
 
 from msgspec.structs import asdict
 
-from snellen.analysis.compare import compare_scored
+from snellen.analysis.compare import compare_by_protocol
 from snellen.analysis.points import fair_to_points
 from snellen.api.inputs import as_list, to_benchmarks, to_models
 from snellen.api.results import CommandResult
@@ -162,8 +162,8 @@ def _write_outputs(result: CommandResult, outputs: Outputs) -> bool:
 
     def table(path: Path) -> None:
         form: Any = TABLE_FORMATS[path.suffix.lower()]
-        found = compare_scored(fair_to_points(result.runs), by_group=False)
-        if not found.leaderboard:
+        found = compare_by_protocol(fair_to_points(result.runs), fewest=1)
+        if found is None:
             raise InputError("no run has a score")
         save(path, ComparisonResult(asdict(found), list, list).format_table(form) + "\n")
 

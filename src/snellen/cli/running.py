@@ -57,7 +57,8 @@ def run(
     if not (models or config):
         raise InputError("name a --model, as in `snellen run eyechart -m MODEL`, or a --config")
     switches = {"until_decided": until_decided, "baselines": baselines, "detail": detail}
-    given = given_keywords(options, execution) | {name: True for name in switches if switches[name]}
+    given = given_keywords(options, execution)
+    given.update((name, True) for name in switches if switches[name])
     result = snellen.evaluate(benchmarks, models, config=config, dry_run=dry_run, **given)
     return print_runs(result, json)
 

@@ -1,5 +1,6 @@
 """The user's own name for a model, and tags for its runs. Neither is part of any id."""
 
+import re
 import time
 from collections.abc import Iterable
 
@@ -55,6 +56,11 @@ def parse_tags(texts: Iterable[str]) -> dict[str, str]:
 def step_of(head: RunHead) -> int | None:
     text = head.tags.get(STEP, "")
     return int(text) if text.isdecimal() else None
+
+
+def without_step(name: str, step: int) -> str:
+    """Return the name that a checkpoint shares with those of other steps, such as `tuned-*`."""
+    return re.sub(rf"^(.*)(?<!\d)0*{step}(?!\d)", r"\1*", name)
 
 
 def _is_one_line(text: str) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from snellen.core.hashing import digest
-from snellen.core.naming import STEP, step_of
+from snellen.core.naming import STEP, step_of, without_step
 from snellen.core.wording import shortened
 from snellen.results.figures import count_scored
 from snellen.results.run import Run
@@ -59,10 +59,11 @@ def to_points(runs: Sequence[Run], curve: str | None = None) -> list[Point]:
     by_model: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
         by_model[run.head.model.id].append(run)
+    first_runs = [own[0] for own in by_model.values()]
     points, taken = [], set()
     for model_id, own in by_model.items():
         step = step_of(own[0].head)
-        name = curve or _without_step(own[0].model, step)
+        name = curve or _curve_name(own[0], first_runs)
         if (plain_key(name), step) in taken:  # Two models must never share a point.
             name = f"{name}-{model_id[:8]}"
         taken.add((plain_key(name), step))
@@ -72,18 +73,27 @@ def to_points(runs: Sequence[Run], curve: str | None = None) -> list[Point]:
 
 def plain_key(text: str) -> str:
     """Return one part of a key, which is also safe as a file's name."""
-    return re.sub(r"[^\w.-]+", "_", text.replace("@", "_at_")).strip("._")[:100] or "_"
+    return re.sub(r"[^\w.-]+", "_", text.replace("@", "_at_")).strip("._-")[:100] or "_"
 
 
-def _without_step(name: str, step: int | None) -> str:
-    found = None if step is None else re.fullmatch(rf"(.*[^\d])0*{step}(?![^\W_])(.*)", name)
-    return (found[1].rstrip("-_=@ ") + found[2] or name) if found else name
+def _curve_name(run: Run, first_runs: Sequence[Run]) -> str:
+    """Leave the step out of the model's name, if that joins it to another step's checkpoint."""
+    shared = {
+        (without_step(each.model, step), step)
+        for each in first_runs
+        if (step := step_of(each.head)) is not None
+    }
+    if (own := step_of(run.head)) is None:
+        return run.model
+    pattern = without_step(run.model, own)
+    return pattern if any(name == pattern and at != own for name, at in shared) else run.model
 
 
 def _point(curve: str, step: int | None, runs: Sequence[Run]) -> Point:
     names = [plain_key(run.benchmark) for run in runs]
     numbers: dict[str, float] = {}
-    texts, tables = {}, {}
+    texts: dict[str, str] = {}
+    tables = {}
     for run, name in zip(runs, names, strict=True):
         # An audit has many protocols of one benchmark, and a run with tools has two.
         key = f"{name}-{run.protocol.id}" if names.count(name) > 1 else name
