@@ -10,7 +10,7 @@ from snellen.core.errors import InputError
 from snellen.core.model import Model
 from snellen.core.naming import STEP, Naming, parse_tags
 from snellen.core.options import Execution
-from snellen.running.checkpoints import find_checkpoints
+from snellen.running.checkpoints import FoundCheckpoint, find_checkpoints
 from snellen.running.config import Config, read_config
 from snellen.running.models import ModelWithId, to_model, to_spec
 from snellen.store.runs import list_heads
@@ -55,7 +55,8 @@ def _opened(given: Any, execution: Execution, config: Config) -> Iterator[tuple[
     if checkpoints and model_id:
         raise InputError("one id can't stand for all of a pattern's checkpoints: leave it out")
     steps = [each.step for each in checkpoints]
-    for each in checkpoints or [None]:
+    found: Sequence[FoundCheckpoint | None] = checkpoints
+    for each in found or [None]:
         model = to_model(each.spec if each else given, execution, config)
         own, tags = name or (_short_name(text, model) if is_short else None), execution.tag
         if each and each.step is not None:

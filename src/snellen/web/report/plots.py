@@ -143,7 +143,8 @@ def _plot(chart: Plot, styles: Styles) -> Figure:
         shift = 1.025 ** (lane - (len(chart.series) - 1) / 2) if chart.x_ticks else 1
         if trace.banded:
             band = [(x, *at.interval) for x, at in trace.points if at.interval]
-            axes.fill_between(*zip(*band, strict=True), color=tone, alpha=0.18, lw=0)
+            xs, lows, highs = zip(*band, strict=True)
+            axes.fill_between(xs, lows, highs, color=tone, alpha=0.18, lw=0)
         for x, at in trace.points:
             if at.interval:
                 if not trace.banded:
