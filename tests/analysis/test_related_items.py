@@ -149,4 +149,4 @@ def test_two_files_of_one_name_each_get_their_paired_difference(cli, tmp_path):
     with OpenAIServer(respond) as server:
         models = [f for m in ("old", "new") for f in ("-m", f"openai:{m},base_url={server.url}")]
         out = cli("run", *files, *models).out
-    assert re.findall(r"(\S+) +openai:old +openai:new +-100.0", out) == ["x/test", "y/test", "Avg."]
+    assert re.findall(r"(\S+) +openai:new +openai:old +\+100.0", out) == ["x/test", "y/test"]

@@ -23,6 +23,8 @@ from snellen.store.runs import list_heads
 
 log = logging.getLogger("snellen")
 
+_WIDTH = 100
+
 
 def chosen_heads(
     store: Path, model: Any = None, benchmark: Any = None, tag: Any = None
@@ -78,7 +80,7 @@ def listed_run(store: Path, head: RunHead, with_score: bool = True) -> dict[str,
 
 
 def run_list_view(rows: Sequence[dict[str, Any]]) -> View:
-    """A column that is empty throughout is left out."""
+    """Empty columns are left out. A wide table loses its times, then its ids' ends."""
     columns = {
         "id": [row["id"] for row in rows],
         "started": [row["started"] for row in rows],
@@ -95,8 +97,18 @@ def run_list_view(rows: Sequence[dict[str, Any]]) -> View:
         "tags": [" ".join(map("=".join, row["tags"].items())) for row in rows],
     }
     shown = {title: cells for title, cells in columns.items() if any(cells)}
+    if _width(shown) > _WIDTH:
+        del shown["started"]
+    if _width(shown) > _WIDTH:
+        shown |= {title: [id_[:6] for id_ in shown[title]] for title in ("id", "protocol")}
+    if _width(shown) > _WIDTH and len(set(columns["metric"])) == 1 and "metric" in shown:
+        yield f"Scores are {shown.pop('metric')[0]}."
     align = "".join("r" if title in ("score", "items") else "." for title in shown)
     yield Table(list(shown), list(zip(*shown.values(), strict=True)), align)
+
+
+def _width(columns: dict[str, list[str]]) -> int:
+    return sum(max(map(len, (title, *cells))) + 2 for title, cells in columns.items()) - 2
 
 
 def _items(row: dict[str, Any]) -> str:
