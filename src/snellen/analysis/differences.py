@@ -65,7 +65,8 @@ def differences(a: Run, b: Run) -> dict[str, str]:
     for field, parts in _PARTS.items():
         changed = [p for p in parts if p not in unknown and ours.get(p) != theirs.get(p)]
         if changed and field != "items":
-            found[field] = "; ".join(_describe(p, a.protocol, b.protocol, field) for p in changed)
+            texts = (_describe(p, a.protocol, b.protocol, field) for p in changed)
+            found[field] = "; ".join(dict.fromkeys(texts))
     return found
 
 
@@ -116,6 +117,10 @@ def _item_choices(protocol: Protocol) -> dict[str, Any]:
 
 def _describe(part: str, a: Protocol, b: Protocol, field: str) -> str:
     ours, theirs = getattr(a, part), getattr(b, part)
+    if field == "prompt" and a.prompt_search and b.prompt_search:
+        return "the searches differ in their prompts, their items or how those are asked and marked"
+    if field == "prompt" and (a.prompt_search or b.prompt_search):
+        return f"{a.prompt_name} against {b.prompt_name}"
     if part == "prompt":
         return _describe_prompts(ours, theirs)
     if part == "corrections":

@@ -46,6 +46,8 @@ class RankedScore(Struct, frozen=True, kw_only=True):
 class BenchmarkScore(RankedScore, frozen=True, kw_only=True):
     run: str
     protocol: str
+    chosen_prompt: str | None = None
+    """The model's own choice under `--prompt best`."""
     metric: str
     units: int
     unit: str
@@ -154,6 +156,7 @@ def _entries(contest: BenchmarkRuns, waiting: Sequence[str]) -> dict[str, Benchm
             ties=places[model].ties,
             run=run.id,
             protocol=run.protocol.id,
+            chosen_prompt=choice.chosen if (choice := run.head.prompt_choice) else None,
             metric=run.metric,
             units=found.units,
             unit=sample_size(run).noun,

@@ -73,6 +73,12 @@ def _how_asked(protocol: Protocol, notes: Iterable[str], has_images: bool) -> It
     else:
         ranked = "Options" if protocol.method == "rank" else "The options' letters"
         yield f'{ranked} were ranked by log-likelihood after the prompt "{protocol.prompt.name}".'
+    if search := protocol.prompt_search:
+        yield (
+            f"That prompt did best for this model among {len(search.prompts)} "
+            f"({', '.join(each.name for each in search.prompts)}), tried by successive halving on "
+            f"{count(len(search.items), 'item')} that weren't scored."
+        )
     blind = "blind" in protocol.treatments
     shown = has_images and not blind
     styles = [each for each in protocol.treatments if shown]

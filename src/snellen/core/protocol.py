@@ -23,6 +23,8 @@ MAX_FRAMES = 2048
 Corrections = dict[str, tuple[str, ...]]
 """New gold answers by item id. An item with none is dropped."""
 
+BEST_PROMPT = "best"
+
 TOLERANCES = ("absolute_tolerance", "relative_tolerance")
 
 UNNAMED_JUDGE = "the grades"
@@ -50,6 +52,21 @@ class Prompt(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     """What is ranked for each option: its `{text}`, its `{label}`, or both."""
     images: Literal["placed", "first", "only-first"] = "placed"
     """At their markers; all before the text; or only the first one, before the text."""
+
+
+class PromptSearch(
+    Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True
+):
+    """What `--prompt best` tries, and on which items. It is the same for every model."""
+
+    prompts: tuple[Prompt, ...] = ()
+    """A tie goes to the earlier one."""
+    items: tuple[str, ...] = ()
+    """The ids of the items on which they are tried. These aren't scored."""
+    trial: str = ""
+    """The id of the first prompt's protocol on those items, which covers how they are marked."""
+    version: int = 1
+    """Of the rule by which prompts are dropped."""
 
 
 class Metric(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -215,11 +232,13 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     prompt: Annotated[
         Prompt,
         Setting(
-            help="A built-in prompt (see `snellen list prompts`), a protocol's, or a template "
-            "file.",
+            help="A built-in prompt (see `snellen list prompts`), a protocol's, a template file, "
+            "or best: each model's best of one list, found on items that aren't scored.",
             flag_type=str,
         ),
     ] = Prompt()
+    prompt_search: Annotated[PromptSearch | None, Setting(compared_as="prompt")] = None
+    """With one, a run's `prompt` is its own model's choice, and is no part of the id."""
     strategy: Annotated[
         str, Setting(help="How an item becomes calls: single (the default), or a plug-in's name.")
     ] = "single"
@@ -430,10 +449,17 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
         fields.pop("name", None)
         fields.pop("benchmark", None)
         fields.pop("judge_name", None)
+        if self.prompt_search:
+            fields["prompt"] = {}
         fields.setdefault("prompt", {}).pop("name", None)
         fields.get("rubric", {}).pop("name", None)
         fields["data"] = self.data.fingerprint
         return fields
+
+    @property
+    def prompt_name(self) -> str:
+        """The prompt's name for all models alike."""
+        return BEST_PROMPT if self.prompt_search else self.prompt.name
 
     @property
     def strategy_in_use(self) -> str:
@@ -500,7 +526,7 @@ def traits(protocol: Protocol) -> list[str]:
         protocol.name,
         "imported" if protocol.unknown else "",
         "" if protocol.method == "generate" else protocol.method,
-        "" if protocol.prompt.name in ("", protocol.name) else f"prompt {protocol.prompt.name}",
+        "" if protocol.prompt_name in ("", protocol.name) else f"prompt {protocol.prompt_name}",
         "" if protocol.strategy == "single" else f"strategy {Name.parse(protocol.strategy).base}",
         f"with {Name.parse(protocol.tools).base}" if protocol.tools else "",
         f"{protocol.shots}-shot" if protocol.shots else "",

@@ -99,6 +99,24 @@ class Result(Struct, frozen=True):
         return sum(a.scores.get(name, 0.0) for a in self.attempts) / len(self.attempts)
 
 
+class PromptTrial(Struct, frozen=True):
+    """One prompt's headline on the search's items, as far as it got."""
+
+    prompt: str
+    items: int
+    value: float | None
+    interval: tuple[float, float] | None
+
+
+class PromptChoice(Struct, frozen=True, kw_only=True):
+    """The outcome of one model's search under `--prompt best`."""
+
+    chosen: str
+    trials: tuple[PromptTrial, ...]
+    calls: int
+    cost: float | None
+
+
 class RunHead(Struct, frozen=True, kw_only=True):
     model: ModelCard
     protocol: Protocol
@@ -106,6 +124,7 @@ class RunHead(Struct, frozen=True, kw_only=True):
     versions: dict[str, str] = {}
     box: Convention | None = None
     """The model's box convention, if used. It is in the run's id, but not in the protocol's."""
+    prompt_choice: PromptChoice | None = None
     fresh_since: float | None = None
     """Replies older than this don't count for the run."""
     to_ask_again: dict[str, float] = {}

@@ -13,6 +13,7 @@ from snellen.asking.treatments import check_treatments
 from snellen.calls.callers import Callers
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.options import Execution, Options
+from snellen.core.protocol import BEST_PROMPT
 from snellen.core.wording import count
 from snellen.experiments.variants import PRESETS, Variant, style_variants, variants_for
 from snellen.planning.plan import Plan, Planner
@@ -106,6 +107,8 @@ def _usual_variants(
     planner: Planner, options: Options, own_prompts: Sequence[str], full: bool
 ) -> list[Variant]:
     base = planner.plan(options)
+    if base.protocol.prompt_search or BEST_PROMPT in own_prompts:
+        raise InputError("an audit scores every prompt itself: leave out the prompt best")
     if not any(case.gold for case in base.cases):
         raise InputError(f"{base.protocol.benchmark} has no gold answers, and an audit needs them")
     for prompt in own_prompts:  # A fault in the user's own file is an error, not a reason to skip.

@@ -13,6 +13,7 @@ from snellen.core.team import Team
 from snellen.results.cautions import scored_items
 from snellen.results.run import Run
 from snellen.running.job import Job
+from snellen.running.prompt_search import new_job
 from snellen.scoring.spending import spending
 from snellen.teams.team import TeamModel
 from snellen.teams.vote import Vote
@@ -68,7 +69,7 @@ def plan_baselines(jobs: Sequence[Job]) -> BaselinePlan:
                 treatments = tuple(dict.fromkeys((*protocol.treatments, "blind")))
                 plan = replace(plan, protocol=replace(protocol, treatments=treatments))
             if (key := (model.card.id, plan.protocol.id)) not in known:
-                known[key] = Job(plan, model, job.callers)
+                known[key] = new_job(plan, model, job.callers)
             if known[key] is not job:
                 by_team[job][name] = known[key]
     if not by_team:

@@ -22,7 +22,7 @@ from snellen.planning.headline import with_chosen_headline
 from snellen.planning.resolve import scored_as
 from snellen.results import figures
 from snellen.results.run import Run
-from snellen.running.rescore import _benchmark_of, reassessed, with_scoring_of
+from snellen.running.rescore import benchmark_of, reassessed, with_scoring_of
 from snellen.scoring.headline import with_headline
 from snellen.scoring.scorers.registry import Score
 from snellen.stats.interval import Estimate
@@ -143,7 +143,7 @@ def _starts(run: Run, scorer: Any) -> Iterator[tuple[tuple[str, ...], Protocol, 
         yield (), run.protocol, None
     if scorer:
         yield ("--scorer", scorer if isinstance(scorer, str) else "FUNCTION"), run.protocol, scorer
-    benchmark = _benchmark_of(run.protocol, "standard")
+    benchmark = benchmark_of(run.protocol, "standard")
     for name in benchmark.all_protocols:
         with suppress(InputError):
             protocol = with_scoring_of(run.protocol, benchmark, name, run.results)

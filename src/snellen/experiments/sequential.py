@@ -23,6 +23,7 @@ from snellen.running.execute import ask_attempts, finish, preparing_calls
 from snellen.running.fresh import resume_fresh
 from snellen.running.job import Job
 from snellen.running.observer import reporting
+from snellen.running.prompt_search import new_job
 from snellen.scoring.clusters import clusters_by_unit, unit_of
 from snellen.stats.sequential import anytime_difference, anytime_p_value, next_look
 from snellen.store.runs import delete_run
@@ -47,7 +48,7 @@ def until_decided(planned: EvaluationPlan, execution: Execution) -> list[Run]:
     clusters = _shuffled_clusters(plan)
     protocol = replace(plan.protocol, until_decided=True, largest_cluster=_heaviest(plan))
     plan = replace(plan, protocol=protocol).narrowed([case for each in clusters for case in each])
-    jobs = [Job(plan, job.model, job.callers) for job in planned.jobs]
+    jobs = [new_job(plan, job.model, job.callers) for job in planned.jobs]
     resume_fresh(jobs)
     with preparing_calls(jobs):
         # A run's id depends on where it stops, so until then the whole one marks a `--fresh` start.

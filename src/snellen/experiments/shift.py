@@ -100,6 +100,11 @@ def plan_shift(
 
 def _check(base: Plan, spe: bool) -> None:
     protocol, rubric = base.protocol, base.protocol.rubric
+    if protocol.prompt_search:
+        raise InputError(
+            "a drop needs one prompt for all styles: find it with `snellen run --prompt best`, "
+            "and name it with --prompt"
+        )
     if "blind" in protocol.treatments or not any(case.item.all_media for case in base.cases):
         raise InputError(f"{protocol.benchmark} shows no images here, so none can be restyled")
     if not any(case.gold for case in base.cases):

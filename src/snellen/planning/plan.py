@@ -22,7 +22,7 @@ from snellen.core.hashing import digest
 from snellen.core.item import Case, Dataset
 from snellen.core.model import Model
 from snellen.core.options import Options
-from snellen.core.protocol import Data, Protocol, where_text
+from snellen.core.protocol import Data, Prompt, PromptSearch, Protocol, where_text
 from snellen.core.wording import count
 from snellen.datasets.sources.remote import fetch_images
 from snellen.parsing.boxes.conventions import find_convention
@@ -31,6 +31,7 @@ from snellen.planning.examples import Questions, choose_examples
 from snellen.planning.headline import with_chosen_headline
 from snellen.planning.kinds import named_kind, with_kinds
 from snellen.planning.load_checks import load_warnings
+from snellen.planning.prompt_search import SEARCH_ITEMS, held_out, prompts_to_try
 from snellen.planning.resolve import resolve
 from snellen.planning.rotations import with_rotations
 from snellen.planning.validation import validated
@@ -50,6 +51,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     protocol: Protocol
     cases: tuple[Case, ...]
     examples: tuple[Case, ...] = ()
+    search_cases: tuple[Case, ...] = ()
+    """Those on which `--prompt best` tries the prompts."""
     own_scorer: Score | None = None
     judge: Model | None = None
     box: str | None = None
@@ -66,11 +69,18 @@ class Plan(Struct, frozen=True, kw_only=True):
         )
         return replace(self, protocol=replace(self.protocol, data=data), cases=tuple(cases))
 
+    def trial(self, prompt: Prompt) -> "Plan":
+        """Return the plan that tries one prompt on the search's items."""
+        protocol = replace(self.protocol, prompt=prompt, prompt_search=None, corrections={})
+        protocol = replace(protocol, limit=None, until_decided=False, largest_cluster=0.0)
+        return replace(self, protocol=protocol).narrowed(self.search_cases)
+
 
 class Chosen(Struct, frozen=True):
     cases: list[Case]
     """The cases to score, in the order of the data."""
     examples: list[Case]
+    search_cases: list[Case]
     warnings: tuple[str, ...]
 
 
@@ -124,7 +134,9 @@ class Planner:
             warnings += (f"{left} items are left out: {protocol.method} needs text options",)
         kind, ignored = named_kind(wanted.kind, askable, self.benchmark.name)
         warnings += ignored
-        protocol, cases = with_rotations(with_kinds(protocol, askable), askable, self.benchmark)
+        protocol = with_kinds(protocol, askable)
+        searched = _rotated(chosen.search_cases, protocol, self.benchmark)
+        protocol, cases = with_rotations(protocol, askable, self.benchmark)
         protocol = with_chosen_headline(protocol, options.metric, own_scorer, cases)
         for metric in protocol.metrics:
             aggregator_of(metric)  # Refuse a bad one before any call is paid for.
@@ -134,9 +146,9 @@ class Planner:
         warnings += judge_warnings(protocol, cases) + treatment_warnings(protocol.treatments, cases)
         warnings += group_warnings(cases)
         if not dataset.drawn:
-            fetch_images((*cases, *examples))
+            fetch_images((*cases, *examples, *searched))
         warnings += self._load_warnings(wanted, dataset, chosen.cases)
-        refuse_bad_media((*cases, *examples), protocol)
+        refuse_bad_media((*cases, *examples, *searched), protocol)
         protocol = with_resolved_settings(protocol, (*cases, *examples))
         stated, media = protocol.data.fingerprint, media_versions((*cases, *examples))
         if older := [each for each in protocol.media if each not in media]:
@@ -159,6 +171,7 @@ class Planner:
             protocol=protocol,
             cases=(),
             examples=tuple(examples),
+            search_cases=tuple(searched),
             own_scorer=own_scorer,
             judge=self._judge,
             box=options.box and find_convention(options.box).name,
@@ -166,6 +179,7 @@ class Planner:
             seeded=self._is_seeded(wanted, protocol, dataset),
             warnings=warnings,
         ).narrowed(cases)
+        plan = _with_search(plan, self.benchmark.of_split(options.split))
         plan = _corrected(plan, options.corrections)
         if stated not in ("", plan.protocol.data.fingerprint):
             changed = f"these aren't the items that {options.protocol} names, so its id changes"
@@ -235,7 +249,7 @@ class Planner:
     def _is_seeded(self, wanted: Wanted, protocol: Protocol, dataset: Dataset) -> bool:
         """Some benchmarks shuffle their options by the seed, which only loading them shows."""
         sampled = protocol.limit and protocol.limit < len(dataset.cases)
-        if sampled or protocol.shots or dataset.drawn or not wanted.seed:
+        if sampled or protocol.shots or protocol.prompt_search or dataset.drawn or not wanted.seed:
             return True
         return self._differs(wanted, replace(wanted, seed=0))
 
@@ -268,26 +282,50 @@ class Planner:
         if not kept:
             raise InputError(f"--where: no item has all of {where_text(protocol)}")
         examples, shown = self._examples(dataset, wanted, protocol)
+        searched = self._search_cases(kept, dataset, wanted, protocol, shown)
+        tried = Questions(() if dataset.drawn else searched)
         units = units_of(kept)
         if protocol.limit and not dataset.drawn:
             # Examples are dropped after the ordering, so that they don't change the sample.
             units = seeded_order(units, protocol.seed)
-        free = (unit for unit in units if not any(case in shown for case in unit))
+        free = (unit for unit in units if not any(c in shown or c in tried for c in unit))
         limit = None if dataset.drawn and not protocol.where else protocol.limit
         taken = {case.item.id for case in take(free, limit)}
         cases = [case for case in kept if case.item.id in taken]
         if not cases:
-            raise InputError(f"--shots {protocol.shots}: the examples leave no item to score")
+            cause = "--prompt best: its" if searched else f"--shots {protocol.shots}: the"
+            raise InputError(f"{cause} examples leave no item to score")
         warnings = []
         if len(cases) < min(protocol.limit or len(kept), len(kept)):
             lost = count(len(kept) - len(cases), "item")
-            warnings.append(f"not scored, since they serve as examples or repeat one: {lost}")
+            uses = {"as examples": protocol.shots, "the prompt search": searched}
+            use = " or ".join(text for text, applies in uses.items() if applies)
+            warnings.append(f"not scored, since they serve {use} or repeat one: {lost}")
         if beside := sum(not matches(case, protocol.where) for case in cases):
             warnings.append(
                 f"--where also keeps {count(beside, 'item')} of other groups, "
                 "since items that are scored together stay together"
             )
-        return Chosen(cases, examples, tuple(warnings))
+        return Chosen(cases, examples, searched, tuple(warnings))
+
+    def _search_cases(
+        self,
+        kept: list[Case],
+        dataset: Dataset,
+        wanted: Wanted,
+        protocol: Protocol,
+        shown: Questions,
+    ) -> list[Case]:
+        """A benchmark that draws its items draws these from another seed."""
+        if not protocol.prompt_search:
+            return []
+        if dataset.drawn:
+            other = replace(wanted, seed=-2 - wanted.seed, count=4 * SEARCH_ITEMS)
+            if protocol.where:
+                kept = self._drawn_where(other, replace(protocol, limit=other.count))[: other.count]
+            else:
+                kept = list(self._all_items(other, protocol).cases)
+        return held_out(kept, protocol, shown)
 
     def _all_items(self, wanted: Wanted, protocol: Protocol) -> Dataset:
         return with_absent(self._load(wanted, protocol)[0], protocol.absent)
@@ -337,6 +375,23 @@ def _corrected(plan: Plan, file: str | None) -> Plan:
     protocol = with_corrections(plan.protocol, corrections, len(cases))
     protocol = replace(protocol, kinds=kind_versions(cases, protocol))
     return replace(plan, protocol=protocol, cases=cases, warnings=(*plan.warnings, *warnings))
+
+
+def _rotated(cases: list[Case], protocol: Protocol, benchmark: Benchmark) -> list[Case]:
+    rotates = protocol.circular and any(case.item.options for case in cases)
+    return with_rotations(protocol, cases, benchmark)[1] if rotates else cases
+
+
+def _with_search(plan: Plan, benchmark: Benchmark) -> Plan:
+    if not plan.protocol.prompt_search:
+        return plan
+    prompts = prompts_to_try(plan.protocol, benchmark, plan.search_cases)
+    search = PromptSearch(
+        prompts=prompts,
+        items=tuple(case.item.id for case in plan.search_cases),
+        trial=plan.trial(prompts[0]).protocol.without_tools().id,
+    )
+    return replace(plan, protocol=replace(plan.protocol, prompt=prompts[0], prompt_search=search))
 
 
 def fingerprint(cases: Sequence[Case], drawn: bool = False) -> str:

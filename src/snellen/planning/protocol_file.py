@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from snellen.core.errors import InputError
 from snellen.core.protocol import Protocol, spelled_out
 from snellen.datasets.formats.settings import to_protocol
@@ -14,6 +16,8 @@ FORMAT = 1
 def to_toml(protocol: Protocol) -> str:
     import tomli_w
 
+    if protocol.prompt_search:  # One model's choice is no part of the protocol.
+        protocol = replace(protocol, prompt=protocol.prompt_search.prompts[0])
     fields = _without_nulls({"format": FORMAT, "id": protocol.id, **spelled_out(protocol)})
     text = tomli_w.dumps(fields)
     # Templates read best over several lines, but that form turns a carriage return into a newline.

@@ -14,7 +14,7 @@ from snellen.core.errors import InputError, unknown_name
 from snellen.core.model import Model
 from snellen.core.options import Options, given_flags
 from snellen.core.pages import canonical_pages
-from snellen.core.protocol import SETTINGS, Protocol
+from snellen.core.protocol import BEST_PROMPT, SETTINGS, PromptSearch, Protocol
 from snellen.core.registry import Name
 from snellen.parsing.boxes.conventions import find_convention
 from snellen.parsing.registry import find_parser
@@ -180,6 +180,10 @@ def _asked_as(protocol: Protocol, benchmark: Benchmark, options: Options) -> Pro
             guess="never",
             guess_seed=0,
         )
+    if options.prompt == BEST_PROMPT:
+        return replace(protocol, prompt_search=protocol.prompt_search or PromptSearch())
+    if options.prompt is not None:
+        protocol = replace(protocol, prompt_search=None)
     if options.prompt in benchmark.all_protocols:
         return replace(protocol, prompt=benchmark.all_protocols[options.prompt].prompt)
     if options.prompt is not None:

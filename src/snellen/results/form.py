@@ -65,7 +65,7 @@ def form_lines(found: IgnoredForm | None, protocol: Protocol) -> list[str]:
         "asked for and score 0, so the prompt may hold this score down.",
         f'For example, item {found.example_id}: "{example}"',
         f"To test that, run the same command {other}as `snellen audit`, which tries many prompts.",
-    ][: 2 if protocol.unknown else 3]
+    ][: 2 if protocol.unknown or protocol.prompt_search else 3]
 
 
 def _text_if_ignored(case: Case, attempt: Attempt, protocol: Protocol) -> str | None:

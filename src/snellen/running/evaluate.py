@@ -134,7 +134,7 @@ def prepare(
     plans = _with_distinct_names(plans)
     callers = Callers(execution)
     jobs = make_jobs(list(plans.values()), open_models(models, callers), callers)
-    by_name = {name: [job for job in jobs if job.plan is plan] for name, plan in plans.items()}
+    by_name = {name: [j for j in jobs if j.plan.cases is it.cases] for name, it in plans.items()}
     for name, own_jobs in by_name.items():
         own = dataclasses.replace(taken[name], seed=None) if shuffled else taken[name]
         warn_of_unused(own, own_jobs)

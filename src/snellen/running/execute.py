@@ -25,6 +25,7 @@ from snellen.running.image_counts import check_image_counts
 from snellen.running.job import Job, LazyRequests
 from snellen.running.judge import warn_if_contestant
 from snellen.running.observer import report_run, reporting
+from snellen.running.prompt_search import new_job
 from snellen.running.shard import check_shard, own_pending
 from snellen.running.stages import work_through
 from snellen.store.batches import Journal
@@ -41,7 +42,7 @@ def make_jobs(plans: Sequence[Plan], models: Iterable[Model], callers: Callers) 
     """A job for each plan and each distinct model."""
     unique = distinct(models, plans)
     with activity("looking up recorded replies"):
-        return [Job(plan, model, callers) for plan in plans for model in unique]
+        return [new_job(plan, model, callers) for plan in plans for model in unique]
 
 
 def distinct(models: Iterable[Model], plans: Sequence[Plan]) -> list[Model]:

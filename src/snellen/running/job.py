@@ -22,6 +22,7 @@ from snellen.core.call import Request
 from snellen.core.errors import InputError, ModelStopped
 from snellen.core.model import Model, ModelCard
 from snellen.core.naming import Naming
+from snellen.core.protocol import Prompt
 from snellen.core.registry import Name
 from snellen.core.result import MISSING, Attempt, Result, RunHead
 from snellen.core.video import VIDEO
@@ -61,6 +62,7 @@ class Job:
             box = convention_for(model.card, declared or plan.box, plan.protocol.grid)
             self._cases = framed(plan.cases, box, drawn=plan.drawn)
             examples = framed(examples, box, drawn=plan.drawn)
+        self._examples = examples
         self._preamble = preamble(plan.protocol, examples, box, model.card.accepts)
         self._head = RunHead(
             model=model.card,
@@ -97,9 +99,16 @@ class Job:
     def without_tools(self) -> "Job":
         """Return the same job without its tools. It counts as older, so `show` opens this one."""
         plan = replace(self.plan, protocol=self.plan.protocol.without_tools())
-        plain = Job(plan, self.model, self.callers)
+        plain = type(self)(plan, self.model, self.callers)
         plain._head = replace(plain._head, started=self._head.started - 0.001)
         return plain
+
+    def use_prompt(self, prompt: Prompt) -> None:
+        """Ask with the prompt that a search chose, which keeps the id. `look_up` must follow."""
+        protocol = replace(self.plan.protocol, prompt=prompt)
+        self.plan = replace(self.plan, protocol=protocol)
+        self._assessor = Assessor(protocol, self.plan.own_scorer)
+        self._preamble = preamble(protocol, self._examples, self._head.box, self.model.card.accepts)
 
     def reuse_since(self, since: float) -> None:
         self.tally.since = since

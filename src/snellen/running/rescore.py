@@ -225,10 +225,10 @@ def _named(protocol: Protocol, name: str) -> tuple[Benchmark, str]:
     """A mapping's path stands for its standard protocol."""
     if _as_mapping(Path(name)):
         return find_benchmark(name), "standard"
-    return _benchmark_of(protocol, name), name
+    return benchmark_of(protocol, name), name
 
 
-def _benchmark_of(protocol: Protocol, wanted: str) -> Benchmark:
+def benchmark_of(protocol: Protocol, wanted: str) -> Benchmark:
     """Return the benchmark that declares the protocols a stored run can be scored by."""
     if found := built_in_of(protocol):
         return found

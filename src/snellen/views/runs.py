@@ -23,6 +23,7 @@ from snellen.results.provenance import provenance_lines
 from snellen.results.run import Run, why_no_score
 from snellen.results.sample_size import sample_size
 from snellen.results.suite_scores import SuiteScore
+from snellen.views.prompt_choice import choice_lines
 from snellen.views.sections import sections_of
 
 log = logging.getLogger("snellen")
@@ -140,6 +141,7 @@ def not_answered(run: Run) -> str:
 def remarks(run: Run) -> Iterator[str]:
     """Yield the warnings and notes that must stand beside the run's score."""
     results, protocol = run.results, run.protocol
+    yield from choice_lines(run)
     if run.counts["truncated"] and not protocol.unknown:
         yield "A truncated reply hit the token limit before any answer: raise --max-tokens."
     yield from corrections_notes(protocol)
@@ -219,7 +221,7 @@ def _summary(run: Run) -> Iterator[Block]:
             f"sampling, {noise['item']:.2f} from the items"
         )
     yield from _call_lines(run, summary)
-    prompt = "unknown" if "prompt" in protocol.unknown else protocol.prompt.name
+    prompt = "unknown" if "prompt" in protocol.unknown else protocol.prompt_name
     how = [protocol.name, protocol.method, f"prompt {prompt}", f"parser {protocol.parser}"]
     how += [f"tool {protocol.tools}"] if protocol.tools else []
     how += video_traits(protocol)

@@ -47,6 +47,8 @@ def cell_of(place: RankedScore | None, with_interval: bool = True) -> str:
         return "-"
     digits = place.digits if isinstance(place, BenchmarkScore) else 1
     mark = "" if place.complete else f" ({_incomplete(place)})"
+    if isinstance(place, BenchmarkScore) and place.chosen_prompt:
+        mark = f" (prompt {place.chosen_prompt}){mark}"
     if not with_interval:
         return number(place.value, digits) + mark
     return estimate(place.value, place.interval, digits) + mark
@@ -96,7 +98,8 @@ def records(rows: Sequence[LeaderboardRow]) -> list[dict[str, Any]]:
         if row.overall and len(row.benchmarks) > 1:
             add(row, ("Avg.", "", ""), row.overall, None, *average_notes([row]))
         for name, entry in row.benchmarks.items():
-            add(row, (name, "", ""), entry, entry)
+            chosen = [f"Prompt {entry.chosen_prompt}."] if entry.chosen_prompt else []
+            add(row, (name, "", ""), entry, entry, *chosen)
             for column, places in entry.groups.items():
                 for value, place in places.items():
                     add(row, (name, column, value), place, entry)

@@ -112,7 +112,7 @@ def _unranked(report: Arrangement) -> Iterator[Panel]:
 def _unlike(board: Board, first: Board) -> Iterator[Notice]:
     if board is not first:
         found = differences(board.runs[0], first.runs[0])
-        ours, theirs = (each.runs[0].protocol.prompt.name for each in (board, first))
+        ours, theirs = (each.runs[0].protocol.prompt_name for each in (board, first))
         if "prompt" in found and ours != theirs:
             found["prompt"] = f"{ours} against {theirs}"
         named = "; ".join(f"{field}: {text}" for field, text in found.items())
