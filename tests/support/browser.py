@@ -38,7 +38,7 @@ def chromium():
 
 
 @contextmanager
-def serving(app):
+def serving(app, port=0):
     """Yields the origin, such as `http://127.0.0.1:40123`."""
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever, daemon=True)
@@ -47,7 +47,7 @@ def serving(app):
 
     async def start():
         await runner.setup()
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        await web.TCPSite(runner, "127.0.0.1", port).start()
 
     try:
         asyncio.run_coroutine_threadsafe(start(), loop).result()

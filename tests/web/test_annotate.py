@@ -3,20 +3,26 @@
 import errno
 import json
 import os
+import shutil
 import signal
 import tempfile
+import time
 from collections import Counter
 from http.client import HTTPConnection
 from io import BytesIO
 from pathlib import Path
 
+import msgspec
 import PIL.Image
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from snellen.benchmarks.builtin.wimmelbench.files import load_copy
+from snellen.core.errors import InputError
+from snellen.core.item import LETTERS
 from snellen.core.options import Execution
+from snellen.datasets.own.table import load_table, read_table
 from snellen.web.annotate.app import annotator_app
 from snellen.web.annotate.drafter import Drafter
 from snellen.web.annotate.entry import Annotation, Draft
@@ -25,7 +31,7 @@ from snellen.web.annotate.work import Work
 from tests.support.commands import spawn
 from tests.support.data import load_file
 from tests.support.hosted import hosted
-from tests.support.loopback import Fault, Says
+from tests.support.loopback import HANG, Fault, Says
 from tests.support.openai_server import OpenAIServer, images_of, text_of
 
 QUESTION = {"id": "q", "image": "a.png", "kind": "choice", "text": "Which?", "right": 1}
@@ -49,6 +55,13 @@ class Tab:
         connection.close()
         is_json = "json" in response.headers["Content-Type"]
         return response.status, json.loads(read) if is_json else read
+
+    def ask(self, path, body=None):
+        """Poll the model's job until it ends. By default it is about the first picture."""
+        body = body or {"digest": self.state["pictures"][0]["digest"]}
+        while (outcome := self.send(path, body)) == (200, None):
+            time.sleep(0.01)
+        return outcome
 
     def save(self, entry, id_=None):
         change = {"revision": self.revision, "id": id_ or entry["id"], "entry": entry}
@@ -85,9 +98,8 @@ def stored(folder, name="benchmark.json"):
 
 def test_an_entry_is_in_the_data_file_only_while_it_is_finished(tab, folder):
     tab.save(QUESTION | {"id": "other"})
-    assert (
-        tab.save(QUESTION | {"right": None})[1]["save_state"]["missing"] == "Mark the right option."
-    )
+    states = tab.save(QUESTION | {"right": None})[1]["save_states"]
+    assert states["q"]["missing"] == "Mark the right option."
     assert [case.item.id for case in load_file(folder / "benchmark.json").cases] == ["other"]
     assert {entry.id for entry in Work(folder).entries} == {"other", "q"}
     tab.save(QUESTION | {"options": ["", "dog", " ", "hen"]})
@@ -104,6 +116,7 @@ ENTRIES = st.builds(
     Annotation,
     id=st.sampled_from("abc"),
     image=st.just("a.png"),
+    kind=st.sampled_from(["object", "choice", "open"]),
     text=TEXT,
     box=st.none() | st.tuples(SHARE, SHARE, SHARE, SHARE),
     options=st.lists(TEXT, min_size=2, max_size=3).map(tuple),
@@ -120,9 +133,8 @@ def test_whatever_is_typed_the_data_file_is_valid_and_nothing_is_lost(entries):
         work = Work(Path(name))
         for entry in entries:
             work.save(work.revision, entry.id, entry)
-        finished = {
-            entry.id: entry for entry in work.entries if not work.save_state(entry.id).missing
-        }
+        states = work.save_states()
+        finished = {entry.id: entry for entry in work.entries if not states[entry.id].missing}
         assert {entry.id for entry in Work(Path(name)).entries} == {entry.id for entry in entries}
         if finished:
             dataset = load_file(work.data_file)
@@ -132,6 +144,76 @@ def test_whatever_is_typed_the_data_file_is_valid_and_nothing_is_lost(entries):
                 entry = finished[case.item.id]
                 right = case.item.options["ABC".index(case.gold[0])]
                 assert entry.options[entry.right].replace("\0", "").strip().endswith(right)
+
+
+@given(
+    st.sampled_from(["class", "set", "fields", "transcript"]),
+    st.lists(st.lists(st.tuples(TEXT, TEXT), max_size=3), min_size=3, max_size=3),
+)
+def test_any_label_is_read_by_a_run_and_by_the_annotator_as_it_was_typed(kind, typed):
+    with tempfile.TemporaryDirectory() as name:
+        for n in range(3):
+            PIL.Image.new("RGB", (4, 3 + n)).save(Path(name, f"{n}.png"))
+        work = Work(Path(name), kind=kind)
+        for n, pairs in enumerate(typed):
+            answers = tuple(text.replace(",", "") for text, _ in pairs)[: 3 if kind == "set" else 1]
+            label = {"kind": kind, "text": "What?", "answers": answers, "fields": tuple(pairs)}
+            work.save(work.revision, f"{n}", Annotation(id=f"{n}", image=f"{n}.png", **label))
+        items = {id_ for id_, state in work.save_states().items() if state.is_item}
+        again = Work(Path(name))
+        assert (again.kind, again.notices, len(again.entries)) == (kind, [], 3)
+        if not items:
+            return
+        try:
+            dataset = load_table(read_table(work.data_file), kind=kind)
+        except InputError as error:
+            assert "two labels or more" in str(error)  # noqa: PT017
+            return
+        assert {case.item.id for case in dataset.cases} == items
+        for case in dataset.cases if kind == "set" else ():
+            options, members = case.item.options, json.loads(case.gold[0])
+            tags = {
+                text.replace(",", "").replace("\0", "").strip()
+                for text, _ in typed[int(case.item.id)]
+            }
+            gold = [options[LETTERS.index(each)] for each in members] if options else members
+            assert len(gold) == len({tag.casefold() for tag in tags - {""}})
+            assert all(any(t.casefold().endswith(each.casefold()) for t in tags) for each in gold)
+
+
+def test_a_file_holds_one_kind(cli, tab, folder):
+    tab.save(QUESTION)
+    assert tab.save(QUESTION | {"id": "c", "kind": "class", "answers": ["cat"]})[0] == 400
+    assert "holds questions or boxes" in cli("annotate", folder, "--kind", "class").err
+    assert "labels class, set" in cli("annotate", folder, "--kind", "math").err
+
+
+def test_files_of_format_1_open_whole_and_unchanged_and_then_follow_a_rename(folder):
+    for path in (Path(__file__).parent / "annotator-format-1").iterdir():
+        shutil.copy(path, folder)
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    rows = stored(folder)["items"]
+    waiting = stored(folder, "benchmark.unfinished.json")["entries"]
+    work = Work(folder)
+    assert (len(work.entries), work.notices, work.orphans) == (len(rows) + len(waiting), [], [])
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+    opened = {entry.id: json.loads(msgspec.json.encode(entry)) for entry in work.entries}
+    assert all(each["entry"].items() <= opened[each["entry"]["id"]].items() for each in waiting)
+
+    (folder / "a.png").rename(folder / "b.png")
+    work.load()
+    added = {"image": "b.png", "annotated_digest": work.folder.digests["b.png"]}
+    assert stored(folder)["items"] == [row | added for row in rows]
+    assert {entry.image for entry in Work(folder).entries} == {"b.png"}
+
+
+def test_pictures_that_swap_names_keep_their_entries(tab, folder):
+    tab.save(QUESTION)
+    (folder / "a.png").rename(folder / "b.png")
+    PIL.Image.new("RGB", (40, 30), "blue").save(folder / "a.png")
+    assert tab.save(QUESTION | {"text": "Which one?"})[0] == 409
+    assert "a.png is now b.png" in Tab(tab.host).state["notices"][0]
+    assert stored(folder)["items"][0]["image"] == "b.png"
 
 
 def test_an_outside_edit_is_not_overwritten_and_its_columns_and_rows_are_kept(tab, serve, folder):
@@ -237,17 +319,18 @@ def test_only_the_folders_own_pictures_are_served(serve, folder, tmp_path):
     tab = Tab(serve(annotator_app(Work(folder))))
     assert [each["name"] for each in tab.state["pictures"]] == ["a.png", "notes.png", "sub/scan"]
     assert "link.png" in tab.state["notices"][0]
-    shown = PIL.Image.open(BytesIO(tab.send("/pictures/2")[1]))
+    digests = [each["digest"] for each in tab.state["pictures"]]
+    shown = PIL.Image.open(BytesIO(tab.send(f"/pictures/{digests[2]}")[1]))
     assert (shown.format, shown.size) == ("PNG", (7, 5))
 
     (folder / "a.png").unlink()
     (folder / "a.png").symlink_to(tmp_path / "private.png")
-    paths = ["0", "1", "3", "-1", "a.png", "../private.png", "..%2Fprivate.png"]
+    paths = [*digests[:2], "0" * 32, "0", "a.png", "../private.png", "..%2Fprivate.png"]
     for start in ("/pictures/", "/thumbnails/", "/static/"):
         assert {tab.send(start + path)[0] for path in paths} == {404}
 
 
-def test_wimmelbench_opens_unchanged_with_the_same_boxes(shared, tmp_path):
+def test_wimmelbench_opens_unchanged_with_all_of_its_items(shared, tmp_path):
     source = shared / "data" / "recorded" / "wimmelbench"
     before = (source / "annotations.json").read_bytes(), sorted(source.iterdir())
     work = Work(source, tmp_path / "mine.json")
@@ -258,8 +341,8 @@ def test_wimmelbench_opens_unchanged_with_the_same_boxes(shared, tmp_path):
             for c in cases
         }
 
-    present = [case for case in load_copy(source).cases if case.gold != ("absent",)]
-    assert essence(load_file(work.data_file).cases) == essence(present)
+    assert essence(load_file(work.data_file).cases) == essence(load_copy(source).cases)
+    assert "Added 50 absent objects" in work.notices[0]
     assert ((source / "annotations.json").read_bytes(), sorted(source.iterdir())) == before
 
 
@@ -267,12 +350,11 @@ def test_annotations_are_taken_in_once_and_what_is_left_out_is_named(folder):
     objects = {"a.png": {"kite": {"bbox": [0, 0, 0.5, 1]}}, "gone.png": {"x": {"bbox": [0] * 4}}}
     (folder / "annotations.json").write_text(json.dumps(objects))
     work = Work(folder)
-    assert [(entry.id, entry.origin) for entry in work.entries] == [
-        ("a.png/kite", "annotations.json")
-    ]
+    assert {entry.id for entry in work.entries} == {"a.png/kite", "a.png/telescope"}
+    assert {entry.origin for entry in work.entries} == {"annotations.json"}
     assert "gone.png/x" in work.notices[0]
     work.save(work.revision, "a.png/kite", None)
-    assert Work(folder).entries == []
+    assert [entry.text for entry in Work(folder).entries] == ["telescope"]
     assert stored(folder, "annotations.json") == objects
 
 
@@ -343,22 +425,32 @@ def test_drafts_are_recorded_and_a_failed_or_useless_call_can_be_tried_again(dra
     replies = iter([Fault(401), Says("[{", "length"), json.dumps(PROPOSAL), json.dumps(PROPOSAL)])
     with OpenAIServer(lambda body: next(replies)) as server:
         tab = drafting(server)
-        first, second, third = (tab.send("/api/draft", {"index": 0}) for _ in range(3))
+        first, second, third = (tab.ask("/api/draft") for _ in range(3))
         assert (first[0], second[0], third[0]) == (502, 502, 200)
         assert "--max-tokens" in second[1]["error"]
-        assert drafting(server).send("/api/draft", {"index": 0}) == third
+        assert drafting(server).ask("/api/draft") == third
         assert len(server.requests) == 3
-        assert tab.send("/api/draft", {"index": -1})[0] == 404
+        assert tab.ask("/api/draft", {"digest": "0"})[1]["error"].endswith("in the folder")
 
         tab.save(QUESTION | {"review": "rejected"})
-        assert "no new question" in tab.send("/api/draft", {"index": 0})[1]["error"]
+        assert "no new question" in tab.ask("/api/draft")[1]["error"]
         assert '["Which?"]' in text_of(server.requests[-1])
+
+
+def test_a_cancelled_request_frees_its_place_and_can_be_made_again(drafting):
+    replies = iter([HANG, json.dumps(PROPOSAL)])
+    with OpenAIServer(lambda body: next(replies)) as server:
+        tab = drafting(server)
+        while not server.requests:
+            assert tab.send("/api/draft", {"digest": tab.state["pictures"][0]["digest"]})[1] is None
+        tab.send("/api/cancel", {})
+        assert tab.ask("/api/draft")[1][0]["text"] == "Which?"
 
 
 def test_drafting_stops_at_the_budget(drafting):
     with OpenAIServer() as server:
         tab = drafting(server, budget=0.001, input_price=1, output_price=1)
-        assert "budget" in tab.send("/api/draft", {"index": 0})[1]["error"]
+        assert "budget" in tab.ask("/api/draft")[1]["error"]
         assert server.requests == []
 
 
@@ -376,5 +468,5 @@ def test_only_a_model_that_is_always_right_blind_flags_a_question(
     drafting, entry, reply, answered, calls
 ):
     with OpenAIServer(lambda body: reply) as server:
-        assert drafting(server).send("/api/blind", entry)[1]["answered"] is answered
+        assert drafting(server).ask("/api/blind", entry)[1]["answered"] is answered
         assert [images_of(body) for body in server.requests] == [[]] * calls

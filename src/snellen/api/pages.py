@@ -36,6 +36,7 @@ def annotate(
     folder: PathName,
     *,
     output: PathName | None = None,
+    kind: str | None = None,
     draft: str | None = None,
     seed: int = 0,
     max_tokens: int | None = None,
@@ -54,7 +55,14 @@ def annotate(
         raise InputError("--budget limits what drafts cost: name a model with --draft")
     elif seed or max_tokens:
         log.warning("--seed and --max-tokens have no effect without --draft")
-    work = Work(Path(folder), None if output is None else Path(output))
+    work = Work(Path(folder), None if output is None else Path(output), kind)
+    if drafter and work.kind:
+        raise InputError(f"--draft proposes questions, and {work.data_file} is for {work.kind}")
+    if orphans := work.orphans:
+        lost = count(len(orphans), "entry has", "entries have")
+        log.warning(
+            "%s no picture, such as one of %s. The page lists them.", lost, orphans[0].image
+        )
     for notice in work.notices:
         log.warning("%s", notice)
     log.info("%s in %s.", count(len(work.folder.paths), "picture"), folder)

@@ -39,6 +39,7 @@ def annotate(
     /,
     *,
     output: Path | None = None,
+    kind: str | None = None,
     draft: str | None = None,
     seed: int = 0,
     max_tokens: int | None = None,
@@ -58,6 +59,8 @@ def annotate(
         The pictures, in any subfolders.
     output
         The data file to write (default: benchmark.json in the folder).
+    kind
+        Give every picture a label: class, set (tags), fields or transcript.
     draft
         A model that proposes questions for you to accept, edit or reject.
     seed
@@ -70,6 +73,7 @@ def annotate(
     snellen.annotate(
         folder,
         output=output,
+        kind=kind,
         draft=draft,
         seed=seed,
         max_tokens=max_tokens,

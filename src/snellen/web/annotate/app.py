@@ -1,15 +1,21 @@
-"""The annotator's routes. Pictures are named by their index, never by a path."""
+"""The annotator's routes. Pictures are named by their content's digest, never by a path."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Callable, Coroutine
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from aiohttp import web
 from msgspec import Struct
 
-from snellen.core.errors import CallFailed, InputError
+from snellen.core.errors import BadImage, CallFailed, InputError
+from snellen.core.hashing import digest
+from snellen.core.image import Image
+from snellen.datasets.own.questions import default_questions
 from snellen.web.annotate.drafter import Drafter
 from snellen.web.annotate.entry import Annotation, missing, to_case
+from snellen.web.annotate.jobs import ModelJobs
 from snellen.web.annotate.work import Conflict, Work
 from snellen.web.pictures import as_seen, thumbnail
 from snellen.web.server import LOOPBACK, json_reply, new_app, read_json
@@ -25,7 +31,7 @@ class _Change(Struct, forbid_unknown_fields=True):
 
 
 class _DraftRequest(Struct, forbid_unknown_fields=True):
-    index: int
+    digest: str
 
 
 def annotator_app(
@@ -34,10 +40,12 @@ def annotator_app(
     app, routes = new_app(_PAGE, host), _Routes(work, drafter)
     app.router.add_get("/api/work", routes.state)
     app.router.add_post("/api/save", routes.save)
-    app.router.add_get("/{size:pictures|thumbnails}/{index:[0-9]{1,9}}", routes.picture)
+    app.router.add_get("/{size:pictures|thumbnails}/{digest:[0-9a-f]{32}}", routes.picture)
     if drafter:
         app.router.add_post("/api/draft", routes.draft)
         app.router.add_post("/api/blind", routes.blind)
+        app.router.add_post("/api/cancel", routes.cancel)
+        app.on_cleanup.append(lambda _: routes.jobs.cancel_all())
         app.on_cleanup.append(lambda _: drafter.close())
     return app
 
@@ -46,44 +54,50 @@ class _Routes:
     """`state` and `save` have no `await` between reading and writing, so they can't overlap."""
 
     def __init__(self, work: Work, drafter: Drafter | None) -> None:
+        self.jobs = ModelJobs()
         self._work, self._folder, self._drafter = work, work.folder, drafter
         self._thumbnails = asyncio.Semaphore(2)
 
     async def state(self, _: web.Request) -> web.Response:
         work, folder = self._work, self._folder
         work.load()
-        entries = [entry for entry in work.entries if entry.image in folder.indices]
         pictures = [
-            {"index": n, "image": cell, "name": folder.paths[n].relative_to(folder.root).as_posix()}
-            for cell, n in folder.indices.items()
+            {
+                "image": cell,
+                "digest": folder.digests[cell],
+                "name": path.relative_to(folder.root).as_posix(),
+            }
+            for cell, path in folder.paths.items()
         ]
         return json_reply(
             {
                 "folder": folder.root.name,
+                "data_file": str(work.data_file),
+                "kind": work.kind,
+                "questions": default_questions(),
                 "command": work.command,
                 "drafter": self._drafter and self._drafter.label,
                 "notices": work.notices,
                 "pictures": pictures,
                 "revision": work.revision,
-                "entries": entries,
-                "save_states": {entry.id: work.save_state(entry.id) for entry in entries},
+                "entries": work.entries,
+                "save_states": work.save_states(),
             }
         )
 
     async def save(self, request: web.Request) -> web.Response:
         change, work = await read_json(request, _Change), self._work
         try:
-            work.save(change.revision, change.id, change.entry)
+            pictures = work.save(change.revision, change.id, change.entry)
         except Conflict as conflict:
             raise web.HTTPConflict(text=str(conflict)) from None
         except OSError as error:
             cause = f"Can't write {work.data_file}: {error.strerror or error}."
             raise web.HTTPInsufficientStorage(text=cause) from None
-        save_state = work.save_state(change.id) if change.entry else None
-        return json_reply({"revision": work.revision, "save_state": save_state})
+        return json_reply({"revision": work.revision, "save_states": work.save_states(pictures)})
 
     async def picture(self, request: web.Request) -> web.Response:
-        image = self._folder.image(int(request.match_info["index"]))
+        image = self._image(request.match_info["digest"])
         if request.match_info["size"] == "pictures":
             picture = await asyncio.to_thread(as_seen, image)
         else:
@@ -93,22 +107,36 @@ class _Routes:
 
     async def draft(self, request: web.Request) -> web.Response:
         assert self._drafter is not None
-        index, folder = (await read_json(request, _DraftRequest)).index, self._folder
-        image, cell = folder.image(index), folder.cell(folder.paths[index])
-        return await _from_model(self._drafter.propose(image, cell, self._work.entries))
+        drafter, wanted = self._drafter, (await read_json(request, _DraftRequest)).digest
+        return await self._poll(
+            wanted, lambda: drafter.propose(self._image(wanted), self._work.entries)
+        )
 
     async def blind(self, request: web.Request) -> web.Response:
         assert self._drafter is not None
         entry = await read_json(request, Annotation)
-        if entry.kind == "object":
+        if entry.kind not in ("choice", "open"):
             raise InputError("Only a question can be asked blind.")
         if cause := missing(entry):
             raise InputError(cause)
-        return await _from_model(self._drafter.blind(to_case(entry)))
+        return await self._poll(digest(entry), partial(self._drafter.blind, to_case(entry)))
 
+    async def cancel(self, _: web.Request) -> web.Response:
+        await self.jobs.cancel_all()
+        return json_reply(None)
 
-async def _from_model(outcome: Awaitable[object]) -> web.Response:
-    try:
-        return json_reply(await outcome)
-    except CallFailed as failure:
-        raise web.HTTPBadGateway(text=str(failure)) from None
+    async def _poll(
+        self, key: str, start: Callable[[], Coroutine[Any, Any, object]]
+    ) -> web.Response:
+        try:
+            return json_reply(await self.jobs.poll(key, start))
+        except CallFailed as failure:
+            raise web.HTTPBadGateway(text=str(failure)) from None
+
+    def _image(self, wanted: str) -> Image:
+        try:
+            return self._folder.image(wanted)
+        except BadImage:
+            if self._folder.find("", wanted):  # It may have been renamed since the last scan.
+                self._work.load()
+            return self._folder.image(wanted)

@@ -43,9 +43,9 @@ class Drafter:
         self._budget = None if execution.budget is None else Budget(execution.budget)
         self._caller = Caller(model, execution, self._budget)
 
-    async def propose(self, image: Image, cell: str, entries: Sequence[Annotation]) -> list[Draft]:
-        """New questions for the picture that `entries` know as `cell`. Raises `CallFailed`."""
-        here = [entry for entry in entries if entry.image == cell and entry.kind != "object"]
+    async def propose(self, image: Image, entries: Sequence[Annotation]) -> list[Draft]:
+        """Return questions that `entries` don't have for this picture. Raises `CallFailed`."""
+        here = [each for each in entries if each.digest == image.digest and each.kind != "object"]
         taken = {entry.text for entry in here} | {entry.draft.text for entry in here if entry.draft}
         positions = [
             (len(entry.options), entry.right)

@@ -1,26 +1,38 @@
 """An annotation, finished or not, and its conversion to and from a data file's row."""
 
 import re
-from typing import Annotated, Any, Literal
+from functools import lru_cache
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
+from snellen.answers.box.cases import request_for
 from snellen.core.box import ABSENT
 from snellen.core.image import Image
 from snellen.core.item import IMAGE_MARKER, LETTERS, Case
-from snellen.datasets.answers import Written, gold_letter, meanings
+from snellen.datasets.answers import Written, gold_letter
 from snellen.datasets.cells import as_text
+from snellen.datasets.own.annotated import DIGEST_COLUMN, LABEL_KINDS
 from snellen.datasets.own.columns import to_dataset
 from snellen.datasets.own.table import find_columns
 from snellen.datasets.row import BadRow, Row, Table, column_key
+from snellen.web.annotate.labels import (
+    Cells,
+    clean,
+    clear_answer,
+    from_answer,
+    missing_in_label,
+    to_answer,
+)
 
-Cells = dict[str, Any]
 Share = Annotated[float, Meta(ge=0, le=1)]
+Corners = tuple[Share, Share, Share, Share]
 
 _OWN_COLUMNS = (
     *("id", "image", "object", "box", "description", "question", "options", "answer"),
-    *("origin", "draft", "answered_blind", "blind"),
+    *("origin", "draft", "answered_blind", "blind", "before_absent", DIGEST_COLUMN),
 )
 # Columns that would change what a row asks, so that the page would show it wrongly.
 _CONFLICTING = re.compile(r"index|answers|choices|images|image ?\d+|((option|choice) ?)?[ab]")
@@ -52,28 +64,53 @@ class Annotation(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     id: Annotated[str, Meta(pattern=r"\A\S(.*\S)?\Z")]
     image: str
     """Relative to the data file."""
-    kind: Literal["object", "choice", "open"]
+    digest: str = ""
+    """Of the picture's content. It decides which picture is meant."""
+    kind: Literal["object", "choice", "open", "class", "set", "fields", "transcript"]
     text: str = ""
     """The object's name, or the question."""
-    box: tuple[Share, Share, Share, Share] | None = None
+    box: Corners | None = None
     """None for an object that is absent."""
+    hidden_box: Corners | None = None
+    """The box of an object that was then marked absent, in case that is taken back."""
     description: str = ""
     options: Annotated[tuple[str, ...], Meta(max_length=len(LETTERS))] = ()
     right: int | None = None
     """The position of the right option."""
     answers: tuple[str, ...] = ()
+    """The accepted answers, the tags, or the one class or transcript."""
+    no_tags: bool = False
+    fields: tuple[tuple[str, str], ...] = ()
     groups: tuple[tuple[str, str], ...] = ()
     origin: str = "person"
     draft: Draft | None = None
     review: Literal["waiting", "accepted", "rejected"] = "accepted"
     blind: BlindCheck | None = None
+    replaces: str | None = None
+    """For the waiting side of a conflict: the id of the entry that was changed elsewhere."""
 
 
+def subject(entry: Annotation) -> tuple[str, ...]:
+    """Two entries with one subject would contradict or repeat each other."""
+    if entry.kind == "object":
+        return entry.digest, entry.image, " ".join(request_for(entry.text).casefold().split())
+    return (entry.digest, entry.image) if entry.kind in LABEL_KINDS else (entry.id,)
+
+
+def clash(entry: Annotation) -> str:
+    """Return what to do about another item with the same `subject`."""
+    if entry.kind != "object":
+        return "This picture has another label. Delete one of the two."
+    name = clean(entry.text)
+    return f'This picture has another entry for "{name}". Give each its own name, or delete one.'
+
+
+@lru_cache(maxsize=4096)
 def missing(entry: Annotation) -> str:
     """Return what the user must still do before the entry is an item, or an empty text."""
-    if not _clean(entry.text):
+    if not clean(entry.text):
         return "Name the object." if entry.kind == "object" else "Write the question."
-    names = [column_key(name) for name, value in entry.groups if _clean(value)]
+    names = [column_key(name) for name, value in entry.groups if clean(value)]
     if "" in names or len(set(names)) < len(names):
         return "Give each group a name of its own."
     if taken := [name for name in names if not _can_be_group(name)]:
@@ -91,7 +128,11 @@ def _missing_in_object(entry: Annotation) -> str:
 
 def _missing_in_question(entry: Annotation) -> str:
     options, right = _filled_options(entry)
-    if entry.kind == "open" and not any(map(_clean, entry.answers)):
+    if entry.kind in LABEL_KINDS and (
+        cause := missing_in_label(entry.kind, entry.answers, entry.fields, entry.no_tags)
+    ):
+        return cause
+    if entry.kind == "open" and not any(map(clean, entry.answers)):
         return "Write the answer."
     if entry.kind == "choice" and len(options) < 2:
         return "Write two options or more."
@@ -100,7 +141,9 @@ def _missing_in_question(entry: Annotation) -> str:
     try:
         case = to_case(entry)
     except BadRow as fault:
-        return f"{str(fault)[0].upper()}{str(fault)[1:]}."
+        return f"{str(fault)[0].upper()}{str(fault)[1:].removesuffix('.')}."
+    if entry.kind in LABEL_KINDS and not case.gold:
+        return "This answer reads as an empty cell."
     if entry.kind == "choice" and len(case.item.options) < len(options):
         return 'A last option "nan" reads as an empty cell. Write "NaN".'
     return ""
@@ -108,13 +151,15 @@ def _missing_in_question(entry: Annotation) -> str:
 
 def to_case(entry: Annotation) -> Case:
     """Return the question as a run will read it, with a placeholder picture."""
-    return read_question(_question_cells(entry) | {"image": Image("picture", bytes)})
+    cells = _question_cells(entry) | {"image": Image("picture", bytes)}
+    return read_question(cells, kind=entry.kind if entry.kind in LABEL_KINDS else None)
 
 
-def read_question(cells: Cells, answer_is: Written | None = None) -> Case:
+def read_question(cells: Cells, answer_is: Written | None = None, kind: str | None = None) -> Case:
     """Convert cells to a case with the data file reader. Raises `BadRow`."""
     table = Table("", tuple(cells), (Row(cells),))
-    dataset = to_dataset(table, find_columns(table), answer_is=answer_is, fetch_urls=False)
+    columns = replace(find_columns(table), kind=kind)
+    dataset = to_dataset(table, columns, answer_is=answer_is, fetch_urls=False)
     if not dataset.cases:
         raise BadRow(dataset.problems[0].what)
     return dataset.cases[0]
@@ -123,15 +168,18 @@ def read_question(cells: Cells, answer_is: Written | None = None) -> Case:
 def to_row(entry: Annotation) -> Cells:
     row: Cells = {"id": entry.id, "image": entry.image}
     if entry.kind == "object":
-        row |= {"object": _clean(entry.text), "box": list(entry.box) if entry.box else ABSENT}
-        if entry.box and _clean(entry.description):
-            row["description"] = _clean(entry.description)
+        row |= {"object": clean(entry.text), "box": list(entry.box) if entry.box else ABSENT}
+        if entry.box and clean(entry.description):
+            row["description"] = clean(entry.description)
+        if entry.hidden_box and not entry.box:
+            before = {"box": list(entry.hidden_box), "description": clean(entry.description)}
+            row["before_absent"] = before
     else:
         row |= _question_cells(entry)
-    row |= {_clean(name): _clean(value) for name, value in entry.groups if _clean(value)}
+    row |= {clean(name): clean(value) for name, value in entry.groups if clean(value)}
     row["origin"] = entry.origin
     if draft := entry.draft:
-        same = (_clean(entry.text), *_filled_options(entry)) == msgspec.structs.astuple(draft)[1:]
+        same = (clean(entry.text), *_filled_options(entry)) == msgspec.structs.astuple(draft)[1:]
         row["origin"] = f"drafted by {draft.model}, {'accepted' if same else 'edited'}"
         row["draft"] = msgspec.to_builtins(draft)
     if blind := entry.blind:
@@ -140,7 +188,7 @@ def to_row(entry: Annotation) -> Cells:
     return row
 
 
-def from_row(row: Cells) -> tuple[Annotation, Cells] | None:
+def from_row(row: Cells, kind: str | None = None) -> tuple[Annotation, Cells] | None:
     """Return the annotation and the row's other columns, or None if the page can't edit it."""
     keys = {column_key(name) for name in row.keys() - set(_OWN_COLUMNS)}
     if any(_CONFLICTING.fullmatch(key) or key in map(column_key, _OWN_COLUMNS) for key in keys):
@@ -149,12 +197,16 @@ def from_row(row: Cells) -> tuple[Annotation, Cells] | None:
         name: row[name] for name in ("id", "image", "origin", "draft", "blind") if name in row
     }
     groups = {n: v for n, v in row.items() if _can_be_group(n) and isinstance(v, str) and v}
+    fields["digest"] = row.get(DIGEST_COLUMN) or ""
     try:
-        asked = _object_fields(row) if "object" in row else _question_fields(row)
+        if kind:
+            asked = {"kind": kind, "text": row["question"]} | from_answer(kind, row)
+        else:
+            asked = _object_fields(row) if "object" in row else _question_fields(row)
         entry = msgspec.convert(fields | asked | {"groups": list(groups.items())}, Annotation)
     except (BadRow, msgspec.ValidationError, KeyError):
         return None
-    held = {*to_row(entry), "answered_blind"}
+    held = {*to_row(entry), "answered_blind", DIGEST_COLUMN}
     return entry, {name: value for name, value in row.items() if name not in held}
 
 
@@ -162,8 +214,14 @@ def _object_fields(row: Cells) -> Cells:
     if row.get("question"):
         raise BadRow("it asks for a box in words of its own")
     box = None if row["box"] == ABSENT else row["box"]
-    description = row.get("description", "")
-    return {"kind": "object", "text": row["object"], "box": box, "description": description}
+    before = msgspec.convert(row.get("before_absent", {}), Cells)
+    return {
+        "kind": "object",
+        "text": row["object"],
+        "box": box,
+        "hidden_box": before.get("box"),
+        "description": row.get("description", before.get("description", "")),
+    }
 
 
 def _question_fields(row: Cells) -> Cells:
@@ -179,29 +237,26 @@ def _question_fields(row: Cells) -> Cells:
 
 
 def _question_cells(entry: Annotation) -> Cells:
-    question = _clean(entry.text)
+    question = clean(entry.text)
+    if entry.kind in LABEL_KINDS:
+        return {"question": question, "answer": to_answer(entry.kind, entry.answers, entry.fields)}
     if entry.kind == "open":
-        answers = list(filter(None, map(_clean, entry.answers)))
+        answers = list(filter(None, map(clean, entry.answers)))
         plain = len(answers) == 1 and not answers[0].startswith("[")
         return {"question": question, "answer": answers[0] if plain else answers}
     options, right = _filled_options(entry)
     letter = LETTERS[right or 0]
     # Among the options B and A, a bare "A" could mean either.
-    ways = (letter, f"({letter})", f"Option {letter}")
-    clear = (way for way in ways if set(meanings(way, options).values()) == {letter})
-    return {"question": question, "options": list(options), "answer": next(clear, letter)}
+    answer = clear_answer((letter, f"({letter})", f"Option {letter}"), letter, options)
+    return {"question": question, "options": list(options), "answer": answer}
 
 
 def _filled_options(entry: Annotation) -> tuple[tuple[str, ...], int | None]:
     """Return the non-empty options, and the right one's position among them."""
-    filled = {at: text for at, text in enumerate(map(_clean, entry.options)) if text}
+    filled = {at: text for at, text in enumerate(map(clean, entry.options)) if text}
     right = list(filled).index(entry.right) if entry.right in filled else None
     return tuple(filled.values()), right
 
 
 def _can_be_group(name: str) -> bool:
     return column_key(name) not in _NO_GROUPS and not _CONFLICTING.fullmatch(column_key(name))
-
-
-def _clean(text: str) -> str:
-    return as_text(text).strip()

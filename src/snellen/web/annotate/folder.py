@@ -1,12 +1,17 @@
 """The pictures of a folder: the only files that the annotator serves."""
 
 import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from pathlib import Path
 
 from snellen.core.errors import BadImage
-from snellen.core.image import Image
+from snellen.core.image import IMAGE, Image
+from snellen.core.medium import UNREADABLE, Medium
 from snellen.core.printable import printable
-from snellen.datasets.images import images_in, is_file
+from snellen.datasets.images import file_image, images_in, is_file
+from snellen.datasets.row import BadRow
 from snellen.media.opening import open_header
 
 _SUFFIXES = {
@@ -16,52 +21,97 @@ _SUFFIXES = {
 
 
 class Folder:
+    """A picture is known by its content's digest. Its cell is its path in the data file."""
+
     def __init__(self, root: Path, data_file: Path) -> None:
         self.root = root
-        self.paths: list[Path] = []
-        """It only grows, so that an index means the same picture to every tab."""
-        self.indices: dict[str, int] = {}
-        """By the picture's cell in the data file."""
+        self.paths: dict[str, Path] = {}
+        """By cell."""
+        self.digests: dict[str, str] = {}
+        """By cell."""
         self.left_out: list[str] = []
+        self._first_cells: dict[str, str] = {}
         self._data_file = data_file
 
     def scan(self) -> None:
-        self.left_out = []
+        self.left_out, paths = [], list[Path]()
         for parent, folders, names in os.walk(self.root):
             folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-            for path in (Path(parent, name) for name in sorted(names) if name[0] != "."):
-                self._consider(path)
+            files = (Path(parent, name) for name in sorted(names) if name[0] != ".")
+            paths += filter(self._takes, files)
+        with ThreadPoolExecutor(4) as pool:
+            digests = list(pool.map(_digest, paths))
+        self.paths = {self.cell(path): path for path in paths}
+        self.digests = dict(zip(self.paths, digests, strict=True))
+        self._first_cells = {digest: cell for cell, digest in reversed(self.digests.items())}
 
     def cell(self, path: Path) -> str:
         return Path(os.path.relpath(path, self._data_file.parent)).as_posix()
 
-    def image(self, index: int) -> Image:
-        if not 0 <= index < len(self.paths):
-            raise BadImage("there is no such picture")
-        path = self.paths[index]
-        if not self._contains(path):
-            raise BadImage(f"{path.name} is no longer in the folder")
-        return self._images_of(self.cell(path))[0]
+    def find(self, cell: str, digest: str) -> str | None:
+        """Return the picture's cell as of the last scan. Among copies, `cell` is preferred."""
+        return cell if self.digests.get(cell) == digest else self._first_cells.get(digest)
 
-    def _consider(self, path: Path) -> None:
-        cell, name = self.cell(path), str(path.relative_to(self.root))
-        if cell in self.indices or (path.suffix and path.suffix.lower() not in _SUFFIXES):
-            return
+    def has_changed(self, cell: str) -> bool:
+        """Whether the picture was replaced, renamed or deleted since the last scan."""
+        path = self.paths[cell]
+        return not self._contains(path) or _digest(path) != self.digests[cell]
+
+    def is_elsewhere(self, cell: str) -> bool:
+        """Whether the cell is none of this folder's pictures, nor a file that is missing."""
+        if cell in self.paths:
+            return False
+        try:
+            paths = [Path(image.name) for image in self._images_of(cell)]
+        except BadRow:
+            return True
+        return len(paths) != 1 or not paths[0].is_absolute() or is_file(paths[0])
+
+    def image(self, digest: str) -> Image:
+        """Return the picture with this content, or raise `BadImage`."""
+        cell = self._first_cells.get(digest)
+        if cell is None or self.has_changed(cell):
+            raise BadImage("the picture is no longer in the folder")
+        return file_image(self.paths[cell])
+
+    def _takes(self, path: Path) -> bool:
+        if path.suffix and path.suffix.lower() not in _SUFFIXES:
+            return False
+        cell = self.cell(path)
         if not self._contains(path):
-            self.left_out.append(f"{printable(name)} (a link that leaves the folder, or no file)")
+            cause = "a link that leaves the folder, or no file"
         elif not (path.suffix or _is_picture(path)):
-            return
+            return False
         elif printable(cell) != cell or [i.name for i in self._images_of(cell)] != [str(path)]:
-            self.left_out.append(f"{printable(name)} (a data file can't hold this name)")
+            cause = "a data file can't hold this name"
+        elif not os.access(path, os.R_OK):
+            cause = "it can't be read"
         else:
-            self.indices[cell] = len(self.paths)
-            self.paths.append(path)
+            return True
+        self.left_out.append(f"{printable(str(path.relative_to(self.root)))} ({cause})")
+        return False
 
     def _contains(self, path: Path) -> bool:
         return is_file(path) and path.resolve().is_relative_to(self.root)
 
     def _images_of(self, cell: str) -> list[Image]:
         return images_in(cell, cell, self._data_file)
+
+
+def _digest(path: Path) -> str:
+    try:
+        stat = path.stat()
+    except OSError:
+        return UNREADABLE
+    # File times are coarse: a file this new could change again and keep them.
+    if time.time() - stat.st_ctime < 2:
+        return Medium.from_file(IMAGE, path).digest
+    return _cached_digest(path, (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino))
+
+
+@lru_cache(maxsize=2**18)
+def _cached_digest(path: Path, _state: tuple[int, ...]) -> str:
+    return Medium.from_file(IMAGE, path).digest
 
 
 def _is_picture(path: Path) -> bool:

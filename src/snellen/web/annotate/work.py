@@ -2,24 +2,30 @@
 
 import shlex
 import tempfile
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from snellen.benchmarks.builtin.wimmelbench.files import ANNOTATIONS, Boxed, item_id, read_objects
-from snellen.benchmarks.catalogue import ANNOTATED
+from snellen.benchmarks.catalogue import ANNOTATED, UNFINISHED
 from snellen.core.errors import InputError
 from snellen.core.files import replace_files
 from snellen.core.hashing import digest
 from snellen.core.wording import count
+from snellen.datasets.own.annotated import DIGEST_COLUMN, LABEL_KINDS
 from snellen.web.annotate import files
-from snellen.web.annotate.entry import Annotation, Cells, from_row, missing, to_row
+from snellen.web.annotate.entry import Annotation, clash, from_row, missing, subject, to_row
 from snellen.web.annotate.folder import Folder
+from snellen.web.annotate.labels import Cells, with_tag_list, without_tag_list
+from snellen.web.annotate.wimmelbench import imported
 
 
 class Conflict(Exception):
-    """The files changed on disk after the page loaded them."""
+    """The files or the pictures changed after the page loaded them."""
 
 
 class Stored(Struct, frozen=True, omit_defaults=True):
@@ -32,30 +38,44 @@ class SaveState(Struct, frozen=True):
     """What the page needs to know of a saved entry."""
 
     version: str
+    """It stays the same when the picture is renamed."""
+    is_item: bool
     missing: str
 
 
 class Work:
-    def __init__(self, root: Path, output: Path | None = None) -> None:
+    def __init__(self, root: Path, output: Path | None = None, kind: str | None = None) -> None:
         if not root.is_dir():
             raise InputError(f"{root}: {'it is not a' if root.exists() else 'no such'} folder")
+        if kind not in (None, *LABEL_KINDS):
+            raise InputError(
+                f"--kind {kind}: the annotator labels {', '.join(LABEL_KINDS)}. "
+                "Questions and boxes need no --kind."
+            )
         output = output or root / ANNOTATED
         if output.is_dir():
             output /= ANNOTATED
         if output.suffix.lower() != ".json":
             raise InputError(f"--output {output}: name a .json file, or a folder that exists")
         self.data_file = output.parent.resolve() / output.name
-        self.unfinished_file = self.data_file.with_suffix(".unfinished.json")
+        self.unfinished_file = self.data_file.with_suffix(UNFINISHED)
         self.folder = Folder(root.resolve(), self.data_file)
         self.revision = ""
-        self._removed: dict[str, Cells] = {}
-        """The unknown columns of deleted entries, for when that is undone."""
-        self._import_notice = ""
+        self._first_kind = kind
+        self._removed: dict[str, Stored] = {}
+        """Deleted entries, whose unknown columns come back if that is undone."""
+        self._assumed: dict[tuple[str, str], str] = {}
+        """By id and cell, the picture that an entry without a digest was first seen with."""
+        self._import_notices: list[str] = []
+        self._renamed: dict[str, str] = {}
         self.load()
+        if kind:
+            self._check_kind(kind)
         try:
             tempfile.TemporaryFile(dir=self.data_file.parent).close()
-            if not (self.data_file.exists() or self.unfinished_file.exists()):
-                self._import_wimmelbench()
+            if not (kind or self.data_file.exists() or self.unfinished_file.exists()):
+                entries, self._import_notices = imported(self.folder)
+                self._write(*self._settled({entry.id: Stored(entry) for entry in entries}, {}))
         except OSError as error:
             raise InputError(
                 f"can't write in {self.data_file.parent}: {error.strerror}. Save elsewhere with "
@@ -71,24 +91,60 @@ class Work:
         return [kept.entry for kept in self._kept.values()]
 
     @property
+    def orphans(self) -> list[Annotation]:
+        """The entries whose picture is not in the folder under any name."""
+        return [entry for entry in self.entries if not self._home(entry)]
+
+    @property
+    def kind(self) -> str | None:
+        """The kind of the labels, or None for questions and boxes."""
+        if self._kept:
+            return _label_kind(next(iter(self._kept.values())).entry.kind)
+        stated = _label_kind(self._heads[0].get("kind"))
+        return stated if self._uneditable else self._first_kind or stated
+
+    @property
     def notices(self) -> list[str]:
-        notices = [self._import_notice] if self._import_notice else []
+        notices = list(self._import_notices)
+        if self._renamed:
+            listed = [f"{old} is now {new}" for old, new in self._renamed.items()]
+            notices.append(
+                f"Followed {count(len(listed), 'renamed picture')}: {', '.join(listed[:3])}."
+            )
         if left_out := self.folder.left_out:
             notices.append(f"Left out {count(len(left_out), 'file')}: {', '.join(left_out[:3])}.")
         if self._uneditable:
             notices.append(
                 f"Kept unchanged and not shown: {count(len(self._uneditable), 'row')} of "
-                f"{self.data_file.name} with a missing picture or a form that can't be edited here."
+                f"{self.data_file.name} with a picture from elsewhere or a form that can't be "
+                "edited here."
             )
         return notices
 
-    def save_state(self, id_: str) -> SaveState:
-        kept = self._kept[id_]
-        stored = self._rows.get(id_, kept)
-        return SaveState(digest(stored), "" if id_ in self._rows else missing(kept.entry))
+    def save_states(self, pictures: Collection[str] | None = None) -> dict[str, SaveState]:
+        """By id, for the entries of the pictures with these digests, or else for all."""
+        entries = [each for each in self.entries if pictures is None or each.digest in pictures]
+        items: dict[object, list[str]] = defaultdict(list)
+        for entry in entries:
+            if entry.id in self._rows:
+                items[subject(entry)].append(entry.id)
+
+        def state(entry: Annotation) -> SaveState:
+            row = self._rows.get(entry.id)
+            if not self._home(entry):
+                cause = "Its picture is no longer in the folder."
+            elif any(id_ != entry.id for id_ in items[subject(entry)]):
+                cause = clash(entry)
+            else:
+                cause = "" if row else missing(entry)
+            stored = row | {"image": "", DIGEST_COLUMN: ""} if row else replace(entry, image="")
+            return SaveState(digest(stored, entry.digest), row is not None, cause)
+
+        return {entry.id: state(entry) for entry in entries}
 
     def load(self) -> None:
-        """Reload the pictures and both files from disk."""
+        """Reload the pictures and both files from disk, and follow pictures that were renamed."""
+        self.revision = ""  # No save fits until the files have been read.
         self.folder.scan()
         revision = self._revision_on_disk()
         head, rows = files.read_document(self.data_file, "items")
@@ -99,80 +155,136 @@ class Work:
             raise files.unreadable(self.unfinished_file, str(error)) from None
         self.revision, self._heads = revision, (head, unfinished_head)
         # An entry is in both files if a save was cut short. Then its row counts.
-        self._kept = {kept.entry.id: kept for kept in unfinished}
+        self._kept = {s.entry.id: replace(s, entry=self._with_digest(s.entry)) for s in unfinished}
         self._rows: dict[str, Cells] = {}
         self._uneditable: list[Cells] = []
-        for row in rows:
-            read = from_row(row)
-            if read and read[0].id not in self._rows and read[0].image in self.folder.indices:
-                self._kept[read[0].id], self._rows[read[0].id] = Stored(*read), row
+        kind = _label_kind(head.get("kind"))
+        for written in rows:
+            row = without_tag_list(written) if kind == "set" else written
+            read = from_row(row, kind)
+            entry = read and self._with_digest(read[0])
+            if read and entry and entry.id not in self._rows and self._is_ours(entry):
+                self._kept[entry.id], self._rows[entry.id] = Stored(entry, read[1]), row
             else:
-                self._uneditable.append(row)
+                self._uneditable.append(written)
+        with suppress(OSError):  # The next save reports it.
+            self._write(*self._settled(self._kept, self._rows))
 
-    def save(self, revision: str, id_: str, entry: Annotation | None) -> None:
-        """Save one entry, or delete it. Raises `Conflict`, `InputError` or `OSError`."""
-        if entry and (entry.id != id_ or entry.image not in self.folder.indices):
-            raise InputError("the entry has another id, or no picture of this folder")
+    def save(self, revision: str, id_: str, entry: Annotation | None) -> set[str]:
+        """Save one entry, or delete it, and return the digests of the pictures concerned.
+
+        Raises `Conflict`, `InputError` or `OSError`.
+        """
+        entry = entry and self._with_digest(entry)
+        if entry and (cell := self._home(entry)) and self.folder.has_changed(cell):
+            self.revision = ""
+        if not revision == self.revision == self._revision_on_disk():
+            raise Conflict(
+                f"{self.data_file.name} or its pictures were changed in another tab or program."
+            )
         if any(str(row.get("id")) == id_ for row in self._uneditable):
             raise InputError(f'another row has the id "{id_}"')
-        if not revision == self.revision == self._revision_on_disk():
-            raise Conflict(f"{self.data_file.name} was changed in another tab or another program.")
         kept, rows = dict(self._kept), dict(self._rows)
-        if before := kept.pop(id_, None):
-            self._removed[id_] = before.other
+        before = kept.pop(id_, None)
+        if before:
+            self._removed[id_] = before
         rows.pop(id_, None)
         if entry:
-            kept[id_] = Stored(entry, self._removed.get(id_, {}))
-            if entry.review == "accepted" and not missing(entry):
+            earlier = self._removed.get(id_)
+            if entry.id != id_ or not (entry.digest or earlier):
+                raise InputError("the entry has another id, or no picture of this folder")
+            self._check_kind(entry.kind)
+            kept[id_] = Stored(entry, earlier.other if earlier else {})
+        # Two steps, so that entries move between the files in one direction at a time.
+        self._write(*self._settled(kept, rows, only=id_))
+        self._write(*self._settled(self._kept, self._rows))
+        return {each.digest for each in (entry, before and before.entry) if each}
+
+    def _home(self, entry: Annotation) -> str | None:
+        return self.folder.find(entry.image, entry.digest)
+
+    def _is_ours(self, entry: Annotation) -> bool:
+        return bool(self._home(entry)) or not self.folder.is_elsewhere(entry.image)
+
+    def _with_digest(self, entry: Annotation) -> Annotation:
+        """An entry that states no digest belongs to the picture that has its name."""
+        if entry.digest:
+            return entry
+        key = entry.id, entry.image
+        if entry.image in self.folder.digests:
+            self._assumed.setdefault(key, self.folder.digests[entry.image])
+        return replace(entry, digest=self._assumed.get(key, ""))
+
+    def _check_kind(self, kind: str) -> None:
+        if (self._kept or self._uneditable) and _label_kind(kind) != self.kind:
+            held = f"the kind {self.kind}" if self.kind else "questions or boxes"
+            raise InputError(
+                f"{self.data_file} holds {held}, and a run takes one kind. "
+                "Name another file with --output FILE.json."
+            )
+
+    def _settled(
+        self, kept: dict[str, Stored], rows: dict[str, Cells], only: str | None = None
+    ) -> tuple[dict[str, Stored], dict[str, Cells]]:
+        """Give entries their pictures' present names, and rows to those that are finished."""
+        kept, rows = dict(kept), dict(rows)
+        for id_, stored in kept.items():
+            if (cell := self._home(stored.entry)) and cell != stored.entry.image:
+                self._renamed[stored.entry.image] = cell
+                kept[id_] = replace(stored, entry=replace(stored.entry, image=cell))
+        taken = {subject(kept[id_].entry) for id_ in rows}
+        for id_ in sorted(kept.keys() - rows.keys()):
+            entry = kept[id_].entry
+            ready = only in (None, id_) and entry.review == "accepted" and self._home(entry)
+            if ready and not missing(entry) and subject(entry) not in taken:
                 row = to_row(entry)
                 rows[id_] = row | kept[id_].other | row
-        self._write(kept, rows)
+                taken.add(subject(entry))
+        return kept, rows
 
     def _write(self, kept: dict[str, Stored], rows: dict[str, Cells]) -> None:
-        def unfinished(kept: dict[str, Stored], rows: dict[str, Cells]) -> list[Stored]:
-            return [kept[id_] for id_ in sorted(kept.keys() - rows.keys())]
-
         contents = {}
-        if (waiting := unfinished(kept, rows)) != unfinished(self._kept, self._rows):
+        if (waiting := _unfinished(kept, rows)) != _unfinished(self._kept, self._rows):
             listed = msgspec.to_builtins(waiting)
             contents[self.unfinished_file] = files.to_document(self._heads[1], "entries", listed)
-        if rows != self._rows:
-            ordered = sorted(rows.values(), key=lambda row: (row["image"], row["id"]))
-            contents[self.data_file] = files.to_document(
-                self._heads[0], "items", ordered + self._uneditable
-            )
+        head = self._heads[0]
+        if rows != self._rows or any(kept[id_] != self._kept[id_] for id_ in rows):
+            items = _items(kept, rows)
+            if rows:
+                kind = _label_kind(kept[next(iter(rows))].entry.kind)
+                head = {k: v for k, v in head.items() if not (k == "kind" and _label_kind(v))}
+                head |= {"kind": kind} if kind else {}
+                items = with_tag_list(items) if kind == "set" else items
+            contents[self.data_file] = files.to_document(head, "items", items + self._uneditable)
+        if not contents:
+            return
         # The file that gains an entry goes first, so that a crash between the two loses none.
         gains_row = len(rows) > len(self._rows)
         order = reversed(contents) if gains_row else contents
         replace_files({path: [contents[path]] for path in order})
-        self._kept, self._rows, self.revision = kept, rows, self._revision_on_disk()
+        self._kept, self._rows, self._heads = kept, rows, (head, self._heads[1])
+        self.revision = self._revision_on_disk()
 
     def _revision_on_disk(self) -> str:
-        return digest(files.read_bytes(self.data_file), files.read_bytes(self.unfinished_file))
+        """It differs between folders too, so that a tab can't save into another one."""
+        contents = map(files.read_bytes, (self.data_file, self.unfinished_file))
+        return digest(bytes(self.data_file), self.folder.digests, *contents)
 
-    def _import_wimmelbench(self) -> None:
-        path = self.folder.root / ANNOTATIONS
-        if not path.is_file():
-            return
-        try:
-            pictures = read_objects(path, Boxed)
-        except InputError as error:
-            self._import_notice = f"Not opened: {error}"
-            return
-        kept, left_out = {}, []
-        for picture, objects in pictures.items():
-            places = (self.folder.cell(path.parent / sub / picture) for sub in ("img", ""))
-            image = next((cell for cell in places if cell in self.folder.indices), None)
-            for name, boxed in objects.items():
-                row = {"id": item_id(picture, name).strip(), "image": image, "object": name}
-                row |= {"description": boxed.description, "origin": ANNOTATIONS}
-                if read := from_row(row | {"box": boxed.bbox}):
-                    kept[read[0].id] = Stored(read[0])
-                else:
-                    left_out.append(item_id(picture, name))
-        if left_out:
-            self._import_notice = (
-                f"Left out {count(len(left_out), 'object')} of {ANNOTATIONS} with a missing "
-                f"picture or a box that isn't from 0 to 1: {', '.join(left_out[:3])}."
-            )
-        self._write(kept, {id_: to_row(k.entry) for id_, k in kept.items() if not missing(k.entry)})
+
+def _label_kind(kind: object) -> str | None:
+    return str(kind) if kind in LABEL_KINDS else None
+
+
+def _unfinished(kept: dict[str, Stored], rows: dict[str, Cells]) -> list[Stored]:
+    return [kept[id_] for id_ in sorted(kept.keys() - rows.keys())]
+
+
+def _items(kept: dict[str, Stored], rows: dict[str, Cells]) -> list[Cells]:
+    """Return the rows in order, each with its picture's present name and its digest."""
+    entries = sorted((kept[id_].entry for id_ in rows), key=lambda entry: (entry.image, entry.id))
+    return [
+        rows[each.id]
+        | {"image": each.image}
+        | ({DIGEST_COLUMN: each.digest} if each.digest else {})
+        for each in entries
+    ]

@@ -25,7 +25,7 @@ class BoxEditor extends ZoomPicture {
   }
 
   pans(event) {
-    return event.button > 0 || document.body.classList.contains("panning");
+    return event.button > 0 || Boolean(labelKind()) || document.body.classList.contains("panning");
   }
 
   /** Each is { id, corners, label }. */

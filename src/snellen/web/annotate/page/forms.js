@@ -4,7 +4,7 @@
 const LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
 function entryForm(entry) {
-  const fields = { object: objectFields, choice: choiceFields, open: openFields }[entry.kind];
+  const fields = { object: objectFields, choice: choiceFields, open: openFields }[entry.kind] ?? labelFields;
   const more = (label, name, blank, focus) =>
     h("button.quiet.more", { onclick: () => reshape({ [name]: [...selected()[name], blank] }, focus) }, label);
   const letter = entry.kind === "choice" && LETTERS[entry.options.length];
@@ -35,7 +35,9 @@ function field(label, input) {
 function reshape(fields, focus) {
   edit(fields);
   render({ form: true });
-  (byId("form").querySelector(`[aria-label="${focus}"]`) ?? byId("open")).focus();
+  const input = byId("form").querySelector(`[aria-label="${focus}"]`);
+  if (input) input.focus();
+  else focusForm();
 }
 
 function removeButton(label, onclick) {
@@ -44,12 +46,12 @@ function removeButton(label, onclick) {
 
 function objectFields(entry) {
   const toggle = ({ target }) => {
-    if (selected().box) view.hiddenBoxes.set(entry.id, selected().box);
-    const box = target.checked ? null : (view.hiddenBoxes.get(entry.id) ?? view.editor.boxInView());
-    reshape({ box }, "Absent from this picture");
+    const { box, hidden_box } = selected();
+    const back = { box: hidden_box ?? view.editor.boxInView(), hidden_box: null };
+    reshape(target.checked ? { box: null, hidden_box: box } : back, "Absent from this picture");
   };
   const absent = { type: "checkbox", "aria-label": "Absent from this picture", checked: !entry.box };
-  const about = { rows: 2, placeholder: "Optional. A judge grades descriptions against it." };
+  const about = { class: "lines", placeholder: "Optional. A judge grades descriptions against it." };
   return [
     field("Find the…", textInput("input", entry.text, { placeholder: "red kite" }, (text) => ({ text }))),
     entry.box &&
@@ -63,7 +65,7 @@ function questionField(entry) {
 }
 
 function choiceFields(entry) {
-  const remove = (n) => {
+  const removeOption = (n) => {
     const { options, right } = selected();
     const moved = right === null || right === n ? null : right - (right > n);
     reshape({ options: options.toSpliced(n, 1), right: moved }, "Option A");
@@ -75,7 +77,7 @@ function choiceFields(entry) {
       "div.line",
       h("label.pick", h("input", { ...radio, onchange: () => edit({ right: n }) }), h("span.letter", LETTERS[n])),
       textInput("input", text, { "aria-label": name }, (value, { options }) => ({ options: options.with(n, value) })),
-      removeButton(`Remove ${LETTERS[n]}`, () => remove(n)),
+      removeButton(`Remove ${LETTERS[n]}`, () => removeOption(n)),
     );
   };
   return [questionField(entry), h("div.field", h("span", "Options: mark the right one"), entry.options.map(option))];
@@ -108,11 +110,11 @@ function groupFields(entry) {
       ),
       removeButton(`Remove group ${n + 1}`, () => reshape({ groups: selected().groups.toSpliced(n, 1) })),
     );
-  const known = (at) => [...new Set(all.map((pair) => pair[at]))].map((value) => h("option", { value }));
+  const used = (at) => [...new Set(all.map((pair) => pair[at]))].map((value) => h("option", { value }));
   return h(
     "div.field",
     h("span", "Groups, for breakdowns"),
     entry.groups.map(group),
-    parts.map(([part], at) => h("datalist", { id: `group-${part}s` }, known(at))),
+    parts.map(([part], at) => h("datalist", { id: `group-${part}s` }, used(at))),
   );
 }

@@ -1,4 +1,4 @@
-// Everything can be done from the keyboard.
+// Everything can be done from the keyboard. Inside an entry's form no key is a shortcut.
 "use strict";
 
 const ADDERS = [
@@ -8,15 +8,24 @@ const ADDERS = [
   { label: "Open question", key: "O", run: () => add("open") },
 ];
 
+const KIND_CHOICES = Object.entries(LABELS).map(([kind, { title, key }]) => ({
+  label: title,
+  key,
+  run: () => chooseKind(kind),
+}));
+
 const KEYS = {
-  ...Object.fromEntries(ADDERS.map(({ key, run }) => [key.toLowerCase(), run])),
-  ...Object.fromEntries([..."123456789"].map((digit, n) => [digit, () => markRight(n)])),
+  ...Object.fromEntries([...ADDERS, ...KIND_CHOICES].map(({ key, run }) => [key.toLowerCase(), run])),
+  ...Object.fromEntries([..."123456789"].map((digit, n) => [digit, () => pickNumber(n)])),
+  x: () => (labelKind() === "set" ? toggleNoTags() : add("object")),
   j: () => stepPicture(1),
   k: () => stepPicture(-1),
+  u: () => nextWithoutItem(),
   n: () => stepEntry(1),
   p: () => stepEntry(-1),
   e: () => focusForm(),
   d: () => draftQuestions(),
+  s: () => cancelDrafting(),
   a: () => decide("accepted"),
   r: () => decide("rejected"),
   z: () => zoomToSelected(),
@@ -25,8 +34,7 @@ const KEYS = {
   "-": () => view.editor.zoomBy(1 / 1.5),
   0: () => view.editor.fit(),
   "?": () => showKeys(),
-  delete: () => removeSelected(),
-  backspace: () => removeSelected(),
+  delete: () => remove(view.selected),
   escape: () => select(null),
   arrowleft: (event) => arrow(-1, 0, event),
   arrowright: (event) => arrow(1, 0, event),
@@ -34,17 +42,22 @@ const KEYS = {
   arrowdown: (event) => arrow(0, 1, event),
 };
 
+/** Held down, any other key acts once: it would decide on entries and pictures unseen. */
+const REPEATING = /^([jknpz+=-]|arrow.*)$/;
+
 const HELP = [
-  [["J", "K"], "Next, previous picture"],
+  [["J", "K", "U"], "Next, previous picture; next one without an item"],
   [["N", "P"], "Next, previous entry"],
   [["B", "X", "C", "O"], "Add a box, an absent object, a multiple-choice or an open question"],
+  [["L", "T", "F", "W"], "In an empty benchmark: label classes, tags, fields or transcripts"],
   [["E", "Enter", "Esc"], "Go to the entry's fields, to the next one, out of them"],
-  [["1–9"], "Mark that option as the right one"],
+  [["Ctrl+Enter"], "While labelling: go to the next picture"],
+  [["1–9"], "Mark that option as the right one, pick that class, or toggle that tag"],
   [["Arrows"], "Move the selected box, or else the view"],
   [["Shift+Arrows"], "Resize the selected box. Zoom in for finer steps."],
   [["+", "−", "0", "Z"], "Zoom in, out, to the whole picture, to the selected box"],
   [["Space+Drag"], "Move the view, as the right and middle buttons do"],
-  [["D", "A", "R"], "With --draft: draft questions, accept, reject"],
+  [["D", "S", "A", "R"], "With --draft: draft questions, stop, accept, reject"],
   [["Delete"], "Delete the selected entry"],
   [["Ctrl+Z", "Ctrl+Shift+Z"], "Undo, redo"],
 ];
@@ -55,11 +68,11 @@ function showKeys() {
   setChildren(byId("keys"), h("div.row", h("h2.grow", "Keys"), close), h("dl.facts", HELP.flatMap(line))).showModal();
 }
 
-function markRight(right) {
-  if (!(right < selected()?.options.length)) return;
-  edit({ right });
+function pickNumber(n) {
+  if (labelKind()) return pickLabel([...known][n]);
+  if (!(n < selected()?.options.length)) return;
+  edit({ right: n });
   render({ form: true });
-  view.editor.frame.focus();
 }
 
 function arrow(right, down, event) {
@@ -70,30 +83,62 @@ function arrow(right, down, event) {
   if (areaOf(next) > 0) edit({ box: next }, `arrows ${view.selected} ${event.shiftKey}`);
 }
 
+/** Enter never leaves the form, or what is typed next would run shortcuts. */
+function nextField(from) {
+  const fields = [...byId("form").querySelectorAll("input, textarea")];
+  const isUnused = (input) => input.matches(".name") && !input.value;
+  // An empty line for a new field is a stop only after a field that is new too.
+  const skips = (input) => {
+    const name = input.closest(".line")?.firstChild;
+    const inUnusedLine = name && isUnused(name) && (isUnused(from) || from.matches(".known"));
+    return inUnusedLine || !input.matches("[dir]:not(.skipped)");
+  };
+  const next = fields.slice(fields.indexOf(from) + 1).find((each) => !skips(each));
+  if (next) next.focus();
+  else if (labelKind()) nextLabel();
+}
+
+function actionInForm(key, { target, shiftKey }) {
+  if (key === "escape") return () => view.editor.frame.focus();
+  if (shiftKey) return null;
+  if (key === "enter" && target.matches("input, textarea:not(.lines)")) return () => nextField(target);
+  const completed = key === "tab" && target.matches(".completes") && completion(target);
+  return completed && (() => Object.assign(target, { value: completed }).dispatchEvent(new Event("input")));
+}
+
 /** What a key does where it was pressed, if anything. */
-function actionOf(event) {
-  const [key, { target }] = [event.key?.toLowerCase(), event];
-  const leave = () => view.editor.frame.focus();
+function actionOf(key, event) {
+  const { target } = event;
   if ((event.ctrlKey || event.metaKey) && !event.altKey) {
-    return { z: event.shiftKey ? redo : undo, y: redo, s: save }[key];
+    return { z: event.shiftKey ? redo : undo, y: redo, s: save, enter: labelKind() && nextLabel }[key];
   }
-  if (key === "enter" && !event.shiftKey && target.matches("#form :is(input, textarea:not(.lines))")) {
-    const fields = [...byId("form").querySelectorAll("input, textarea")];
-    const next = fields.slice(fields.indexOf(target) + 1).find((each) => each.matches("[dir]"));
-    return next ? () => next.focus() : leave;
-  }
-  if (isTyping(event)) return key === "escape" && leave;
-  if (target.matches("input") && (key === " " || key.startsWith("arrow"))) return null;
+  if (byId("form").contains(target)) return actionInForm(key, event);
+  if (isTyping(event)) return null;
   if (key === " ") return !target.matches("button") && (() => document.body.classList.add("panning"));
+  if (key === "enter") return labelKind() && !target.matches("button") && nextLabel;
   return KEYS[key];
 }
 
 addEventListener("keydown", (event) => {
   if (!view.editor || view.editor.dragging || event.isComposing || byId("keys").open) return;
-  const action = actionOf(event);
-  if (!action) return;
-  event.preventDefault();
-  action(event);
+  const key = event.key?.toLowerCase();
+  const action = actionOf(key, event);
+  const pressesButton = key === "enter" && event.target.matches("button");
+  if (action || (event.repeat && pressesButton)) event.preventDefault();
+  if (action && (!event.repeat || REPEATING.test(key))) action(event);
 });
 addEventListener("keyup", (event) => event.key === " " && document.body.classList.remove("panning"));
 addEventListener("blur", () => document.body.classList.remove("panning"));
+
+// A button may put another entry under the pointer, so the rest of a double click is dropped.
+let buttonClicked = false;
+for (const name of ["mousedown", "click"]) {
+  const dropRepeat = (event) => {
+    if (event.detail < 2) buttonClicked = Boolean(event.target.closest?.(":is(aside, #messages) button"));
+    else if (buttonClicked) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  };
+  addEventListener(name, dropRepeat, { capture: true });
+}

@@ -1,6 +1,7 @@
-// What the benchmark holds so far: box sizes, answer positions, and the command that runs it.
+// What the benchmark holds so far: box sizes, answer positions or labels, and the command that runs it.
 "use strict";
 
+const MOST_BARS = 8;
 const SIZES = [
   ["<0.01%", 0.0001],
   ["0.01–0.1%", 0.001],
@@ -10,15 +11,15 @@ const SIZES = [
 ];
 
 function renderSpread() {
-  const entries = [...work.saved.values()];
+  const entries = [...server.entries.values()];
   const items = entries.filter(isItem);
-  update("spread", boxSizes(items), answerPositions(items));
+  update("spread", labelKind() ? [progress(items), labelSpread()] : [boxSizes(items), answerPositions(items)]);
   const unfinished = entries.filter((entry) => entry.review === "accepted" && !isItem(entry)).length;
-  const drafts = entries.filter((entry) => entry.review === "waiting").length;
+  const drafts = entries.filter((entry) => entry.review === "waiting" && !entry.replaces).length;
   const apart = [unfinished && `${unfinished} unfinished`, drafts && counted(drafts, "draft")].filter(Boolean);
   const copy = async ({ target }) => {
     getSelection().selectAllChildren(byId("command"));
-    await navigator.clipboard?.writeText(view.state.command).then(() => (target.textContent = "Copied"), () => {});
+    await navigator.clipboard?.writeText(server.state.command).then(() => (target.textContent = "Copied"), () => {});
   };
   update(
     "run",
@@ -28,8 +29,24 @@ function renderSpread() {
       h("span.small.muted.grow", apart.length ? `Kept apart: ${apart.join(", ")}` : "in the benchmark"),
       h("button.quiet.more", { onclick: copy }, "Copy"),
     ),
-    h("code", { id: "command" }, view.state.command.split(" ").map((word, n) => [n > 0 && " ", h("span", word)])),
+    h("code", { id: "command" }, server.state.command.split(" ").map((word, n) => [n > 0 && " ", h("span", word)])),
   );
+}
+
+function progress(items) {
+  const done = new Set(items.map(pictureOf).filter(Boolean)).size;
+  const bars = [
+    { label: "labelled", count: done },
+    { label: "to do", count: view.pictures.length - done },
+  ];
+  return barChart("Pictures", "U goes to the next one to do", bars);
+}
+
+function labelSpread() {
+  const counts = [...labelCounts()].filter(([, count]) => count).sort((a, b) => b[1] - a[1]);
+  const bars = counts.slice(0, MOST_BARS).map(([label, count]) => ({ label, count }));
+  const note = counts.length > MOST_BARS ? `the commonest of ${counts.length}` : "pictures with each";
+  return labelKind() !== "transcript" && barChart(LABELS[labelKind()].title, note, bars.length ? bars : "None yet");
 }
 
 function boxSizes(items) {
@@ -66,7 +83,7 @@ function barChart(title, note, bars) {
       { "aria-label": `${label}: ${count}` },
       h("strong", count),
       h("span.track", h("span.bar", { style: height(count) }), even && h("span.even", { style: height(even) })),
-      h("span.muted", label),
+      h("span.muted.clip", label),
     );
   return h(
     "figure.card",
