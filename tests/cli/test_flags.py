@@ -165,7 +165,7 @@ OWN_FLAGS = {
     "copy": "runs to store json",
     "report": "runs output figures metric store",
     "view": "store host port no_browser",
-    "annotate": "folder output draft seed max_tokens budget store host port no_browser",
+    "annotate": "folder output kind draft seed max_tokens budget store host port no_browser",
     "import": "file benchmark data name protocol parser split store json",
     "export": "runs output format store",
     "check": "benchmark against output data split fetch_urls store json",

@@ -45,5 +45,7 @@ def test_a_question_is_not_asked_of_a_picture_that_took_the_name(cli, write, tmp
 def test_a_benchmark_without_finished_entries_says_so(cli, write):
     folder = write()
     assert "no items yet" in cli("check", folder).err
+    (folder / "other.json").write_text('{"name": "mine", "data": []}')
+    assert "no rows of data" in cli("check", folder / "other.json").err
     (folder / "benchmark.json").rename(folder / "benchmark.unfinished.json")
     assert "no items yet" in cli("check", folder).err

@@ -460,8 +460,10 @@ def test_a_picture_has_one_item_for_an_object(page, serve, folder):
         ),
         (
             "fields",
-            ["f", ["shop"], "Enter", "N", "Enter", ["total"], "Enter", "3", "Enter", "Enter"]
-            + ["Enter", "4", "Enter", "S", "Enter", "Tab", ["tip"], "Enter", "1"],
+            [
+                *("f", ["shop"], "Enter", "N", "Enter", ["total"], "Enter", "3", "Enter", "Enter"),
+                *("Enter", "4", "Enter", "S", "Enter", "Tab", ["tip"], "Enter", "1"),
+            ],
             [
                 {"shop": "N", "total": "3"},
                 {"shop": None, "total": "4"},
