@@ -160,7 +160,7 @@ def _records_in(document: Any, header: Collection[str]) -> list[Any]:
         return _transposed(document) or [document]
     if lists := _lists_of_rows(parts, wanted) or _lists_of_rows(parts, set()):
         return [record for records in lists for record in records]
-    if [] in parts and not any(isinstance(part, dict | list) and part for part in parts):
+    if any(document.get(name) == [] for name in ("items", "data", "rows", "questions")):
         return []
     if parts and all(isinstance(part, dict) for part in parts):
         return [{"id": key} | record for key, record in document.items()]
