@@ -8,6 +8,7 @@ from snellen.core.call import Call
 from snellen.core.registry import Name
 from snellen.results.figures import count_scored
 from snellen.results.run import Run
+from snellen.results.sample_size import sample_size
 from snellen.scoring.spending import spending
 
 
@@ -19,6 +20,8 @@ class RunEffort(Struct, frozen=True, kw_only=True):
     value: float | None
     interval: tuple[float, float] | None
     scored: int
+    size: str
+    """The count behind `value`, such as "84 items"."""
     complete: bool
     steps: float | None
     """The mean number of calls to the model for a reply."""
@@ -80,6 +83,7 @@ def _effort(run: Run) -> RunEffort:
         value=run.value,
         interval=run.interval,
         scored=count_scored(run.results),
+        size=str(sample_size(run)),
         complete=run.complete,
         steps=sum(steps) / len(steps) if steps else None,
         input_tokens=usage["input_tokens"] if usage else None,

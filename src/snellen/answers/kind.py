@@ -43,6 +43,8 @@ class Display(Struct, frozen=True, omit_defaults=True):
     """One for each of `boxes`. A box without area is drawn as a point."""
     outline: tuple[tuple[float, float], ...] = ()
     """A polygon's corners, drawn in place of the box that encloses it."""
+    options: tuple[str, ...] = ()
+    """The letters of the options that it picks, where the answer is not one letter itself."""
 
 
 class Kind:

@@ -8,6 +8,7 @@ from snellen.core.wording import count, number, p_value, span
 from snellen.experiments.audit_findings import Audited, Findings, ModelFindings, Order
 from snellen.experiments.luck import Spread
 from snellen.results.cautions import cluster_notes
+from snellen.results.sample_size import planned_size_text
 from snellen.views.comparison import change_text, count_and_ids, lead_interval
 from snellen.views.runs import figure_of, not_answered
 
@@ -40,7 +41,7 @@ def variants_view(audited: Audited, found: Findings, skipped: Mapping[str, str])
             "",
         )
         details = [(f"{title:<16}", text) for title, text in _details(each, base.id)]
-        yield f"{each.model} on {base.benchmark}, {count(base.counts['items'], 'item')}"
+        yield f"{each.model} on {base.benchmark}, {planned_size_text([base])}"
         yield from ("", Table(header, rows, "..br"), "", Table((), details), "")
     if baselines := found.baselines:
         chance = "" if baselines.chance is None else f"Chance is {number(baselines.chance)}. "

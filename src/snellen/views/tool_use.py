@@ -9,7 +9,7 @@ from snellen.core.wording import count, dollars, marked, number, p_value, span
 
 
 def _view(use: ToolUse) -> View:
-    header = ("", use.metric, "95% interval", "items", "steps", "tokens in", "out", "cost")
+    header = ("", use.metric, "95% interval", "of", "steps", "tokens in", "out", "cost")
     sides = {f"with {use.name}": use.with_tool, "no tool": use.without_tool}
     rows = [_cells(name, side, use.digits) for name, side in sides.items() if side]
     used = (
@@ -26,7 +26,7 @@ def _cells(name: str, side: RunEffort, digits: int) -> tuple[str, ...]:
         marked(name, side.complete),
         number(side.value, digits),
         span(side.interval, digits),
-        f"{side.scored:,}",
+        side.size,
         number(side.steps, 2),
         *("-" if each is None else f"{each:,}" for each in (side.input_tokens, side.output_tokens)),
         dollars(side.cost),

@@ -116,9 +116,10 @@ class Sets(Kind):
 
     def display(self, answer: str, case: Case, scores: dict[str, float]) -> Display:
         text = _listed(_members(answer))
-        if not scores:
-            return Display(text)
         options = dict(zip(LETTERS, case.item.options, strict=False))
+        letters = tuple(member for member in _members(answer) if member in options)
+        if not scores:
+            return Display(text, options=letters)
         rows = [
             (f"{member}. {options[member]}" if member in options else member, outcome)
             for outcome, members in zip(
@@ -127,7 +128,7 @@ class Sets(Kind):
             for member in members
         ]
         header = ("Option" if options else "Tag", "Outcome")
-        return Display(text, table=(header, *rows) if rows else ())
+        return Display(text, table=(header, *rows) if rows else (), options=letters)
 
 
 def _written(members: Iterable[str]) -> str:

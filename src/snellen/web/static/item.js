@@ -54,9 +54,10 @@ function itemCase(item, runs = []) {
 
 function itemOptions(item, runs) {
   const option = (text, n) => {
-    const gold = item.gold.includes(LETTERS[n]);
+    const picks = (answer, shown) => answer === LETTERS[n] || shown?.options?.includes(LETTERS[n]);
+    const gold = item.gold.some((answer, at) => picks(answer, item.gold_shown[at]));
     const chose = (run) =>
-      !run.own_case && run.attempts?.some((each) => each.answer === LETTERS[n]);
+      !run.own_case && run.attempts?.some(({ answer, shown }) => picks(answer, shown));
     return h(
       "li",
       { class: gold && "gold" },
@@ -87,15 +88,18 @@ function goldIsMarked({ options, gold }) {
 /** The table and the marked differences of a `Display` (answers/kind.py). */
 function answerDetails({ table, diff }) {
   const tags = { same: "span", missing: "del", extra: "ins" };
-  const row = (cells, n) =>
-    h(
-      "tr",
-      cells.map((cell) => h(n ? "td.text" : "th", cell)),
-    );
+  const value = (text, column) =>
+    table[0][column] === "Outcome"
+      ? h("td", chip(text === "right" ? "right" : "wrong", text))
+      : h("td.text", text);
+  const row = (cells, n) => h("tr", cells.map(n ? value : (text) => h("th", text)));
   const changed = diff?.some(([change]) => change !== "same");
   const key = changed && h("span.diff-key", h("span.missing", "missing"), " ", h("span.extra", "extra"));
   const pieces = diff?.map(([change, text]) => h(tags[change], text));
-  return [table ? h("table", table.map(row)) : null, diff ? h("p.text.diff", pieces, key) : null];
+  return [
+    table ? h("div.answer-table", h("table", h("tbody", table.map(row)))) : null,
+    diff ? h("p.text.diff", pieces, key) : null,
+  ];
 }
 
 /** The boxes of a `Display`, as `ZoomPicture` takes them. */
@@ -229,10 +233,11 @@ function pictureFigure(picture, boxes, caption) {
 
 /** On a busy picture boxes are hard to find, so all else is dimmed until they are hidden. */
 function spotlight(zoom, boxes) {
-  const shade = h(
-    "div.zoom-shade",
-    boxes.map(({ corners }) => h("div", { style: placed(corners) })),
-  );
+  const lit = ({ corners, outline }) => {
+    const path = outline?.map(([x, y]) => `${100 * x}% ${100 * y}%`);
+    return h("div", { style: path ? { inset: 0, "clip-path": `polygon(${path})` } : placed(corners) });
+  };
+  const shade = h("div.zoom-shade", boxes.map(lit));
   zoom.image?.after(shade);
   const close = boxes.some((box) => !box.region) ? boxes.filter((box) => !box.region) : boxes;
   const ends = (pick, n) => pick(...close.map((box) => box.corners[n]));
@@ -415,8 +420,8 @@ function stepsPart({ steps, zooms = [] }, pictures) {
   const part = ({ prompt, reply }, n) =>
     h(
       "li",
-      h("p.muted.text", prompt),
-      h("p.text", reply ?? "The call failed."),
+      h("p.muted.text.step-prompt", { tabindex: 0 }, prompt),
+      h("div.quote.text", reply ?? "The call failed."),
       h("div.row", results.map(({ step, part }) => step === n && part)),
     );
   return folded("Steps", h("div.trace", h("ol.steps", steps.map(part))), zooms.length > 0);

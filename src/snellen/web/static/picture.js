@@ -113,7 +113,9 @@ class ZoomPicture {
       .map((label) => label.getBoundingClientRect())
       .forEach((place, n) => {
         const [right, down] = [shift(place, "left", "right"), shift(place, "top", "bottom")];
-        if (place.width) labels[n].style.translate = `${right}px ${down}px`;
+        // A point's label goes to its other side, since it would hide the point.
+        const flips = down < 0 && labels[n].parentElement.matches(".point");
+        if (place.width) labels[n].style.translate = `${right}px ${flips ? -place.height - 16 : down}px`;
       });
   }
 

@@ -174,11 +174,11 @@ function itemTable({ runs, rows }) {
   const head = h(
     "tr",
     h("th", { colspan: pictured ? 2 : 1 }, "Item"),
-    h("th.wide", "Gold"),
+    h("th", "Gold"),
     runs.map((run, n) =>
       h(
         "th.answer",
-        h("div.row", runMark(n, run.name), h("span.clip.wide", { title: run.name }, run.name)),
+        h("div.row", runMark(n, run.name), h("span.clip", { title: run.name }, run.name)),
       ),
     ),
   );
@@ -198,9 +198,10 @@ function itemTable({ runs, rows }) {
         ),
       ),
       h("td.wide.gold", h("div.lines", row.gold[0] ?? "–")),
-      row.cells.map((cell) =>
+      row.cells.map((cell, n) =>
         h(
           "td.answer",
+          runs.length > 1 && runMark(n, runs[n].name),
           answerCell(cell),
           cell?.other_question && h("div.small.muted", "to another question"),
         ),
