@@ -11,6 +11,7 @@ from snellen.core.result import Result
 from snellen.core.wording import count
 from snellen.results.cautions import scored_items, scored_of
 from snellen.results.run import Run
+from snellen.results.units import STEPWISE
 from snellen.scoring.clusters import unit_of
 
 
@@ -55,6 +56,10 @@ def planned_size_text(runs: Sequence[Run]) -> str:
 def _noun(results: Sequence[Result], metric: Metric) -> str:
     if metric.units == "mean-and-all":
         return "pair"
+    if metric.units in STEPWISE:
+        return "problem"
+    if metric.units == "all-by" and "id" not in metric.by:
+        return "group"
     if metric.units != "all":
         return "item"
     units: dict[str, list[Item]] = defaultdict(list)
