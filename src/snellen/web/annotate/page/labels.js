@@ -57,8 +57,8 @@ function labelFields(entry) {
 }
 
 function classFields({ answers }) {
-  const attributes = { class: "completes", placeholder: "cat" };
-  return field("Class", textInput("input", answers[0] ?? "", attributes, (value) => ({ answers: [value] })));
+  const typed = (value) => ({ answers: [value] });
+  return field("Class", textInput("input", answers[0] ?? "", { class: "completes" }, typed));
 }
 
 function tagFields({ answers, no_tags }) {
@@ -68,7 +68,7 @@ function tagFields({ answers, no_tags }) {
   };
   const none = h("input", { type: "checkbox", checked: no_tags, onchange: toggleNoTags });
   return [
-    field("Tags", textInput("input", answers.join(", "), { class: "completes", placeholder: "cat, indoors" }, typed)),
+    field("Tags", textInput("input", answers.join(", "), { class: "completes" }, typed)),
     h("label.row.small", none, "No tag fits", h("kbd", "X")),
   ];
 }

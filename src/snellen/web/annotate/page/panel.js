@@ -55,7 +55,7 @@ function closedEntry(entry) {
 
 function entryHead(entry) {
   return [
-    h("span.kind.grow", { title: entry.draft && `Drafted by ${entry.draft.model}` }, kindOf(entry)),
+    h("span.kind.grow", { title: entry.draft && `Drafted by ${entry.draft.model}` }, labelKind() ? "Label" : kindOf(entry)),
     entry.blind?.answered && chip("flagged", "needs no picture"),
     statusChip(entry),
   ];

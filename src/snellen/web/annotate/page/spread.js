@@ -39,12 +39,12 @@ function progress(items) {
     { label: "labelled", count: done },
     { label: "to do", count: view.pictures.length - done },
   ];
-  return barChart("Pictures", "U goes to the next one to do", bars);
+  return barChart("Pictures", "U finds the next to do", bars);
 }
 
 function labelSpread() {
   const counts = [...labelCounts()].filter(([, count]) => count).sort((a, b) => b[1] - a[1]);
-  const bars = counts.slice(0, MOST_BARS).map(([label, count]) => ({ label, count }));
+  const bars = counts.slice(0, MOST_BARS).map(([label, count]) => ({ label, count, clip: true }));
   const note = counts.length > MOST_BARS ? `the commonest of ${counts.length}` : "pictures with each";
   return labelKind() !== "transcript" && barChart(LABELS[labelKind()].title, note, bars.length ? bars : "None yet");
 }
@@ -72,18 +72,18 @@ function answerPositions(items) {
   return barChart("Answer positions", "dashes mark an even spread", most ? bars : "No multiple-choice questions yet");
 }
 
-/** `bars` is a list of { label, count, even }, or the text that stands in for them. */
+/** `bars` is a list of { label, count, even, clip }, or the text that stands in for them. */
 function barChart(title, note, bars) {
   const empty = typeof bars === "string";
   const top = empty ? 0 : Math.max(...bars.flatMap(({ count, even }) => [count, even ?? 0]));
   const height = (value) => ({ height: `${(100 * value) / top}%` });
-  const bar = ({ label, count, even }) =>
+  const bar = ({ label, count, even, clip }) =>
     h(
       "li",
       { "aria-label": `${label}: ${count}` },
       h("strong", count),
       h("span.track", h("span.bar", { style: height(count) }), even && h("span.even", { style: height(even) })),
-      h("span.muted.clip", label),
+      h("span.muted", { class: clip && "clip", title: clip && label }, label),
     );
   return h(
     "figure.card",
