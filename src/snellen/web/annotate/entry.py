@@ -193,7 +193,7 @@ def from_row(row: Cells, kind: str | None = None) -> tuple[Annotation, Cells] | 
     keys = {column_key(name) for name in row.keys() - set(_OWN_COLUMNS)}
     if any(_CONFLICTING.fullmatch(key) or key in map(column_key, _OWN_COLUMNS) for key in keys):
         return None
-    fields = {
+    fields: Cells = {
         name: row[name] for name in ("id", "image", "origin", "draft", "blind") if name in row
     }
     groups = {n: v for n, v in row.items() if _can_be_group(n) and isinstance(v, str) and v}
