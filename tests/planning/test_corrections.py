@@ -50,6 +50,12 @@ def test_score_and_run_give_one_corrected_run_with_no_call_and_show_the_new_orde
     assert "1 gold answer changed and 1 item dropped" in refused.err
 
 
+def test_another_parser_is_not_put_down_to_the_corrections(cli, quiz):
+    made = snellen.run(quiz, lambda prompt, images: f"I say {second(prompt, images)}", quiet=True)
+    (order,) = snellen.score(made, corrections="fix.jsonl", parser="strict").order
+    assert (made.value, order.models[0].before.value, order.models[0].after.value) == (87.5, 0, 0)
+
+
 def test_a_protocol_file_carries_its_corrections(cli, quiz):
     made = cli("run", quiz, "-m", FIRST, "--corrections", "fix.jsonl", "--json").run
     cli("export", "-o", "p.toml")

@@ -9,7 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from snellen.analysis.compare import compare_scored
-from snellen.core.protocol import Corrections
+from snellen.answers.registry import kind_versions
+from snellen.core.protocol import Corrections, Protocol
 from snellen.core.registry import Name
 from snellen.results.run import Run
 from snellen.running.correcting import corrected_results
@@ -121,18 +122,31 @@ def preview(run: Run, corrections: Corrections) -> Run | None:
     return None if after.counts["pending"] > run.counts["pending"] else after
 
 
-def with_rivals(before: Run, after: Run, store: Path) -> list[tuple[Run, Run]]:
-    """Return this pair, and one for each other model that the store has under the same protocol."""
-    pairs = [(before, after)]
-    if before.protocol.id == after.protocol.id:
-        return pairs
-    for head in list_heads(store, logging.getLogger("snellen").warning):
-        if head.protocol.id == before.protocol.id and head.id != before.id:
-            rival = load_run(store, head.id)
-            found = preview(rival, after.protocol.corrections)
-            if found and found.protocol.id == after.protocol.id:
-                pairs.append((rival, found))
+def before_and_after(old: Run, new: Run, store: Path | None) -> list[tuple[Run, Run]]:
+    """Pair a run with its corrected one. With a store, also each other model under its protocol."""
+    before = _scored_like(old, new.protocol)
+    if before is None:
+        return []
+    pairs = [(before, new)]
+    for head in list_heads(store, logging.getLogger("snellen").warning) if store else ():
+        if store and head.protocol.id == old.protocol.id and head.id != old.id:
+            rival = _scored_like(load_run(store, head.id), new.protocol)
+            if rival and (after := preview(rival, new.protocol.corrections)):
+                pairs.append((rival, after))
     return pairs
+
+
+def _scored_like(run: Run, corrected: Protocol) -> Run | None:
+    """Take over any other change of scoring, so that it isn't put down to the corrections."""
+    own, cases = run.protocol, [result.case for result in run.results]
+    protocol = replace(corrected, corrections=own.corrections, data=own.data)
+    protocol = replace(protocol, kinds=kind_versions(cases, protocol))
+    if protocol.id == own.id:
+        return run
+    rejudged = (protocol.judge, protocol.rubric) != (own.judge, own.rubric)
+    if rejudged or Name.parse(protocol.scorer).function:
+        return None
+    return Run(replace(run.head, protocol=protocol), reassessed(run.results, protocol))
 
 
 def with_uncorrected(runs: Sequence[Run], store: Path) -> list[tuple[Run, Run]]:

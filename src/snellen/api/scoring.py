@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from snellen.analysis.reordering import reorderings, with_rivals
+from snellen.analysis.reordering import before_and_after, reorderings
 from snellen.api.evaluating import runs_result
 from snellen.api.inputs import PathName, RunName, open_run, open_runs, to_models, to_options
 from snellen.api.observers import observed
@@ -50,11 +50,9 @@ def score(
         a.protocol.corrections == b.protocol.corrections for a, b in zip(found, runs, strict=True)
     ):
         return runs_result(runs)
-    order = reorderings(
-        with_rivals(found[0], runs[0], folders[0])
-        if len(runs) == 1
-        else list(zip(found, runs, strict=True))
-    )
+    rivals_in = folders[0] if len(runs) == 1 else None
+    pairs = (before_and_after(a, b, rivals_in) for a, b in zip(found, runs, strict=True))
+    order = reorderings([pair for each in pairs for pair in each])
     return runs_result(runs, lambda: reorderings_view(order), order=order)
 
 

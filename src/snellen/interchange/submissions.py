@@ -40,7 +40,8 @@ def submission(run: Run) -> Content:
     protocol, results = run.protocol, run.results
     if protocol.circular:
         raise InputError(f"run {run.id} rotated the options: a submission needs no --circular")
-    if protocol.limit or protocol.where or protocol.until_decided or protocol.skip_bad:
+    dropped = protocol.skip_bad or not all(protocol.corrections.values())
+    if protocol.limit or protocol.where or protocol.until_decided or dropped:
         log.warning("run %s may not have asked every item, and a server wants them all", run.id)
     if protocol.repeats > 1:
         log.warning("of each item's %d replies, the first is written", protocol.repeats)

@@ -67,8 +67,8 @@ def _models(found: Review) -> Table:
 
 
 def _some(ids: Sequence[str]) -> str:
-    more = ", ..." if len(ids) > _MOST_IDS else ""
-    return f" ({shortened(', '.join(ids[:_MOST_IDS]), 60)}{more})" if ids else ""
+    listed = [*ids[:_MOST_IDS], "..."] if len(ids) > _MOST_IDS else ids
+    return f" ({shortened(', '.join(listed), 60)})" if ids else ""
 
 
 def _health(found: Health) -> Iterator[Paragraph]:
@@ -94,7 +94,8 @@ def _health(found: Health) -> Iterator[Paragraph]:
         lines.append(
             f"Answered blind: {len(blind.right):,} of {blind.of:,}, by "
             f"{'the one run' if blind.runs == 1 else f'all {blind.runs} runs'} without pictures"
-            f"{_some(blind.right)}. One guesser would get {blind.by_chance:,.0f}"
+            f"{_some(blind.right)}"
+            + (f". One guesser would get {blind.by_chance:,.0f}" if blind.by_chance else "")
         )
     else:
         lines.append("Answered blind: unknown. Name a run that was made with --blind too")

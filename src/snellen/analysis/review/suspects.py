@@ -39,7 +39,8 @@ def rank_suspects(
 ) -> dict[str, Suspect]:
     """Return the suspects by their keys in `cases`: flagged ones first, then the likeliest.
 
-    An item is a suspect if the votes favour another answer, or if a person or a model objects.
+    An item is a suspect if the votes favour another answer, by weight or by count, or if a person
+    or a model objects.
     """
     truth, evidence = true_answers(votes, weights)
     picks = np.where(votes.shares.sum(axis=2) > 0, votes.shares.argmax(axis=2), -1)
@@ -48,7 +49,9 @@ def rank_suspects(
         objecting = np.array([key in each for each in disputed])
         picked = [n for n in range(1, len(candidates[at])) if (picks[:, at] == n).any()]
         best = max(picked, key=truth[at].__getitem__, default=None)
-        if not (key in flagged or objecting.any() or (best and evidence[at, best] > 0)):
+        for_best, for_gold = (int((picks[:, at] == each).sum()) for each in (best, 0))
+        favoured = best and (evidence[at, best] > 0 or for_best > for_gold)
+        if not (favoured or key in flagged or objecting.any()):
             continue
         against = truth[at, 1:].sum() * _DISPUTE_ODDS ** weights[objecting].sum()
         suspect = Suspect(
@@ -56,8 +59,8 @@ def rank_suspects(
             gold=case.gold,
             suggested=candidates[at][best] if best else None,
             probability=round(float(against / (against + truth[at, 0])), 6),
-            for_suggested=int((picks[:, at] == best).sum()) if best else 0,
-            for_gold=int((picks[:, at] == 0).sum()),
+            for_suggested=for_best,
+            for_gold=for_gold,
             disputed_by=int(objecting.sum()),
             flagged=key in flagged,
             question=case.item.question,

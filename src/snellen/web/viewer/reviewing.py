@@ -106,7 +106,7 @@ class ReviewSession:
                     notes.append(f"{run.model} needs its judge or scorer: run the command below.")
         boards = [
             {
-                "title": f"{each.metric} before and after the corrections",
+                "title": f"Before and after the corrections: {each.metric}",
                 "table": msgspec.to_builtins(reordering_table(each)),
                 "lines": reordering_lines(each),
             }

@@ -48,8 +48,8 @@ function reviewView(data) {
 function evidenceText({ gold, suggested, for_suggested, for_gold, disputed_by, flagged }) {
   return [
     flagged && "You flagged it.",
-    `The key says ${gold.join(" or ")}, as ${for_gold === 1 ? "does" : "do"} ${counted(for_gold, "run")}.`,
-    suggested !== null && `The answer of ${counted(for_suggested, "run")} is ${suggested}.`,
+    `The key says ${gold.join(" or ")} (${counted(for_gold, "run")}).`,
+    suggested !== null && `Suggested: ${suggested} (${counted(for_suggested, "run")}).`,
     disputed_by > 0 && `The key is disputed in ${counted(disputed_by, "reflection")}.`,
   ]
     .filter(Boolean)
