@@ -219,6 +219,59 @@ def test_a_server_that_hangs_is_given_up_after_one_timeout():
     assert seconds < 665
 
 
+def with_slots(slots, seconds):
+    free = asyncio.Semaphore(slots)
+
+    async def queue(item):
+        async with free:
+            await asyncio.sleep(seconds())
+
+    return Served(queue)
+
+
+@pytest.mark.parametrize("slots", [1, 2, 4])
+@pytest.mark.parametrize("spread", [0, 0.5])
+def test_a_slow_queue_gets_fewer_requests_and_its_slots_stay_busy(slots, spread):
+    model = with_slots(slots, lambda: 30 * random.uniform(1 - spread, 1 + spread))
+    outcomes, seconds = simulate(model, 300)
+    assert outcomes == {Reply: 300}
+    assert seconds < 1.07 * 300 * 30 / slots
+    assert seconds - model.tries[299][0] < 5 * 30  # The last request's latency.
+    assert model.peak <= (16 if slots == 1 else 32)
+
+
+@pytest.mark.parametrize(
+    "latency",
+    [
+        lambda item: random.lognormvariate(3.5, 1),
+        lambda item: 0.3 if item % 50 == 0 else random.uniform(40, 60),
+        lambda item: 2 if item < 300 else 60,
+    ],
+)
+def test_slow_replies_without_a_queue_keep_their_concurrency(latency):
+    total = 0
+
+    async def slow(item):
+        nonlocal total
+        total += (seconds := latency(item))
+        await asyncio.sleep(seconds)
+
+    _, seconds = simulate(Served(slow), 2000)
+    assert total / seconds >= 14
+
+
+def test_a_server_that_refuses_others_while_its_slot_is_busy_is_not_given_up():
+    busy = asyncio.Lock()
+
+    async def one_slot(item):
+        if busy.locked():
+            raise rate_limit(None)
+        async with busy:
+            await asyncio.sleep(200)
+
+    assert simulate(Served(one_slot), 20)[0] == {Reply: 20}
+
+
 def test_a_short_outage_loses_nothing():
     async def restarting(item):
         await asyncio.sleep(0.2)

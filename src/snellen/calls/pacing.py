@@ -3,9 +3,16 @@
 import asyncio
 import math
 from collections import deque
+from statistics import fmean
 
 QUEUEING = 1.5
 """Replies this many times slower than at best mean that the server is queueing them."""
+LONG_WAIT = 10.0
+"""Seconds. A server's queue is left alone while replies take less."""
+_DEEP_QUEUE = 3
+"""If no reply comes in this many times the shortest latency, half the requests fill the slots."""
+_FEWEST = 2
+"""One in the server's slot, and one ready to follow it."""
 
 # A round is long enough that chance rarely makes a share of 20% look like 40%, and that it spans
 # more than one window of a per-second limit.
@@ -18,17 +25,23 @@ _TIMER_SLACK = 0.02
 
 
 class Window:
-    """A semaphore that doubles, up to `most`, while replies stay quick.
+    """A semaphore that doubles, up to `most`, while replies stay quick, and halves on a queue.
 
     A server that queues its excess requests never returns 429, so only latency shows overload.
     """
 
-    def __init__(self, first: int, most: int) -> None:
+    def __init__(self, first: int, most: int, long_wait: float) -> None:
         self._size, self._most = first, most
         self._held = 0
         self._waiting: deque[asyncio.Future[None]] = deque()
-        self._quickest = math.inf
-        self._replies, self._seconds = 0, 0.0
+        self._long_wait = long_wait
+        self._quickest = self._shortest = math.inf
+        """The lowest mean latency of a round, and the lowest of any reply."""
+        self._round: list[tuple[float, float]] = []
+        """When each of its requests was sent, and the seconds that it took."""
+        self._first_reply_at, self._halved_at = math.inf, -math.inf
+        self._before_halving: tuple[int, int, float] | None = None
+        """The size, its limit and the longest latency, until the next round has ended."""
 
     async def enter(self) -> None:
         if self._held < self._size:
@@ -51,17 +64,34 @@ class Window:
                 self._held += 1
                 turn.set_result(None)
 
-    def replied(self, seconds: float, *, rate_waiters: int) -> None:
+    def replied(self, began: float, now: float, *, rate_waiters: int) -> None:
         """`rate_waiters` have a slot but wait for a rate limit, which more slots won't help."""
-        self._replies += 1
-        self._seconds += seconds
-        if self._replies < self._size:
+        self._first_reply_at = min(self._first_reply_at, now)
+        if began <= self._halved_at:
             return
-        latency = self._seconds / self._replies
-        self._quickest = min(self._quickest, latency)
-        if self._waiting and latency <= QUEUEING * self._quickest and rate_waiters < self._size / 2:
+        self._round.append((began, now - began))
+        if len(self._round) < self._size:
+            return
+        latencies = [seconds for _, seconds in self._round]
+        mean, longest = fmean(latencies), max(latencies)
+        self._quickest, self._shortest = min(self._quickest, mean), min(self._shortest, *latencies)
+        before, self._before_halving = self._before_halving, None
+        if before and longest > before[2] / math.sqrt(QUEUEING):
+            # It was no queue: replies have become longer.
+            self._size, self._most, _ = before
+            self._shortest = min(latencies)
+        elif self._size > _FEWEST and self._is_queueing(mean):
+            self._before_halving, self._halved_at = (self._size, self._most, longest), now
+            self._size = self._most = max(_FEWEST, self._size // 2)
+        elif self._waiting and mean <= QUEUEING * self._quickest and rate_waiters < self._size / 2:
             self._size = min(self._most, 2 * self._size)
-        self._replies, self._seconds = 0, 0.0
+        self._round = []
+
+    def _is_queueing(self, mean: float) -> bool:
+        """In a queue every later request waits about as long, however short its reply."""
+        later = (seconds for began, seconds in self._round if began >= self._first_reply_at)
+        least = min(later, default=mean)
+        return mean > self._long_wait and least >= max(mean / 2, _DEEP_QUEUE * self._shortest)
 
 
 class Allowance:

@@ -4,14 +4,14 @@ import asyncio
 import math
 import random
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 
-from snellen.calls.pacing import Allowance, Throttle, Window
+from snellen.calls.pacing import LONG_WAIT, Allowance, Throttle, Window
 from snellen.core.call import Reply, Request, Usage
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.core.model import Model, Priced
-from snellen.core.pace import Pace, Paced
+from snellen.core.pace import Pace, Paced, Preparing
 
 MOST_IN_FLIGHT = 128
 LONGEST_WAIT = 600
@@ -30,7 +30,7 @@ def _backoff(failures: int, longest: float = 2.0) -> float:
     return min(longest, 0.25 * 2.0 ** min(failures, 16))
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class _Tries:
     """The tries of one request so far."""
 
@@ -63,7 +63,11 @@ class Dispatcher:
         first = concurrency or model.card.concurrency
         self.workers = concurrency or (MOST_IN_FLIGHT if isinstance(model, Paced) else first)
         self._model = model
-        self._window = Window(first, self.workers)
+        self._preparing = model if isinstance(model, Preparing) else None
+        long_wait = min(LONG_WAIT, (pace.timeout or math.inf) / 2)
+        self._window = Window(
+            first, self.workers, long_wait if isinstance(model, Paced) else math.inf
+        )
         self._retries = pace.retries
         # About 40 s by default, and shorter with fewer retries.
         self._outage_seconds = min(
@@ -73,7 +77,8 @@ class Dispatcher:
         self._tokens = Allowance(pace.tpm / 60) if pace.tpm else None
         self._throttle = Throttle()
         self._turn = asyncio.Lock()
-        self._in_flight = self._rate_waiters = 0
+        self._in_flight: set[_Tries] = set()
+        self._rate_waiters = 0
         self._streak: _FaultStreak | None = None
         self._refused_since = math.inf
         self._stopped = asyncio.Event()
@@ -90,17 +95,19 @@ class Dispatcher:
         tries = _Tries()
         await self._window.enter()
         try:
-            while True:
-                self._raise_if_stopped()
-                try:
-                    reply = await each_try(lambda: self._try(request, tries))
-                except CallFailed as failure:
-                    await self._sleep(self._wait_after(failure, tries, tries.began, clock()))
-                    continue
-                seconds = clock() - tries.began
-                self._streak, self._refused_since = None, math.inf
-                self._window.replied(seconds, rate_waiters=self._rate_waiters)
-                return reply, seconds
+            self._raise_if_stopped()
+            async with self._prepared(request):
+                while True:
+                    self._raise_if_stopped()
+                    try:
+                        reply = await each_try(lambda: self._try(request, tries))
+                    except CallFailed as failure:
+                        await self._sleep(self._wait_after(failure, tries, tries.began, clock()))
+                        continue
+                    now = clock()
+                    self._streak, self._refused_since = None, math.inf
+                    self._window.replied(tries.began, now, rate_waiters=self._rate_waiters)
+                    return reply, now - tries.began
         except ModelStopped as stop:
             self._why_stopped = self._why_stopped or str(stop)
             self._stopped.set()
@@ -108,13 +115,18 @@ class Dispatcher:
         finally:
             self._window.leave()
 
+    def _prepared(self, request: Request) -> AbstractAsyncContextManager[None]:
+        if self._preparing:
+            return self._preparing.prepared(request, self._raise_if_stopped)
+        return nullcontext()
+
     async def _try(self, request: Request, tries: _Tries) -> Reply:
         clock = asyncio.get_running_loop().time
         tokens = await self._wait_for_allowance(request)
         self._raise_if_stopped()
         tries.began = clock()
         self._throttle.trying(tries.began)
-        self._in_flight += 1
+        self._in_flight.add(tries)
         used = None
         try:
             reply = await self._model.answer(request)
@@ -124,7 +136,7 @@ class Dispatcher:
             used = failure.usage or Usage()
             raise
         finally:
-            self._in_flight -= 1
+            self._in_flight.remove(tries)
             if self._tokens and used:
                 self._tokens.spend(used.input_tokens + used.output_tokens - tokens, clock())
 
@@ -167,7 +179,8 @@ class Dispatcher:
         tries.refusals.append(now)
         lately = sum(at >= self._refused_since for at in tries.refusals)
         # Twice the outage time outlasts a per-minute quota.
-        if lately > 3 and now - self._refused_since > 2 * self._outage_seconds:
+        lasting = lately > 3 and now - self._refused_since > 2 * self._outage_seconds
+        if lasting and self._is_oldest(tries):
             raise ModelStopped(
                 f"the server has refused every request for {now - self._refused_since:.0f} s "
                 f"({failure}). Check your quota, then run the same command again."
@@ -181,7 +194,8 @@ class Dispatcher:
         streak.requests += not tries.has_failed
         tries.has_failed = True
         # Requests still in flight may be slow replies on their way.
-        if now - streak.since > self._outage_seconds and streak.requests >= max(3, self._in_flight):
+        most = streak.requests >= max(3, len(self._in_flight))
+        if now - streak.since > self._outage_seconds and most and self._is_oldest(tries):
             raise ModelStopped(
                 f"no request has succeeded for {now - streak.since:.0f} s ({failure}). "
                 "Check the server, then run the same command again."
@@ -196,6 +210,10 @@ class Dispatcher:
         if tries.faults > self._retries or hangs:
             raise failure
         return _backoff(tries.faults - 1)
+
+    def _is_oldest(self, tries: _Tries) -> bool:
+        """Return False if the server may be refusing requests while it works on an older one."""
+        return all(each.began >= tries.began for each in self._in_flight)
 
     async def _wait_for_allowance(self, request: Request) -> int:
         """Wait for the learned rate, `rpm` and `tpm`. Return the tokens reserved."""

@@ -19,7 +19,7 @@ class Medium:
     that a cached call needn't make it.
     """
 
-    __slots__ = ("_derived", "_digest", "_source", "name", "notes", "path", "tag")
+    __slots__ = ("_derived", "_digest", "_source", "name", "notes", "path", "size", "tag")
 
     def __init__(
         self, tag: str, name: str, source: Callable[[], bytes], digest: str | None = None
@@ -30,6 +30,8 @@ class Medium:
         """Set by `from_file`, for decoders that seek."""
         self.notes: tuple[str, ...] = ()
         """What was changed to make a derived medium, known once it has been read."""
+        self.size: int | None = None
+        """In bytes, known once it has been read."""
         self._source = source
         self._digest = digest
         self._derived = digest is not None
@@ -57,6 +59,7 @@ class Medium:
             if self._digest not in (None, found):
                 raise BadImage(f"{self.name}: the {self.tag} changed during the run")
             self._digest = found
+        self.size = len(data)
         return data
 
     @property

@@ -1,8 +1,12 @@
 """Rate limits and retries for a served model."""
 
 import typing
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 
 from msgspec import Struct
+
+from snellen.core.call import Request
 
 
 class Pace(Struct, frozen=True, kw_only=True):
@@ -12,6 +16,8 @@ class Pace(Struct, frozen=True, kw_only=True):
     """The most tokens a minute, input and output together."""
     retries: int = 6
     """How often a request is tried again after a fault. Rate limits don't count."""
+    timeout: float | None = None
+    """Seconds for one try, if the user gave them."""
 
 
 @typing.runtime_checkable
@@ -20,3 +26,13 @@ class Paced(typing.Protocol):
 
     @property
     def pace(self) -> Pace: ...
+
+
+@typing.runtime_checkable
+class Preparing(typing.Protocol):
+    """A model with work to do before a request is sent, which is no part of its latency."""
+
+    def prepared(
+        self, request: Request, check: Callable[[], None]
+    ) -> AbstractAsyncContextManager[None]:
+        """Surrounds all tries of the request. `check` raises once it is no longer wanted."""

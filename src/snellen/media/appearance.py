@@ -57,7 +57,8 @@ def as_seen(opened: PIL.Image.Image) -> tuple[PIL.Image.Image, list[str]]:
         pixels = transform.apply(pixels.convert(mode))
     elif pixels.mode not in (*_PLAIN_MODES, "RGBA"):
         notes.append(f"image colour: {pixels.mode} to RGB")
-    pixels = pixels.convert("RGB")
+    if pixels.mode != "RGB" or (pixels is opened and not _orientation(opened)):
+        pixels = pixels.convert("RGB")  # A copy, which turning a photo makes anyway.
     if alpha is not None and alpha.getextrema() != (255, 255):
         notes.append("image transparency: laid on white")
         pixels = PIL.Image.composite(pixels, PIL.Image.new("RGB", pixels.size, "white"), alpha)

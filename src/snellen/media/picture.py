@@ -52,19 +52,20 @@ def prepare(image: Image, limits: Limits = NO_LIMITS) -> Picture:
     data = image.read()
     with _as_bad_image(image):
         opened = open_header(data)
-        format_, size = str(opened.format), opened.size
-        stored = Picture(data, f"image/{format_.lower()}", *size)
-        sendable = (
-            limits.takes(format_)
-            and len(data) <= (limits.max_bytes or math.inf)
-            and _layout(size, limits) == (size, size)
-        )
-        if sendable and _is_complete(data, format_) and looks_as_stored(opened):
-            return stored
+        if _is_ready(data, opened, limits):
+            return _as_stored(data, opened)
         pixels, notes = _decode_as_seen(data)
-        if sendable and not notes:
-            return stored
-        return _encode(pixels, notes, limits, format_, len(data))
+        if _is_within(data, opened, limits) and not notes:
+            return _as_stored(data, opened)
+        return _encode(pixels, notes, limits, str(opened.format), len(data))
+
+
+def unchanged(image: Image, limits: Limits) -> Picture | None:
+    """Return what `prepare` would, or None if that needs the pixels decoded."""
+    data = image.read()
+    with _as_bad_image(image):
+        opened = open_header(data)
+        return _as_stored(data, opened) if _is_ready(data, opened, limits) else None
 
 
 def decode(image: Image, limits: Limits = NO_LIMITS) -> tuple[PIL.Image.Image, tuple[str, ...]]:
@@ -96,6 +97,26 @@ def _as_bad_image(image: Image) -> Iterator[None]:
         if not isinstance(error, ValueError):
             cause = f"it is cut off or damaged ({cause})"
         raise BadImage(f"{image.name}: {cause}") from None
+
+
+def _as_stored(data: bytes, opened: PIL.Image.Image) -> Picture:
+    return Picture(data, f"image/{str(opened.format).lower()}", *opened.size)
+
+
+def _is_within(data: bytes, opened: PIL.Image.Image, limits: Limits) -> bool:
+    return (
+        limits.takes(str(opened.format))
+        and len(data) <= (limits.max_bytes or math.inf)
+        and _layout(opened.size, limits) == (opened.size, opened.size)
+    )
+
+
+def _is_ready(data: bytes, opened: PIL.Image.Image, limits: Limits) -> bool:
+    return (
+        _is_within(data, opened, limits)
+        and _is_complete(data, str(opened.format))
+        and looks_as_stored(opened)
+    )
 
 
 def _is_complete(data: bytes, format_: str) -> bool:

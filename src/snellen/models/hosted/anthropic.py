@@ -16,6 +16,7 @@ from snellen.core.tools import ToolCall
 from snellen.media.picture import Limits, Picture
 from snellen.models.hosted.access import Vendor, base_url_of
 from snellen.models.hosted.batches.anthropic import AnthropicBatches
+from snellen.models.hosted.body import Base64, encode
 from snellen.models.hosted.endings import finish_of
 from snellen.models.hosted.endpoint import JSON_HEADERS, Endpoint, decode
 from snellen.models.hosted.fitting import ImageLimits
@@ -112,7 +113,7 @@ class AnthropicModel(HostedModel):
         seconds = seconds_for(request)
         if body["max_tokens"] <= _MOST_TOKENS_UNSTREAMED:
             return self.read(await self.endpoint.json(self._url, body, sent, seconds), sent)
-        data = msgspec.json.encode({**body, "stream": True})
+        data = encode({**body, "stream": True})
         events, _ = await self.endpoint.exchange(self._url, data, JSON_HEADERS, sent, seconds)
         # A gateway may answer in one piece all the same.
         return self.read(decode(events) if events.startswith(b"{") else _from_stream(events), sent)
@@ -160,7 +161,7 @@ def _blocks(parts: list[str | Picture]) -> list[Json]:
         if isinstance(part, str)
         else {
             "type": "image",
-            "source": {"type": "base64", "media_type": part.mime, "data": part.data},
+            "source": {"type": "base64", "media_type": part.mime, "data": Base64(part.data)},
         }
         for part in parts
         if not isinstance(part, str) or part.strip()  # The API rejects a blank block.

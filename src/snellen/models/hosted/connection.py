@@ -1,25 +1,31 @@
 """The HTTP session of one endpoint. It is imported late, as a finished run never connects."""
 
+import asyncio
 import socket
 from collections.abc import Mapping
 from io import BytesIO
 
 import aiohttp
+from aiohttp.abc import AbstractStreamWriter
 from yarl import URL
 
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.models.hosted.access import Access
+from snellen.models.hosted.body import LargeBody
+from snellen.models.hosted.timeouts import queue_at
 
 MAX_REPLY_BYTES = 64 * 2**20
 MAX_RESULT_BYTES = 2 * 2**30
 """For what is fetched, such as all the replies of a batch job."""
-_CONNECT_TIMEOUT = 15.0
+_CONNECT_TIMEOUT = aiohttp.ClientTimeout(sock_connect=15.0)
+_TURNED_AWAY = (429, 503, 529)
 _LARGE_BODY = 2**20
 
 
 class Connection:
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: Access, base: URL) -> None:
         self._access = access
+        self._queue = queue_at(base)
         connector = aiohttp.TCPConnector(limit=0, socket_factory=_socket_kept_alive)
         self._session = aiohttp.ClientSession(
             connector=connector, cookie_jar=aiohttp.DummyCookieJar()
@@ -28,23 +34,30 @@ class Connection:
     async def send(
         self,
         url: URL,
-        data: bytes | aiohttp.Payload | None,
+        data: bytes | LargeBody | aiohttp.Payload | None,
         headers: Mapping[str, str],
         seconds: float,
     ) -> tuple[aiohttp.ClientResponse, bytes]:
+        if isinstance(data, LargeBody):
+            data = _Pieces(data)
+        elif isinstance(data, bytes) and len(data) > _LARGE_BODY:
+            data = aiohttp.BytesIOPayload(BytesIO(data))
         try:
-            async with self._session.request(
-                "GET" if data is None else "POST",
-                url,
-                data=BytesIO(data) if isinstance(data, bytes) and len(data) > _LARGE_BODY else data,
-                headers=headers,
-                proxy=self._access.proxy_for(url),
-                allow_redirects=False,
-                timeout=aiohttp.ClientTimeout(seconds, sock_connect=_CONNECT_TIMEOUT),
-            ) as response:
-                return response, await _body(
-                    response, MAX_REPLY_BYTES if data else MAX_RESULT_BYTES
-                )
+            async with (
+                self._queue.timeout(seconds) as waiter,
+                self._session.request(
+                    "GET" if data is None else "POST",
+                    url,
+                    data=data,
+                    headers=headers,
+                    proxy=self._access.proxy_for(url),
+                    allow_redirects=False,
+                    timeout=_CONNECT_TIMEOUT,
+                ) as response,
+            ):
+                body = await _body(response, MAX_REPLY_BYTES if data else MAX_RESULT_BYTES)
+                waiter.answered = response.status not in _TURNED_AWAY
+                return response, body
         except (aiohttp.ClientError, OSError) as error:
             raise self._unreached(url, error, seconds) from None
 
@@ -64,8 +77,26 @@ class Connection:
         if isinstance(error, aiohttp.ConnectionTimeoutError | aiohttp.ClientConnectorError):
             return CallFailed(f"can't connect to {where}: {cause}", retry=True)
         if isinstance(error, TimeoutError):
-            return CallFailed(f"no reply from {where} within timeout={seconds:g}", retry=True)
+            advice = "for a slow server, raise it or lower --concurrency"
+            message = f"no reply from {where} within timeout={seconds:g}; {advice}"
+            return CallFailed(message, retry=True)
         return CallFailed(f"the connection to {where} broke: {cause}", retry=True)
+
+
+class _Pieces(aiohttp.Payload):
+    _autoclose = True
+
+    def __init__(self, body: LargeBody) -> None:
+        super().__init__(body)
+        self._size = body.size
+
+    async def write(self, writer: AbstractStreamWriter) -> None:
+        for piece in self._value.pieces():
+            await writer.write(piece)
+            await asyncio.sleep(0)  # On a fast link, writing never waits.
+
+    def decode(self, encoding: str = "utf-8", errors: str = "strict") -> str:
+        return b"".join(self._value.pieces()).decode(encoding, errors)
 
 
 async def _body(response: aiohttp.ClientResponse, most: int) -> bytes:

@@ -13,6 +13,7 @@ from yarl import URL
 from snellen.core.call import Usage
 from snellen.core.errors import CallFailed, ModelStopped
 from snellen.models.hosted.access import Access, Vendor, same_origin, shown
+from snellen.models.hosted.body import LargeBody, encode
 from snellen.models.hosted.faults import classify
 from snellen.models.hosted.options import HostedOptions
 
@@ -65,7 +66,7 @@ class Endpoint:
         self, url: URL, body: Any = None, sent: Mapping[str, Any] = _NOTHING, seconds: float = 0
     ) -> Any:
         """GET, or POST if there is a `body`, whose parameters are `sent`."""
-        data = None if body is None else msgspec.json.encode(body)
+        data = None if body is None else encode(body)
         payload, _ = await self.exchange(url, data, JSON_HEADERS, sent, seconds)
         return decode(payload)
 
@@ -90,7 +91,7 @@ class Endpoint:
     async def exchange(
         self,
         url: URL,
-        data: "bytes | Payload | None" = None,
+        data: "bytes | LargeBody | Payload | None" = None,
         headers: Mapping[str, str] = _NOTHING,
         sent: Mapping[str, Any] = _NOTHING,
         seconds: float = 0,
@@ -141,13 +142,17 @@ class Endpoint:
             await connection.close()
 
     async def _send(
-        self, url: URL, data: "bytes | Payload | None", headers: Mapping[str, str], seconds: float
+        self,
+        url: URL,
+        data: "bytes | LargeBody | Payload | None",
+        headers: Mapping[str, str],
+        seconds: float,
     ) -> tuple["ClientResponse", bytes]:
         access = self._access
         if self._connection is None:
             from snellen.models.hosted.connection import Connection
 
-            self._connection = Connection(access)
+            self._connection = Connection(access, self.base)
         # Redirects and result files may lead elsewhere. Credentials don't follow.
         credentials = access.headers if same_origin(url, self.base) else _NOTHING
         headers = {**self._api_headers, **headers, **credentials}

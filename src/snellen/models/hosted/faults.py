@@ -101,6 +101,7 @@ _NEEDS_RESPONSES = any_of(
     "chatcompletion operation does not work",
 )
 _NEEDS_BETA = any_of(r"not found for api version v1\b")
+_NO_SLOT = any_of(r"no (\w+ )?slots? available|slot unavailable|server (is )?busy|queue is full")
 _ADVICE = {
     "temperature": "Add temperature=none to the model.",
     "max_tokens": "Change --max-tokens; or, for max_completion_tokens, add server=openai.",
@@ -239,11 +240,12 @@ def _passing(error: ErrorBody, headers: Mapping[str, str], said: str) -> CallFai
     if status == 429 and "request too large" in error.text.lower():
         return CallFailed(said)  # It alone is above the account's tokens a minute.
     if should_retry == "true" or status in (408, 409, 429) or status >= 500:
+        no_slot = bool(_NO_SLOT.search(error.own_words))
         return CallFailed(
             said,
             retry=should_retry != "false",
             retry_after=_retry_after(headers, error.fields),
-            rate_limited=status in (429, 529),
+            rate_limited=status in (429, 529) or (status == 503 and no_slot),
         )
     return None
 

@@ -1,17 +1,26 @@
 """Fits images to a provider's limits, both documented ones and those seen in errors."""
 
+from functools import partial
+from threading import Semaphore
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from snellen.core.image import Image
-from snellen.media.picture import Limits, Picture, prepare
+from snellen.media.opening import open_header
+from snellen.media.picture import Limits, Picture, prepare, unchanged
 from snellen.models.hosted.faults import TooLarge
 from snellen.models.hosted.options import HostedOptions
+from snellen.models.hosted.preparing import Prepared, Recipe
 
 # In base64 this is under 5 MB, the commonest limit.
 _FIRST_REFIT_BYTES = 3_600_000
 _FEWEST_BYTES = 20_000
 _SHORTEST_SIDE = 256
+_QUICK_BYTES = 500_000
+"""Reading this much takes about a millisecond, and handing it to a thread would add a third."""
+_decoding = Semaphore(4)
+"""A 12-megapixel photo takes 100 MB while it is turned."""
 
 
 class ImageLimits(Struct, frozen=True, kw_only=True):
@@ -32,24 +41,41 @@ class Fitter:
         # Kept for these images alone, so that no reply depends on which items came before.
         self._refitted: dict[tuple[str, ...], Limits] = {}
 
-    def fit(self, images: list[Image]) -> tuple[list[Picture], tuple[str, ...]]:
-        """The pictures to send, and a note for each change."""
+    def quickly(self, images: list[Image]) -> list[Prepared] | None:
+        """Return small files that need no change, or None if the work belongs in a thread."""
+        if any(image.is_derived or image.size is None for image in images):
+            return None
+        if sum(image.size or 0 for image in images) > _QUICK_BYTES:
+            return None
+        found = []
+        for image in images:
+            if not (picture := unchanged(image, self._limits_of(images))):
+                return None
+            found.append(Prepared(picture, (picture.width, picture.height), image.notes))
+        return found
+
+    def recipes(self, images: list[Image]) -> list[Recipe]:
         if not images:
-            return [], ()
-        refitted = self._refitted.get(_digests(images)) if self._refitted else None
-        limits = refitted or self._limits(len(images))
-        pictures = [prepare(image, limits) for image in images]
+            return []
+        limits = self._limits_of(images)
+        return [
+            Recipe((each.digest, each.name, each.notes, limits), partial(_fit, each, limits))
+            for each in images
+        ]
+
+    def notes(self, images: list[Image], pictures: list[Picture]) -> tuple[str, ...]:
+        """Return a note for each change."""
         notes = [note for picture in pictures for note in picture.notes]
-        if refitted:
+        if self._refitted and _digests(images) in self._refitted:
             sizes = ", ".join(f"{p.width}x{p.height} in {len(p.data)} bytes" for p in pictures)
             notes.append(f"image refused as too large: sent as {sizes}")
-        return pictures, tuple(notes)
+        return tuple(notes)
 
     def tighten(self, images: list[Image], refused: list[Picture], fault: TooLarge) -> bool:
-        """Makes the next `fit` smaller than `refused`, unless that would ruin the images."""
+        """Makes the next pictures smaller than `refused`, unless that would ruin the images."""
         if not images:
             return False
-        limits = self._refitted.get(_digests(images)) or self._limits(len(images))
+        limits = self._limits_of(images)
         if fault.in_pixels:
             longest = max(max(picture.width, picture.height) for picture in refused)
             side = fault.max_side if 0 < (fault.max_side or 0) < longest else int(longest * 0.7)
@@ -60,6 +86,10 @@ class Fitter:
         if possible:
             self._refitted[_digests(images)] = limits
         return possible
+
+    def _limits_of(self, images: list[Image]) -> Limits:
+        refitted = self._refitted.get(_digests(images)) if self._refitted else None
+        return refitted or self._limits(len(images))
 
     def _limits(self, count: int) -> Limits:
         if count not in self._by_count:
@@ -74,6 +104,13 @@ class Fitter:
                 max_pixels=options.max_image_pixels or each.max_pixels,
             )
         return self._by_count[count]
+
+
+def _fit(image: Image, limits: Limits) -> Prepared:
+    data = image.read()  # Once: for a derived image, this is where it is made.
+    with _decoding:
+        picture = prepare(Image(image.name, lambda: data, image.digest), limits)
+    return Prepared(picture, open_header(data).size, image.notes)
 
 
 def _digests(images: list[Image]) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from snellen.media.picture import Limits, Picture
 from snellen.models.hosted.access import Vendor, base_url_of
 from snellen.models.hosted.batches.gemini import GeminiBatches
 from snellen.models.hosted.billing import add_usage
+from snellen.models.hosted.body import Base64
 from snellen.models.hosted.endings import finish_of
 from snellen.models.hosted.endpoint import Endpoint
 from snellen.models.hosted.fitting import ImageLimits
@@ -88,6 +89,9 @@ class GeminiModel(HostedModel):
     async def answer(self, request: Request) -> Reply:
         await self._uploads.prepare(files_in(request))
         return await super().answer(request)
+
+    def files_to_hold(self, request: Request) -> list[VideoFile]:
+        return []  # Large ones are uploaded, which may need retries.
 
     def attach_video(self, file: VideoFile) -> Picture:
         return self._uploads.attach(file)
@@ -256,7 +260,7 @@ def _joined(pieces: list[Reply]) -> Reply:
 
 
 def _media_part(part: Picture) -> Json:
-    inline = {"inlineData": {"mimeType": part.mime, "data": part.data}}
+    inline = {"inlineData": {"mimeType": part.mime, "data": Base64(part.data)}}
     if not isinstance(part, AttachedVideo):
         return inline
     start, end = (time and f"{time:.3f}s" for time in (part.file.start, part.file.end))

@@ -1,16 +1,20 @@
 """What the hosted models share. An adapter adds its API's form of request and reply."""
 
-import asyncio
 import math
 import re
 from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from snellen.core.call import Method, Reply, Request, Usage, total_usage
+from snellen.core.call import Message, Method, Reply, Request, Usage, total_usage
 from snellen.core.errors import BadImage, CallFailed, InputError, ModelStopped
 from snellen.core.image import Image
 from snellen.core.medium import Medium
@@ -28,6 +32,7 @@ from snellen.models.hosted.endpoint import Endpoint, expected_form
 from snellen.models.hosted.faults import ErrorReply, TooLarge, TooLong
 from snellen.models.hosted.fitting import Fitter, ImageLimits
 from snellen.models.hosted.options import HostedOptions
+from snellen.models.hosted.preparing import PictureQueue, Prepared, Recipe, shared_queue
 from snellen.models.hosted.prices import Prices
 from snellen.models.hosted.video import attach, files_in
 
@@ -65,6 +70,24 @@ class Turn(NamedTuple):
         return [part for part in self.parts if not isinstance(part, str)]
 
 
+@dataclass(slots=True)
+class _Ready:
+    """A request's media, ready to send at each of its tries."""
+
+    messages: tuple[Message, ...]
+    images: list[Prepared]
+    notes: tuple[str, ...]
+    videos: list[Prepared]
+    held: AsyncExitStack | None = None
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [each.picture for each in self.images]
+
+
+_ready: ContextVar[_Ready | None] = ContextVar("ready", default=None)
+
+
 class HostedModel(ABC):
     sends_schema = True
 
@@ -82,11 +105,14 @@ class HostedModel(ABC):
     ) -> None:
         self.name = spec.name
         self.endpoint = endpoint
-        self.pace = Pace(rpm=options.rpm, tpm=options.tpm, retries=options.retries)
+        self.pace = Pace(
+            rpm=options.rpm, tpm=options.tpm, retries=options.retries, timeout=options.timeout
+        )
         self.max_images = options.max_images or image_limits.max_images
         self._extra_body = options.extra_body
         self._takes_schema = True
         self._fitter = Fitter(image_limits, options)
+        self._queue: PictureQueue | None = None
         self._prices = Prices(spec.name, options, shown(endpoint.base), priced_as)
         self._temperature = options.temperature
         if options.temperature is None and not takes_temperature:
@@ -133,6 +159,10 @@ class HostedModel(ABC):
         """For a model that accepts video files."""
         return attach(file)
 
+    def files_to_hold(self, request: Request) -> list[VideoFile]:
+        """Return the video files that are read once, along with the pictures."""
+        return files_in(request)
+
     def video_tokens(self, file: VideoFile) -> int:
         """Return a likely upper bound on the tokens of a file that is sent whole."""
         seconds = (file.end or file.duration) - (file.start or 0)
@@ -148,11 +178,57 @@ class HostedModel(ABC):
         with billed(usage), expected_form():
             return replace(self.reply_in(response, sent), usage=usage)
 
+    @asynccontextmanager
+    async def prepared(
+        self, request: Request, check: Callable[[], None] = lambda: None
+    ) -> AsyncIterator[None]:
+        """Keep the request's media ready for every `answer` that this task calls meanwhile."""
+        images, files = request.images, self.files_to_hold(request)
+        async with AsyncExitStack() as held:
+            found = None if files else self._fitter.quickly(images)
+            if found is None:
+                videos = [Recipe(file.digest, partial(self._read_video, file)) for file in files]
+                self._queue = shared_queue()
+                holding = self._queue.holding(self._fitter.recipes(images) + videos, check)
+                found = await held.enter_async_context(holding)
+            ready = self._as_ready(request, found)
+            ready.held = held
+            token = _ready.set(ready)
+            try:
+                yield
+            finally:
+                _ready.reset(token)
+                # An error's traceback may keep these lists alive for long.
+                for each in (found, ready.images, ready.videos):
+                    each.clear()
+
+    def _read_video(self, file: VideoFile) -> Prepared:
+        return Prepared(self.attach_video(file))
+
+    def _as_ready(self, request: Request, found: list[Prepared]) -> _Ready:
+        images = request.images
+        for image, each in zip(images, found, strict=False):
+            image.notes = each.notes  # Another request's copy may be the one that was read.
+        own, videos = found[: len(images)], found[len(images) :]
+        notes = self._fitter.notes(images, [each.picture for each in own])
+        return _Ready(request.messages, own, notes, videos)
+
+    async def _refit(self, images: list[Image], ready: _Ready) -> None:
+        assert ready.held
+        holding = shared_queue().holding(
+            self._fitter.recipes(images), lambda: None, ignore_limit=True
+        )
+        ready.images = await ready.held.enter_async_context(holding)
+        ready.notes = self._fitter.notes(images, ready.pictures)
+
     async def answer(self, request: Request) -> Reply:
         if request.method not in self.card.methods:
             raise InputError(
                 f"{self.card.label} can't take the method {request.method}: use --method generate"
             )
+        if not _ready_for(request):
+            async with self.prepared(request):
+                return await self.answer(request)
         if request.tools:
             return await self._answer_with_tools(request)
         if request.schema is None:
@@ -186,21 +262,21 @@ class HostedModel(ABC):
         `spent` is the usage of earlier tries. It is added to the reply, or to the failure.
         """
         images, asked = request.images, request.max_tokens or ASSUMED_MAX_TOKENS
-        if len(images) > 2:  # Frames and pages may still have to be decoded, which takes long.
-            pictures, image_notes = await asyncio.to_thread(self._fitter.fit, images)
-        else:
-            pictures, image_notes = self._fitter.fit(images)
+        ready = _ready_for(request)
+        assert ready
         limit = rejected = asked
         overflow: Overflow | None = None
         while True:
             fitted = request if limit == asked else replace(request, max_tokens=limit)
             try:
-                reply = await self._ask_once(fitted, pictures, image_notes)
+                reply = await self._ask_once(fitted, ready)
             except (CallFailed, ModelStopped) as fault:
                 add_usage(fault, [spent])
                 spent = fault.usage
-                if isinstance(fault, TooLarge) and self._fitter.tighten(images, pictures, fault):
-                    pictures, image_notes = await asyncio.to_thread(self._fitter.fit, images)
+                if isinstance(fault, TooLarge) and self._fitter.tighten(
+                    images, ready.pictures, fault
+                ):
+                    await self._refit(images, ready)
                 elif (
                     isinstance(fault, TooLong)
                     and request.method == "generate"
@@ -217,10 +293,8 @@ class HostedModel(ABC):
             lowered = (f"token limit lowered to fit: {asked} to {limit}",) if overflow else ()
             return replace(reply, usage=spent, notes=reply.notes + lowered)
 
-    async def _ask_once(
-        self, request: Request, pictures: list[Picture], notes: tuple[str, ...]
-    ) -> Reply:
-        body, sent, notes = self._compose(request, pictures, notes)
+    async def _ask_once(self, request: Request, ready: _Ready) -> Reply:
+        body, sent, notes = self._compose(request, ready)
         try:
             with expected_form():
                 reply = await self.ask(request, body, sent)
@@ -235,11 +309,11 @@ class HostedModel(ABC):
 
     def compose(self, request: Request) -> tuple[Json, Json, tuple[str, ...]]:
         """The body, its parameters alone, and a note for each change to the request."""
-        return self._compose(request, *self._fitter.fit(request.images))
+        found = [recipe.make() for recipe in self._fitter.recipes(request.images)]
+        return self._compose(request, self._as_ready(request, found))
 
-    def _compose(
-        self, request: Request, pictures: list[Picture], notes: tuple[str, ...]
-    ) -> tuple[Json, Json, tuple[str, ...]]:
+    def _compose(self, request: Request, ready: _Ready) -> tuple[Json, Json, tuple[str, ...]]:
+        notes = ready.notes
         temperature = request.temperature if self._temperature is None else self._temperature
         if temperature == "none":
             notes += (f"temperature not sent: {request.temperature:g} was asked for",)
@@ -251,12 +325,12 @@ class HostedModel(ABC):
         sent = _merged(sent, self._extra_body)
         notes += self.advice_on(sent)
         notes += tuple(f"video sent whole: {PurePath(f.name).name}" for f in files_in(request))
-        ready = iter(pictures)
+        pictures, videos = iter(ready.images), iter(ready.videos)
 
         def to_send(part: str | Medium) -> str | Picture:
             if isinstance(part, VideoFile):
-                return self.attach_video(part)
-            return part if isinstance(part, str) else next(ready)
+                return next(videos).picture if ready.videos else self.attach_video(part)
+            return part if isinstance(part, str) else next(pictures).picture
 
         turns = [
             Turn(
@@ -273,6 +347,7 @@ class HostedModel(ABC):
         self.endpoint.check_access()
 
     async def close(self) -> None:
+        self._queue = None
         await self.endpoint.close()
 
     def price(self, usage: Usage, *, batch: bool = False) -> float | None:
@@ -286,7 +361,10 @@ class HostedModel(ABC):
         size = len("".join((*texts, *request.continuations)).encode(errors="replace"))
         tokens = math.ceil(size / _BYTES_A_TOKEN) + _TOKENS_A_MESSAGE * len(request.messages)
         tokens += _TOKENS_FOR_TOOLS if request.tools else 0
-        tokens += sum(map(self._tokens_of, request.images))
+        if ready := _ready_for(request):
+            tokens += sum(self.image_tokens(*each.stored_size) for each in ready.images)
+        else:
+            tokens += sum(map(self._tokens_of, request.images))
         tokens += sum(map(self.video_tokens, files_in(request)))
         if request.method == "generate":
             most = request.max_tokens or ASSUMED_MAX_TOKENS
@@ -299,6 +377,11 @@ class HostedModel(ABC):
             return self.image_tokens(*open_header(image.read()).size)
         except (BadImage, OSError, ValueError):
             return 0  # It will never be sent.
+
+
+def _ready_for(request: Request) -> _Ready | None:
+    ready = _ready.get()
+    return ready if ready and ready.messages is request.messages else None
 
 
 def may_call_tools(sent: Json) -> bool:

@@ -17,6 +17,7 @@ from snellen.models.hosted import logprobs
 from snellen.models.hosted.access import Vendor, base_url_of
 from snellen.models.hosted.batches.openai import OpenAIBatches
 from snellen.models.hosted.billing import add_usage, billed
+from snellen.models.hosted.body import Base64
 from snellen.models.hosted.endings import finish_of, is_fault, known_finish
 from snellen.models.hosted.endpoint import Endpoint, expected_form
 from snellen.models.hosted.fitting import ImageLimits
@@ -60,7 +61,6 @@ _REASONING_MODEL = re.compile(r"(openai/|ft:)?(o\d|gpt-([5-9]|[12]\d))(?!.*-chat
 _ERROR_FIELDS = {"message", "msg", "detail", "base_resp"}
 _SENT_BACK = ("content", "reasoning", "reasoning_content", "reasoning_details", "extra_content")
 """The fields of a reply that servers need again, beside its tool calls."""
-_encoder = msgspec.json.Encoder()
 UNSAFE_OPTIONS = ACCESS_OPTIONS
 
 
@@ -311,13 +311,8 @@ def _reason(choice: Json) -> Any:
     return reason
 
 
-def data_url(picture: Picture) -> msgspec.Raw:
-    """A data URL as JSON, encoded in place: the image is most of a request's CPU time."""
-    head = f'"data:{picture.mime};base64'.encode()
-    buffer = bytearray(head)
-    _encoder.encode_into(picture.data, buffer, len(head))
-    buffer[len(head)] = ord(",")  # It was the quotation mark before the base64.
-    return msgspec.Raw(buffer)
+def data_url(picture: Picture) -> Base64:
+    return Base64(picture.data, f"data:{picture.mime};base64,")
 
 
 def _text(content: Any) -> str:

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 from snellen.core.activity import activity
 from snellen.core.call import Reply, Request
@@ -47,7 +49,7 @@ class ServedModel:
             local=True,
             concurrency=engine.concurrency,
         )
-        self.pace = Pace(retries=launch.requests.retries)
+        self.pace = Pace(retries=launch.requests.retries, timeout=launch.requests.timeout)
         self._starting = asyncio.Lock()
         self._server: Server | None = None
         self._ready: OpenAIModel | InputError | None = None
@@ -59,16 +61,13 @@ class ServedModel:
         """Downloads the weights, and says where they are."""
         return str(self._launch.weights.fetch()["model"])
 
+    @asynccontextmanager
+    async def prepared(self, request: Request, check: Callable[[], None]) -> AsyncIterator[None]:
+        async with (await self._started()).prepared(request, check):
+            yield
+
     async def answer(self, request: Request) -> Reply:
-        async with self._starting:
-            if self._ready is None:
-                try:
-                    self._ready = await self._start()
-                except InputError as error:
-                    self._ready = InputError(f"{self.card.label}: {error}")
-        client, server = self._ready, self._server
-        if isinstance(client, InputError):
-            raise client
+        client, server = await self._started(), self._server
         try:
             return await client.answer(request)
         except CallFailed as failure:
@@ -85,6 +84,17 @@ class ServedModel:
         finally:
             if server:
                 await server.stop()
+
+    async def _started(self) -> OpenAIModel:
+        async with self._starting:
+            if self._ready is None:
+                try:
+                    self._ready = await self._start()
+                except InputError as error:
+                    self._ready = InputError(f"{self.card.label}: {error}")
+        if isinstance(self._ready, InputError):
+            raise self._ready
+        return self._ready
 
     async def _start(self) -> OpenAIModel:
         launch, name = self._launch, NAME_PREFIX + self.card.id

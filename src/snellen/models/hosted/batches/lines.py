@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
-import msgspec
 from yarl import URL
 
 from snellen.core.batch import BatchEntry, Gone, QueueFull
 from snellen.core.call import Reply, Request
 from snellen.core.errors import CallFailed, InputError, ModelStopped
+from snellen.models.hosted.body import encode_whole
 from snellen.models.hosted.endpoint import decode, expected_form
 from snellen.models.hosted.faults import ErrorReply
 from snellen.models.hosted.model import HostedModel, Json
@@ -26,7 +26,7 @@ def entry(model: HostedModel, request: Request, wrap: Callable[[Json], Json]) ->
     if request.method != "generate":
         raise InputError(f"--batch can't take the method {request.method}: use --method generate")
     body, sent, notes = model.compose(request)
-    return BatchEntry(msgspec.json.encode(wrap(body)) + b"\n", sent, notes)
+    return BatchEntry(encode_whole(wrap(body)) + b"\n", sent, notes)
 
 
 async def download(model: HostedModel, url: URL) -> Iterator[Json]:
