@@ -45,7 +45,7 @@ def searches(runs: int, **skill: object) -> None:
 
 if __name__ == "__main__":
     logging.getLogger("snellen").setLevel(logging.ERROR)
-    audit_runs, search_runs = map(int, [*sys.argv[1:], 200, 100][:2])
+    audit_runs, search_runs = map(int, [*sys.argv[1:], 200, 30][:2])
     print("No prompt affects the model")
     audits(audit_runs, 32)
     searches(search_runs)
