@@ -86,6 +86,14 @@ class Selection:
             for column, values in by_group(list(results.values())).items()
         }
 
+    @cached_property
+    def disputed(self) -> set[str]:
+        return {
+            id_
+            for id_ in self.cases
+            if disagree([each.answers[id_] for each in self.runs if id_ in each.answers])
+        }
+
     def matching(self, wanted: Filter, flagged: Collection[str]) -> list[str]:
         ids = list(self.cases)
         for passes in self._tests(wanted, flagged):
@@ -130,9 +138,6 @@ class Selection:
                 for each in scope
             )
 
-        def disputed(id_: str) -> bool:
-            return disagree([each.answers[id_] for each in self.runs if id_ in each.answers])
-
         def in_doubt(id_: str) -> bool:
             results = (each.results[id_] for each in self.runs if id_ in each.results)
             return any(attempt.in_doubt for result in results for attempt in result.attempts)
@@ -144,7 +149,7 @@ class Selection:
             (wanted.flagged, flagged.__contains__),
             (groups, in_groups),
             (wanted.status or wanted.outcome, has_outcome),
-            (wanted.disagree, disputed),
+            (wanted.disagree, lambda id_: id_ in self.disputed),
             (wanted.doubtful, in_doubt),
             (text, mentions),
         ]
