@@ -40,7 +40,8 @@ def review_view(found: Review, runs: Sequence[str]) -> View:
         yield f"/?review={','.join(run[:6] for run in runs)}"
     yield from ("", _models(found), "", Group("Health", list(_health(found.health))))
     yield from _separation(found.health)
-    yield from ("", *map(Paragraph, found.notes))
+    yield ""
+    yield from map(Paragraph, found.notes)
 
 
 def _evidence(suspect: Suspect) -> str:

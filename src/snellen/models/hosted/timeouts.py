@@ -44,6 +44,7 @@ class ServerQueue:
         """Raise `TimeoutError` when the queue hasn't moved for this request for `seconds`."""
         loop = asyncio.get_running_loop()
         waiter = Waiter(seconds, loop.time())
+        timer: asyncio.TimerHandle
 
         def expire() -> None:
             nonlocal timer
