@@ -4,7 +4,7 @@ READY := .venv/.installed
 READY_TO_RUN := .venv/.installed-local
 SMOLVLM := hf:HuggingFaceTB/SmolVLM-256M-Instruct,do_image_splitting=false
 
-.PHONY: setup demo test test-llamacpp lint perf
+.PHONY: setup demo test test-llamacpp lint perf docs reference
 
 setup: $(READY)
 
@@ -37,6 +37,20 @@ perf: $(READY)
 	$(BIN)/python -m perf.local
 	$(BIN)/python -m perf.workers
 	$(BIN)/python -m perf.linear
+
+READY_FOR_DOCS := .venv/.installed-docs
+
+$(READY_FOR_DOCS): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) --editable ".[docs]"
+	touch $@
+
+docs: $(READY_FOR_DOCS)
+	$(BIN)/mkdocs build --strict
+
+# Rewrites the pages that are made from the code.
+reference: $(READY)
+	$(BIN)/python -m tests.reference_pages
 
 lint: $(READY)
 	$(BIN)/ruff check .

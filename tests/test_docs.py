@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from snellen.cli.main import app
+from tests import reference_pages
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -36,6 +37,11 @@ def test_commands_parse_and_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if str(page.relative_to(ROOT)) not in readme] == []
+
+
+@pytest.mark.parametrize("page", reference_pages.PAGES, ids=lambda page: page.name)
+def test_the_pages_made_from_the_code_are_current(page):
+    assert page.read_text(encoding="utf-8") == reference_pages.PAGES[page](), "run `make reference`"
 
 
 def test_each_commands_help_has_an_example_that_parses(cli):

@@ -1,4 +1,4 @@
-"""Writes docs/benchmark-list.md from the declarations: `python -m tests.benchmarks.list_page`."""
+"""Writes docs/benchmark-list.md from the declarations: `make reference`."""
 
 from pathlib import Path
 
@@ -88,7 +88,3 @@ def page():
             [row for suite in built_in_suites().values() for row in suite_rows(suite)],
         ),
     )
-
-
-if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")

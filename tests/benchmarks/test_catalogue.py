@@ -15,7 +15,7 @@ MODEL = "py:tests.pins.compute:answers_b"
 
 
 def test_the_docs_list_is_current():
-    assert PAGE.read_text(encoding="utf-8") == page(), "run python -m tests.benchmarks.list_page"
+    assert PAGE.read_text(encoding="utf-8") == page(), "run `make reference`"
 
 
 def test_each_benchmark_says_what_it_was_tested_on():
