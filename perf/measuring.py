@@ -64,9 +64,12 @@ class Mock:
         ) as reply:
             return json.load(reply)
 
+    def reset(self, **settings):
+        self._call("/reset", settings)
+
     def serving(self, items, job, delay_ms=0):
         """A measurement counts only if the job asked for exactly that many items."""
-        self._call("/reset", {"delay_ms": delay_ms})
+        self.reset(delay_ms=delay_ms)
         measured = job()
         if (served := self._call("/stats")["items_served"]) != items:
             raise SystemExit(f"{served} items were served, not {items}:\n{measured.out[-2000:]}")

@@ -116,6 +116,9 @@ class Mock:
             self.in_flight -= 1
 
         content = ("ANSWER: " if b"ANSWER:" in body else "") + "ABCD"[item % 4]
+        if cfg["working"]:
+            working = cfg["working"][item % len(cfg["working"])]
+            content = f"{working}\n\nThe answer is {'ABCD'[item % 4]}."
         if item in cfg["empty_items"]:
             content = ""
         if item in cfg["null_items"]:
@@ -180,6 +183,7 @@ async def main():
     add("--bad-items", type=int, nargs="*", default=[], help="items that always get 400")
     add("--empty-items", type=int, nargs="*", default=[], help='items answered with ""')
     add("--null-items", type=int, nargs="*", default=[], help="items answered with null")
+    add("--working", nargs="*", default=[], help="texts, of which one comes before each answer")
     add("--seed", type=int, default=0)
     settings = vars(parser.parse_args())
     port, path = settings.pop("port"), settings.pop("checksums")

@@ -2,66 +2,50 @@
 
 import heapq
 from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from snellen.core.call import Call, FailedTry, Request, Usage
 from snellen.core.model import ModelCard
-from snellen.store.lines import Appender, decoder, read_lines
-
-
-class _Record(Struct, forbid_unknown_fields=True):
-    """A line holds a call and its request, a failed try, or, first in each file, the card."""
-
-    call: Call | None = None
-    failed_try: FailedTry | None = None
-    request: Raw = Raw()
-    model: Raw = Raw()
-
-
-_records = decoder(_Record)
+from snellen.store.call_index import CallIndex, CallRecord
+from snellen.store.lines import Appender
 
 
 class CallLog:
     def __init__(self, store: Path, model: ModelCard, warn: Callable[[str], Any]) -> None:
-        self._folder = store / "calls" / model.id
-        self._appender = Appender(self._folder, {"model": model})
-        self._warn = warn
+        self._appender = Appender(store / "calls" / model.id, {"model": model})
+        self._index = CallIndex(store, model.id, warn)
         self._calls: dict[str, Call] = {}
-        """For each key the newest reply, or if there is none, a failure."""
+        """For each key that was asked for, the newest reply, or if there is none, a failure."""
         self._failures: dict[str, Call] = {}
         """For each key the newest failure."""
         self._failed_tries: dict[str, set[FailedTry]] = {}
-        self._sizes: dict[Path, int] = {}
-        """Each file's size when it was last read."""
-        self._loaded = False
+        self._written = False
 
     def find(self, key: str, since: float | None = None) -> Call | None:
         """The newest reply to a request. A failed call is never found."""
-        call = self._load()._calls.get(key)
+        call = self._load(key)._calls.get(key)
         if call and call.reply and call.at >= (since or 0):
             return self.with_failed_tries(call, since)
         return None
 
     def failure(self, key: str, since: float) -> Call | None:
         """The newest failed call of a request, unless it is older than `since`."""
-        call = self._load()._failures.get(key)
+        call = self._load(key)._failures.get(key)
         return self.with_failed_tries(call, since) if call and call.at >= since else None
 
     def has_failed(self, key: str) -> bool:
-        call = self._load()._calls.get(key)
+        call = self._load(key)._calls.get(key)
         return call is not None and call.reply is None
 
     def failed_tries(self, key: str, since: float | None) -> list[FailedTry]:
-        tries = (t for t in self._load()._failed_tries.get(key, ()) if t.at >= (since or 0))
+        tries = (t for t in self._load(key)._failed_tries.get(key, ()) if t.at >= (since or 0))
         return sorted(tries, key=lambda each: each.at)
 
     def with_failed_tries(self, call: Call, since: float | None) -> Call:
-        if call.key not in self._load()._failed_tries:
+        if call.key not in self._load(call.key)._failed_tries:
             return call
         return replace(call, failed_tries=tuple(self.failed_tries(call.key, since)))
 
@@ -78,37 +62,39 @@ class CallLog:
         ]
 
     def append(self, call: Call, request: Request | None) -> None:
-        self._load()._appender.append({"call": call, "request": request})
-        self._keep(_Record(call=call))
+        self._load(call.key)._appender.append({"call": call, "request": request})
+        self._written = True
+        self._keep(CallRecord(call=call))
 
     def append_failed_try(self, failed_try: FailedTry) -> None:
-        self._load()._keep(_Record(failed_try=failed_try))
+        self._load(failed_try.key)._keep(CallRecord(failed_try=failed_try))
         self._appender.append({"failed_try": failed_try})
 
     def catch_up(self) -> bool:
         """Reads the files that have grown since they were read. Returns whether any has."""
-        return self._loaded and self._read()
+        if not (self._index.is_open and self._index.update()):
+            return False
+        for key in list(self._calls):
+            self._read(key)
+        return True
 
     def close(self) -> None:
         self._appender.close()
+        if self._written:
+            self._written = False
+            self._index.save_for_next_command()
+        self._index.close()
 
-    def _load(self) -> "CallLog":
-        if not self._loaded:
-            self._read()
-            self._loaded = True
+    def _load(self, key: str) -> "CallLog":
+        if key not in self._calls:
+            self._read(key)
         return self
 
-    def _read(self) -> bool:
-        before = dict(self._sizes)
-        for path in sorted(self._folder.glob("*.jsonl")):
-            with suppress(OSError):  # Reading it names the cause.
-                self._sizes[path] = path.stat().st_size
-            if path not in before or before[path] != self._sizes[path]:
-                for record in read_lines(path, _records, self._warn):
-                    self._keep(record)
-        return before != self._sizes
+    def _read(self, key: str) -> None:
+        for record in self._index.records(key):
+            self._keep(record)
 
-    def _keep(self, record: _Record) -> None:
+    def _keep(self, record: CallRecord) -> None:
         if failed_try := record.failed_try:
             self._failed_tries.setdefault(failed_try.key, set()).add(failed_try)
         if call := record.call:
@@ -123,9 +109,10 @@ def replies_to(
     store: Path, model: ModelCard, keys: Collection[str], warn: Callable[[str], Any]
 ) -> dict[str, list[Call]]:
     """Return every reply on record for each key, oldest first."""
-    found: dict[str, list[Call]] = {key: [] for key in keys}
-    for path in (store / "calls" / model.id).glob("*.jsonl") if keys else ():
-        for record in read_lines(path, _records, warn):
-            if (call := record.call) and call.reply and call.key in found:
-                found[call.key].append(call)
-    return {key: sorted(calls, key=lambda call: call.at) for key, calls in found.items()}
+    index = CallIndex(store, model.id, warn)
+
+    def replies(key: str) -> list[Call]:
+        calls = (each.call for each in index.records(key) if each.call and each.call.reply)
+        return sorted(calls, key=lambda call: call.at)
+
+    return {key: replies(key) for key in keys}

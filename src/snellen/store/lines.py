@@ -33,6 +33,10 @@ class StoreError(InputError):
     """The store can't be read or written."""
 
     @classmethod
+    def reading(cls, path: Path, error: OSError) -> "StoreError":
+        return cls(f"{path}: can't read the store: {error.strerror}")
+
+    @classmethod
     def writing(cls, path: Path, error: OSError) -> "StoreError":
         return cls(
             f"{path}: can't write to the store: {error.strerror}. What it holds is safe; "
@@ -94,35 +98,59 @@ def decoder(kind: type[T]) -> msgspec.json.Decoder[T]:
     return msgspec.json.Decoder(kind, dec_hook=_from_reference)
 
 
+class Scan(msgspec.Struct):
+    """How far a file has been read, and the numbers of the lines that were skipped."""
+
+    end: int = 0
+    lines: int = 0
+    """`end` and `lines` leave out an unfinished last line, which its writer may yet complete."""
+    damaged: list[int] = []
+    unknown: list[int] = []
+
+    def report(self, path: Path, warn: Callable[[str], Any]) -> None:
+        for numbers, cause in ((self.damaged, "is torn or damaged"), (self.unknown, UNKNOWN_KIND)):
+            if numbers:
+                more = f" and {len(numbers) - 1} more" if len(numbers) > 1 else ""
+                warn(f"{path}, line {numbers[0]}{more}: skipped, since the record {cause}")
+
+
 def read_lines(
     path: Path, records: msgspec.json.Decoder[T], warn: Callable[[str], Any]
 ) -> Iterator[T]:
     """Yield a file's records. Damaged ones and unknown kinds are skipped, with a warning."""
-    damaged: list[int] = []
-    unknown: list[int] = []
+    scan = Scan()
+    for _, record in scan_lines(path, records, scan):
+        yield record
+    scan.report(path, warn)
+
+
+def scan_lines(path: Path, records: msgspec.json.Decoder[T], scan: Scan) -> Iterator[tuple[int, T]]:
+    """Yield each record after `scan.end` with its offset, and update `scan`."""
+    scan.damaged = [number for number in scan.damaged if number <= scan.lines]
+    scan.unknown = [number for number in scan.unknown if number <= scan.lines]
     number = newest = 0
     try:
-        with path.open("rb") as file:
-            for number, line in enumerate(file, 1):
+        with path.open("rb", buffering=2**16) as file:
+            file.seek(scan.end)
+            for number, line in enumerate(file, scan.lines + 1):
                 try:
-                    yield records.decode(_checked(line))
+                    yield scan.end, from_line(line, records)
                 except msgspec.ValidationError:  # Its checksum is right.
-                    unknown.append(number)
+                    scan.unknown.append(number)
                 except (ValueError, RecursionError):
-                    damaged.append(number)
+                    scan.damaged.append(number)
                     newest = max(newest, _format_of(line))
+                if not line.endswith(b"\n"):
+                    break
+                scan.end, scan.lines = scan.end + len(line), number
     except OSError as error:
-        raise StoreError(f"{path}: can't read the store: {error.strerror}") from None
+        raise StoreError.reading(path, error) from None
     # A file has one format, so a higher number among valid lines is only damage.
-    if newest > FORMAT and len(damaged) == number:
+    if newest > FORMAT and len(scan.damaged) == number:
         raise StoreError(
             f"{path} is in store format {newest}, and this version of Snellen reads "
             f"formats up to {FORMAT}. Upgrade Snellen."
         )
-    for numbers, cause in ((damaged, "is torn or damaged"), (unknown, UNKNOWN_KIND)):
-        if numbers:
-            more = f" and {len(numbers) - 1} more" if len(numbers) > 1 else ""
-            warn(f"{path}, line {numbers[0]}{more}: skipped, since the record {cause}")
 
 
 def _format_of(line: bytes) -> int:
@@ -130,11 +158,12 @@ def _format_of(line: bytes) -> int:
     return int(stated[1]) if stated else 0
 
 
-def _checked(line: bytes) -> bytes:
+def from_line(line: bytes, records: msgspec.json.Decoder[T]) -> T:
+    """Return the line's record, or raise `ValueError`."""
     start = _START.match(line)
     if not start:
         raise ValueError("not a record")
     data = line[start.end() :].rstrip()[:-1]
     if crc32(data) != int(start[1], 16):
         raise ValueError("wrong checksum")
-    return data
+    return records.decode(data)
