@@ -23,6 +23,7 @@ from snellen.analysis.leaderboard import (
 )
 from snellen.analysis.pairs import ALPHA, Corrected, Matched, Pair, corrected
 from snellen.analysis.regressions import Regression, group_losses
+from snellen.analysis.sides import Side
 from snellen.core.errors import InputError
 from snellen.core.naming import step_of
 from snellen.results.cautions import incomplete_note
@@ -219,14 +220,13 @@ def _contest(
     varied = {(a, b): differences(a, b) for a, b in combinations(runs, 2)}
     for (a, b), found in varied.items():
         refuse_unlike(a, b, found, allowed)
-    matched = {(a, b): Matched(a, b) for a, b in varied}
-    gaps = {key: each.difference() or each.unpaired() for key, each in matched.items()}
-    groups = {key: each.by_group() if by_group else {} for key, each in matched.items()}
-    pairs = []
-    for ((a, b), gap), p_corrected in zip(
-        gaps.items(), holm([gap.p_worst for gap in gaps.values()]), strict=True
-    ):
-        both = matched[a, b]
+    sides = {run: Side(run.results) for run in runs}
+    gaps, percent_gaps, groups, pairs = {}, {}, {}, []
+    for a, b in varied:
+        both, named = Matched(a, b, sides), (names[a.id], names[b.id])
+        gap = gaps[named] = both.difference() or both.unpaired()
+        percent_gaps[named] = _in_percent(a, both, gap)
+        groups[named] = both.by_group() if by_group else {}
         won, lost = both.won_and_lost()
         explained = varied[a, b] or a.protocol.unknown or b.protocol.unknown
         pairs.append(
@@ -245,8 +245,8 @@ def _contest(
                 complete=gap.extremes is None,
                 bounds=gap.extremes and (gap.extremes[0].value, gap.extremes[1].value),
                 p_worst=gap.p_worst,
-                p_corrected=p_corrected,
-                winner=names[(a if gap.lead > 0 else b).id] if p_corrected < ALPHA else None,
+                p_corrected=gap.p_worst,
+                winner=names[(a if gap.lead > 0 else b).id],
                 paired=bool(both.ours),
                 items=gap.units,
                 clusters=gap.clusters,
@@ -255,22 +255,29 @@ def _contest(
                 won_items=won,
                 lost_items=lost,
                 detectable=gap.detectable,
-                groups={column: corrected(each) for column, each in groups[a, b].items()},
+                groups={column: corrected(each) for column, each in groups[named].items()},
                 metrics=corrected(both.by_metric()) if by_group or len(runs) == 2 else {},
                 varied=varied[a, b],
                 gap=explain(a, b, both.ours, both.theirs) if explained else None,
                 notes=[note] if (note := both.few_clusters()) else [],
             )
         )
-    named = {key: (names[key[0].id], names[key[1].id]) for key in gaps}
     contest = BenchmarkRuns(
         benchmark=benchmark,
         runs={names[run.id]: run for run in runs},
-        gaps={named[key]: gap for key, gap in gaps.items()},
-        percent_gaps={named[k]: _in_percent(k[0], matched[k], gap) for k, gap in gaps.items()},
-        group_gaps={named[key]: each for key, each in groups.items()},
+        gaps=gaps,
+        percent_gaps=percent_gaps,
+        group_gaps=groups,
     )
-    return contest, pairs
+    return contest, _corrected_for_their_number(pairs)
+
+
+def _corrected_for_their_number(pairs: Sequence[Pair]) -> list[Pair]:
+    """Each pair comes with its leader as the winner, who stays so only if the lead is sure."""
+    return [
+        msgspec.structs.replace(pair, p_corrected=p, winner=pair.winner if p < ALPHA else None)
+        for pair, p in zip(pairs, holm([pair.p_worst for pair in pairs]), strict=True)
+    ]
 
 
 def _in_percent(a: Run, matched: Matched, headline_gap: Difference) -> Difference | None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import TypeVar
 
 from msgspec import Struct
@@ -10,11 +10,10 @@ from msgspec.structs import asdict, replace
 
 from snellen.analysis.alignment import same_items, same_units, unit_name
 from snellen.analysis.gap import Gap
-from snellen.answers.registry import kinds_in
+from snellen.analysis.sides import Side
 from snellen.core.errors import InputError
 from snellen.core.protocol import Metric
-from snellen.core.result import LEFT_OUT, MISSING, Result
-from snellen.results.figures import by_group
+from snellen.core.result import Result
 from snellen.results.metrics import End, to_sample
 from snellen.results.run import Run
 from snellen.scoring.clusters import few_clusters
@@ -107,23 +106,35 @@ class Pair(Struct, frozen=True, kw_only=True):
 class Matched:
     """The items that two runs have in common."""
 
-    def __init__(self, a: Run, b: Run) -> None:
+    def __init__(self, a: Run, b: Run, sides: Mapping[Run, Side] | None = None) -> None:
+        """`sides` lets many pairs share the work on each run."""
         self._runs = a, b
         self._protocols = a.protocol, b.protocol
-        items = same_items(a, b)
-        units = same_units(a, b, items)
-        common = set(units.values())
-        theirs = [result for result in b.results if unit_name(result.case) in units]
-        # Both lists hold the missing items too, and go by a's names.
-        self._ours = [result for result in a.results if unit_name(result.case) in common]
-        self._theirs = [_renamed(result, items, units) for result in theirs]
-        self._left_out = {
-            unit_name(r.case) for r in (*self._ours, *self._theirs) if r.status in LEFT_OUT
-        }
-        self.ours = self._scored(self._ours)
+        # Both sides hold the missing items too, and go by a's names.
+        self._ours, self._theirs = (sides[run] if sides else Side(run.results) for run in (a, b))
+        theirs = b.results
+        same_data = a.protocol.data.fingerprint == b.protocol.data.fingerprint
+        if not (same_data and self._ours.names == self._theirs.names):
+            items = same_items(a, b)
+            units = same_units(a, b, items)
+            common = set(units.values())
+            theirs = [result for result in b.results if unit_name(result.case) in units]
+            self._ours = Side([result for result in a.results if unit_name(result.case) in common])
+            self._theirs = Side([_renamed(result, items, units) for result in theirs])
+        self._left_out = self._ours.left_out | self._theirs.left_out
+        self._scored = cache(partial(Side.without, units=self._left_out))
+        self._unrenamed = theirs
+
+    @property
+    def ours(self) -> Sequence[Result]:
         """a's results for the items that both runs scored."""
-        self.theirs = [r for r in theirs if units[unit_name(r.case)] not in self._left_out]
+        return self._scored(self._ours).results
+
+    @property
+    def theirs(self) -> Sequence[Result]:
         """b's results for those, under b's own ids."""
+        both = zip(self._unrenamed, self._theirs.results, strict=True)
+        return [own for own, renamed in both if unit_name(renamed.case) not in self._left_out]
 
     def difference(self, metric: Metric | None = None) -> Difference | None:
         return self._difference(self._ours, self._theirs, metric)
@@ -149,19 +160,19 @@ class Matched:
         return found if a.complete and b.complete else self._bounded(found, gap(0, 1), gap(1, 0))
 
     def by_group(self) -> dict[str, dict[str, Difference]]:
-        theirs = by_group(self._theirs)
+        theirs = self._theirs.groups
         return {
             column: {
                 value: found
                 for value, members in groups.items()
-                if (found := self._difference(members, theirs.get(column, {}).get(value, [])))
+                if (found := self._difference(members, theirs.get(column, {}).get(value, Side())))
             }
-            for column, groups in by_group(self._ours).items()
-            if 1 < len(groups) < len(self._ours)
+            for column, groups in self._ours.groups.items()
+            if 1 < len(groups) < len(self._ours.results)
         }
 
     def by_metric(self) -> dict[str, Difference]:
-        if not any(kind.compares_every_metric for kind in kinds_in(r.case for r in self._ours)):
+        if not self._ours.compares_every_metric:
             return {}
         ours, theirs = (protocol.metrics for protocol in self._protocols)
         return {m.name: found for m in ours[1:] if m in theirs and (found := self.difference(m))}
@@ -183,15 +194,13 @@ class Matched:
         )
 
     def few_clusters(self) -> str | None:
-        return few_clusters(self._samples[0])
+        return self._samples[0].derived(few_clusters)
 
     @cached_property
     def _samples(self) -> tuple[Sample, Sample]:
         ours, theirs = self._metrics(None)
-        return shared(to_sample(self.ours, ours), to_sample(self._scored(self._theirs), theirs))
-
-    def _scored(self, results: Sequence[Result]) -> list[Result]:
-        return [result for result in results if unit_name(result.case) not in self._left_out]
+        a, b = self._scored(self._ours), self._scored(self._theirs)
+        return shared(a.sample(ours), b.sample(theirs))
 
     def _metrics(self, metric: Metric | None) -> tuple[Metric, Metric]:
         """Each run's own headline if their terms pair up, and otherwise a's for both."""
@@ -204,16 +213,15 @@ class Matched:
         return ours, theirs if alike and (rotated or ours.units == theirs.units) else ours
 
     def _difference(
-        self, ours: Sequence[Result], theirs: Sequence[Result], metric: Metric | None = None
+        self, ours: Side, theirs: Side, metric: Metric | None = None
     ) -> Difference | None:
         first, second = self._metrics(metric)
-        found = self._test(
-            to_sample(self._scored(ours), first), to_sample(self._scored(theirs), second), first
-        )
-        if not (found and (self._damaged or any(r.status in MISSING for r in (*ours, *theirs)))):
+        a, b = self._scored(ours), self._scored(theirs)
+        found = self._test(a.sample(first), b.sample(second), first)
+        if not (found and (self._damaged or ours.has_missing or theirs.has_missing)):
             return found
-        lowest = self._test(to_sample(ours, first, 0), to_sample(theirs, second, 1), first)
-        highest = self._test(to_sample(ours, first, 1), to_sample(theirs, second, 0), first)
+        lowest = self._test(ours.sample(first, 0), theirs.sample(second, 1), first)
+        highest = self._test(ours.sample(first, 1), theirs.sample(second, 0), first)
         return self._bounded(found, lowest, highest)
 
     def _test(self, a: Sample, b: Sample, metric: Metric) -> Difference | None:

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from math import copysign, erfc, hypot, sqrt
-from operator import sub
+from operator import attrgetter, mul, sub
 from statistics import NormalDist, fmean
 
 from msgspec import Struct
@@ -56,6 +57,8 @@ def shared(a: Sample, b: Sample) -> tuple[Sample, Sample]:
     """Return both samples with only their common terms, in a's order and a's clusters."""
     if (a.scale, a.bounds) != (b.scale, b.bounds):
         raise InputError("the two scores are on different scales. Compare runs of one metric.")
+    if a.derived(_names) == b.derived(_names):
+        return a, b
     waiting: dict[tuple[str, str], list[Term]] = defaultdict(list)
     for term in reversed(b.terms):
         waiting[term.unit, term.stratum].append(term)
@@ -76,20 +79,23 @@ def difference(a: Sample, b: Sample) -> Difference | None:
     Tango's score interval, and so McNemar's test, at the effective size of the paired sample.
     """
     a, b = shared(a, b)
-    first, second = linearise(a), linearise(b)
+    first, second = a.derived(linearise), b.derived(linearise)
     if first is None or second is None:
         return None
+    weights = first.weights
+    if weights != second.weights:
+        weights = [(x + y) / 2 for x, y in zip(weights, second.weights, strict=True)]
     gap = Linearised(
         value=first.value - second.value,
         clusters=first.clusters,
-        weights=[(x + y) / 2 for x, y in zip(first.weights, second.weights, strict=True)],
+        weights=weights,
         errors=list(map(sub, first.errors, second.errors)),
         corrected=list(map(sub, first.corrected, second.corrected)),
     )
-    terms = zip(a.terms, b.terms, gap.weights, strict=True)
-    discordance = sum(weight * abs(_lead(a, x, y)) for x, y, weight in terms)
+    discordance = sum(map(mul, weights, map(abs, _leads(a, b))))
     discordance = min(1.0, max(discordance, abs(gap.value)))
-    size = effective_size(gap, discordance - gap.value**2)
+    units, clusters = a.derived(_counts)
+    size = effective_size(gap, discordance - gap.value**2, clustered=clusters < len(a.terms))
 
     def z(truth: float) -> float:
         excess = abs(gap.value - truth) - CONTINUITY / size
@@ -102,8 +108,8 @@ def difference(a: Sample, b: Sample) -> Difference | None:
         low=a.span * edge(lambda truth: z(truth) <= Z, gap.value, -1.0),
         high=a.span * edge(lambda truth: z(truth) <= Z, gap.value, 1.0),
         p_value=_p_value(z(0.0)),
-        units=len({term.unit for term in a.terms}),
-        clusters=len(set(gap.clusters)),
+        units=units,
+        clusters=clusters,
         detectable=a.span * _detectable(discordance, size),
     )
 
@@ -147,6 +153,30 @@ def mean_difference(differences: Iterable[Difference]) -> Difference:
         detectable=hypot(*(part.detectable for part in parts)) / len(parts),
         extremes=extremes,
     )
+
+
+def _names(sample: Sample) -> list[list[str]]:
+    return [list(map(attrgetter(part), sample.terms)) for part in ("unit", "stratum", "cluster")]
+
+
+def _counts(sample: Sample) -> tuple[int, int]:
+    units, _, clusters = sample.derived(_names)
+    return len(set(units)), len(set(clusters))
+
+
+def _weights(sample: Sample) -> list[float]:
+    return [term.weight for term in sample.terms]
+
+
+def _fractions(sample: Sample) -> list[float]:
+    return [sample.fraction(term.score) if term.weight else 0.0 for term in sample.terms]
+
+
+def _leads(a: Sample, b: Sample) -> Iterable[float]:
+    """`_lead` for each pair of terms, with a shortcut for the usual case of equal weights."""
+    if a.derived(_weights) == b.derived(_weights):
+        return map(sub, a.derived(_fractions), b.derived(_fractions))
+    return map(partial(_lead, a), a.terms, b.terms)
 
 
 def _lead(sample: Sample, x: Term, y: Term) -> float:

@@ -4,9 +4,13 @@ Accuracy has one stratum and a macro mean one for each category. F1 gives a true
 and score 1, either error weight 1 and score 0, and a true negative weight 0.
 """
 
-from typing import Any
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar, cast
 
 from msgspec import Struct, field
+
+T = TypeVar("T")
 
 
 class Term(Struct, frozen=True):
@@ -26,13 +30,23 @@ class Term(Struct, frozen=True):
         return self.statistics or (self.score,)
 
 
-class Sample(Struct, frozen=True):
+class Sample(Struct, frozen=True, dict=True):
     terms: tuple[Term, ...]
     shares: dict[str, float] = field(default_factory=lambda: {"": 1.0})
     """Each stratum's share. Those with no weight drop out, and the rest are renormalised."""
     scale: float = 100.0
     bounds: tuple[float, float] = (0.0, 1.0)
     """The range of a score, before scaling."""
+
+    def derived(self, function: "Callable[[Sample], T]") -> T:
+        """Return `function(self)`, computed once: one sample may be compared with many."""
+        if function not in self._derived:
+            self._derived[function] = function(self)
+        return cast(T, self._derived[function])
+
+    @cached_property
+    def _derived(self) -> dict[object, object]:
+        return {}
 
     def fraction(self, score: float) -> float:
         """Where a score lies in its range, from 0 to 1."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from math import exp, fsum, sqrt
+from operator import mul
 
 from msgspec import Struct
 
@@ -62,21 +63,27 @@ def linearise(sample: Sample) -> Linearised | None:
     return Linearised(value, [term.cluster for term in sample.terms], weights, errors, corrected)
 
 
-def effective_size(figure: Linearised, item_variance: float) -> float:
-    """The number of independent items, each of `item_variance`, that would be as precise."""
-    weights = by_cluster(figure.clusters, figure.weights)
-    kish_count = 1 / _squares(weights)
+def effective_size(figure: Linearised, item_variance: float, *, clustered: bool = True) -> float:
+    """The number of independent items, each of `item_variance`, that would be as precise.
+
+    `clustered=False` saves time where each term is known to be a cluster of its own.
+    """
+    terms, unclustered = 1 / _squares(figure.weights), _squares(figure.errors)
+    kish_count, observed, corrected = terms, unclustered, figure.corrected
+    if clustered:
+        kish_count = 1 / _squares(by_cluster(figure.clusters, figure.weights))
+        observed = _squares(by_cluster(figure.clusters, figure.errors))
+        corrected = by_cluster(figure.clusters, corrected)
     if item_variance < NEGLIGIBLE or kish_count < 1 + NEGLIGIBLE:
         # The correlation within clusters can't be estimated, so assume that it is 1.
         return kish_count
     fully_correlated = item_variance / kish_count
     unseen = unseen_variance(item_variance, kish_count)
-    cautious = _studentised(by_cluster(figure.clusters, figure.corrected)) + unseen
-    terms = 1 / _squares(figure.weights)
+    cautious = _studentised(corrected) + unseen
     variance = max(
         min(cautious, fully_correlated),
-        _squares(by_cluster(figure.clusters, figure.errors)),
-        _squares(figure.errors),
+        observed,
+        unclustered,
         # Fractional scores that never vary still leave room for a rare one that would.
         item_variance / max(terms, terms * terms / 2),
     )
@@ -97,8 +104,8 @@ def by_cluster(clusters: list[str], values: list[float]) -> list[float]:
 
 def _studentised(errors: list[float]) -> float:
     """The variance, widened by Student's t for the few clusters that may make up most of it."""
-    variance = _squares(errors)
-    fourths = sum(error**4 for error in errors)
+    squares = list(map(mul, errors, errors))
+    variance, fourths = sum(squares), _squares(squares)
     if not fourths:
         return variance
     # Satterthwaite's degrees of freedom, from the errors themselves.
@@ -107,4 +114,5 @@ def _studentised(errors: list[float]) -> float:
 
 
 def _squares(values: list[float]) -> float:
-    return sum(value * value for value in values)
+    total: float = sum(map(mul, values, values))
+    return total
