@@ -3,13 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import islice
+
+from msgspec.structs import replace
 
 from snellen.asking.requests import can_ask
 from snellen.asking.sample import seeded_order, units_of
 from snellen.core.errors import InputError
+from snellen.core.image import Image
 from snellen.core.item import LETTERS, Case
 from snellen.core.protocol import Protocol
+from snellen.datasets.sources.remote import fetch_images
 
 _MARKER = re.compile(r"<\w+ \d+>")
 
@@ -48,7 +53,25 @@ def choose_examples(
     examples = list(islice(usable, protocol.shots))
     if len(examples) < protocol.shots:
         raise InputError(f"--shots {protocol.shots}: only {len(examples)} items can be examples")
-    return examples
+    return list(map(_held_in_memory, examples))
+
+
+def _held_in_memory(case: Case) -> Case:
+    """Every request shows the examples, and going back for them in a table can take seconds."""
+    images = tuple(
+        image if image.is_derived or image.path else Image(image.name, cache(image.read))
+        for image in case.item.images
+    )
+    return replace(case, item=replace(case.item, images=images))
+
+
+def read_in_one_pass(data: Sequence[Case], cases: Sequence[Case], examples: Sequence[Case]) -> None:
+    """Hash the pictures in the order of the data, since a row group is only read forwards."""
+    own = {(case.where, case.item.id): case for case in (*cases, *examples)}
+    ordered = [found for case in data if (found := own.get((case.where, case.item.id)))]
+    fetch_images(ordered)
+    for image in (image for case in ordered for image in case.item.images):
+        image.digest  # noqa: B018
 
 
 def _text(case: Case) -> str:

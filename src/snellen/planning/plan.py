@@ -27,7 +27,7 @@ from snellen.core.wording import count
 from snellen.datasets.sources.remote import fetch_images
 from snellen.parsing.boxes.conventions import find_convention
 from snellen.planning.corrections import corrected, corrections_in, restated, with_corrections
-from snellen.planning.examples import Questions, choose_examples
+from snellen.planning.examples import Questions, choose_examples, read_in_one_pass
 from snellen.planning.headline import with_chosen_headline
 from snellen.planning.kinds import named_kind, with_kinds
 from snellen.planning.load_checks import load_warnings
@@ -123,7 +123,7 @@ class Planner:
         if where or protocol.where:
             known = self._all_items(wanted, protocol).cases
             protocol = replace(protocol, where=read_where(where, protocol.where, known))
-        chosen = self._choose(wanted, protocol)
+        chosen = self._choose(wanted, protocol, to_send=True)
         cases, examples, warnings = chosen.cases, chosen.examples, warnings + chosen.warnings
         askable = [case for case in cases if can_ask(case.item, protocol)]
         if not askable:
@@ -273,7 +273,7 @@ class Planner:
             self._loaded[key] = dataset, tuple(warnings)
         return self._loaded[key]
 
-    def _choose(self, wanted: Wanted, protocol: Protocol) -> Chosen:
+    def _choose(self, wanted: Wanted, protocol: Protocol, *, to_send: bool = False) -> Chosen:
         """Examples are chosen from all the data, so that `where` and `limit` don't change them."""
         dataset = self._all_items(wanted, protocol)
         kept = kept_by(protocol.where, dataset.cases)
@@ -290,6 +290,8 @@ class Planner:
             units = seeded_order(units, protocol.seed)
         free = (unit for unit in units if not any(c in shown or c in tried for c in unit))
         limit = None if dataset.drawn and not protocol.where else protocol.limit
+        if to_send and examples and not dataset.drawn:
+            read_in_one_pass(dataset.cases, take(units, limit), examples)
         taken = {case.item.id for case in take(free, limit)}
         cases = [case for case in kept if case.item.id in taken]
         if not cases:

@@ -27,6 +27,7 @@ from snellen.core.registry import Name
 from snellen.core.result import MISSING, Attempt, Result, RunHead
 from snellen.core.video import VIDEO
 from snellen.planning.plan import Plan
+from snellen.running.earlier_readings import EarlierReadings
 from snellen.running.framing import convention_for, framed, undeclared
 from snellen.running.judge import Judge
 from snellen.running.strategy_attempt import StrategyAttempt
@@ -74,6 +75,7 @@ class Job:
         self.id = self._head.id
         self.earlier = read_head(callers.execution.store, self.id)
         """This run as the last command left it."""
+        self._readings = EarlierReadings(callers.execution.store, self._head, self.earlier)
         naming = callers.namings.get(model.card.id) or Naming.now(None, callers.execution.tag)
         self._head = naming.onto(self._head, self.earlier)
         self.tally = Tally(
@@ -277,9 +279,11 @@ class Job:
                 key, call = replay.key, replay.recorded()
             if call:
                 self.tally.count(call, made=False)
-            attempt = self._assessor.assess(case, key, call)
+            reading = self._readings.find(case, call) if call else None
+            attempt = self._assessor.assess(case, key, call, reading=reading)
             if call and self.judge and attempt.status == "pending":
-                attempt = self._assessor.assess(case, key, call, self.judge.recorded(case, attempt))
+                verdicts = self.judge.recorded(case, attempt)
+                attempt = self._assessor.assess(case, key, call, verdicts, reading)
             attempts.append(attempt)
         return attempts
 

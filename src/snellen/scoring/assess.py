@@ -29,13 +29,19 @@ class Assessor:
         self._score = own_scorer or find_scorer(protocol.scorer)[1]
 
     def assess(
-        self, case: Case, key: str, call: Call | None, verdicts: tuple[Verdict, ...] = ()
+        self,
+        case: Case,
+        key: str,
+        call: Call | None,
+        verdicts: tuple[Verdict, ...] = (),
+        reading: Reading | None = None,
     ) -> Attempt:
+        """Pass `reading` if this protocol's parser has read the reply before."""
         if call is None:
             return Attempt(key=key, status="pending")
         if call.reply is None:
             return Attempt(key=key, status="failed", call=call)
-        reading = self._read(case, call.reply)
+        reading = reading or self._read(case, call.reply)
         status = _status(case, call.reply, reading)
         scores = self.scores(reading.answer, case)
         attempt = Attempt(key=key, status=status, call=call, reading=reading, scores=scores)

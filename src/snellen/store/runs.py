@@ -1,6 +1,7 @@
 """Runs: `runs/RUN_ID.jsonl` holds the head, then a line an item. A file is replaced whole."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,13 @@ def read_run(store: Path, run_id: str, warn: Callable[[str], Any]) -> tuple[RunH
     if not records or records[0].head is None:
         raise StoreError(f"{path}, line 1: {_why_no_head(path)}")
     return records[0].head, [record.result for record in records if record.result]
+
+
+def stream_results(store: Path, run_id: str) -> Iterator[Result]:
+    """Yield whatever results can be read, without holding them all."""
+    with suppress(StoreError):
+        records = read_lines(_path(store, run_id), _records, lambda _: None)
+        yield from (record.result for record in records if record.result)
 
 
 def _why_no_head(path: Path) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from snellen.parsing.prose.regex import regex
@@ -60,10 +60,13 @@ class Mention(NamedTuple):
 
 def tokens(text: str, span: Span) -> list[Token]:
     """Words, numbers and signs, in one spelling: `\\frac{1}{2}` and "1/2" give the same."""
-    found = []
+    return list(_each_token(text, span))
+
+
+def _each_token(text: str, span: Span) -> Iterator[Token]:
     for match in _TOKEN.finditer(text, *span):
-        found += [Token(word, *match.span()) for word in _spelling(match).split()]
-    return found
+        for word in _spelling(match).split():
+            yield Token(word, *match.span())
 
 
 def _spelling(match: re.Match[str]) -> str:
@@ -133,7 +136,8 @@ class Choices:
 
     def end_of(self, option: int, text: str, span: Span) -> int | None:
         """Return where the option's text ends, if the span begins with it."""
-        found = tokens(text, span)
+        longest = max((len(form) for n, form in self._forms if n == option), default=0)
+        found = list(islice(_each_token(text, span), longest + 1))
         for skip in (0, 1) if found and found[0].word == "a" else (0,):
             for n, form in self._forms:
                 if n == option and tuple(t.word for t in found[skip : skip + len(form)]) == form:
