@@ -11,7 +11,7 @@ from snellen.core.options import Execution, Options
 from snellen.models.spec import providers
 
 ROOT = Path(__file__).parents[1]
-RUN_INTERNALS = {"item_clusters", "head", "results", "estimate", "without_tools"}
+RUN_INTERNALS = {"item_clusters", "head", "results", "definitions", "estimate", "without_tools"}
 
 
 def public_names():
