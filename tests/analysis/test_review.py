@@ -7,6 +7,7 @@ import snellen
 from snellen.store.labels import add_label
 from snellen.store.reflections import Reflection, write_reflections
 from tests.support.commands import colour_quiz, number_in, right_where, write_rows
+from tests.support.kinds import run_kind
 from tests.support.raters import Simulation
 
 
@@ -117,3 +118,32 @@ def test_runs_of_two_benchmarks_or_none_are_refused(cli, run):
     other = snellen.run(data, lambda p, i: "a", quiet=True)
     assert "one benchmark" in cli("review", run(right_where(bool)).id, other.id).err
     assert cli("review").status == 2
+
+
+TAGS = [f"tag{n}" for n in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "gold", "right", "others", "columns"),
+    [
+        ("set", ["tag1"], "tag1", ["tag1, tag2", "tag2, tag1", "Tag2, tag1"], {"options": TAGS}),
+        (
+            "fields",
+            {"a": "x", "b": "1"},
+            '{"a": "x", "b": 1}',
+            ['{"a": "x", "b": 2}', '{"b": 2, "a": "x"}', '{"a": "X", "b": "2.00"}'],
+            {},
+        ),
+    ],
+)
+def test_one_disputed_part_of_an_answer_makes_a_suspect(
+    tmp_path, kind, gold, right, others, columns
+):
+    runs = [
+        run_kind(tmp_path, [gold] * 8, [*[right] * 7, each], columns=columns, kind=kind, id=each)
+        for each in others
+    ]
+    found = snellen.review(runs)
+    (suspect,) = found.suspects
+    assert (suspect.id, suspect.for_suggested) == (runs[0].results[7].case.item.id, 3)
+    assert [each.agreement for each in found.models] == [87.5] * 3

@@ -4,6 +4,7 @@ import pytest
 
 import snellen
 from tests.support.commands import colour_quiz, right_where, write_rows
+from tests.support.kinds import run_kind
 
 FIRST, SECOND = f"py:{__name__}:first,id=1", f"py:{__name__}:second,id=2"
 
@@ -15,6 +16,10 @@ def first(prompt, images):
 
 def second(prompt, images):
     return right_where(lambda n: n != 7)(prompt, images)
+
+
+def always_a(prompt, images):
+    return "A"
 
 
 @pytest.fixture
@@ -113,3 +118,71 @@ def test_a_judges_verdict_on_the_old_answer_doesnt_count(cli):
 def test_a_bad_file_is_refused_with_its_row_and_cause(cli, quiz, rows, message):
     outcome = cli("run", quiz, "-m", FIRST, "--corrections", write_rows(Path("bad.jsonl"), rows))
     assert (outcome.status, message in outcome.err) == (2, True), outcome.err
+
+
+@pytest.mark.parametrize(
+    ("kind", "golds", "replies", "fixed"),
+    [
+        ("class", ["cat", "dog", "cat"], ["dog", "dog", "cat"], "dog"),
+        ("set", [["a"], ["c"]], ["b, a", "c"], ["a", "b"]),
+        ("set", [["a"], ["c"]], ["none", "c"], []),
+        ("fields", [{"a": "x", "b": "1"}], ['{"a": "x", "b": 2}'], {"a": "x", "b": 2}),
+        ("transcript", ["teh cat"], ["the cat"], "the cat"),
+        ("number", [3], ["many"], "many"),
+    ],
+)
+def test_a_corrected_run_of_any_kind_equals_a_run_on_corrected_data(
+    cli, tmp_path, kind, golds, replies, fixed
+):
+    plain = run_kind(tmp_path, golds, replies, kind=kind)
+    file = write_rows(Path("fix.jsonl"), [{"id": plain.results[0].case.item.id, "answer": fixed}])
+    (scored,) = snellen.score(plain, corrections=file).runs
+    again = run_kind(tmp_path, golds, replies, kind=kind, corrections=file)
+    assert scored.protocol.id == again.protocol.id
+    named = {} if kind == "number" else {"kind": kind}
+    right = run_kind(tmp_path, [fixed, *golds[1:]], replies, **named)
+    assert scored.metrics == right.metrics != plain.metrics
+    assert scored.groups == right.groups
+
+
+@pytest.mark.parametrize(
+    ("fixed", "cause"),
+    [
+        ({"total": "8"}, 'lacks the field "items"'),
+        ({"total": "8", "items": [{"nmae": "tea"}]}, '"items.nmae" was not asked for'),
+    ],
+)
+def test_a_correction_of_fields_is_a_whole_object_with_the_keys_asked(cli, tmp_path, fixed, cause):
+    plain = run_kind(tmp_path, [{"total": "9", "items": [{"name": "tea"}]}], ["{}"])
+    file = write_rows(Path("fix.jsonl"), [{"id": plain.results[0].case.item.id, "answer": fixed}])
+    with pytest.raises(snellen.InputError, match=f"fix.jsonl, row 1: .*{cause}"):
+        snellen.score(plain, corrections=file)
+
+
+def test_corrections_never_reach_a_second_benchmark_with_the_same_ids(cli, quiz):
+    other = write_rows(
+        Path("other.jsonl"),
+        [{"id": "q0", "question": "[0]?", "options": ["x", "y"], "answer": "x"}],
+    )
+    both = ["run", quiz, other, "-m", f"py:{__name__}:always_a,id=3", "--name", "mine"]
+    assert cli(*both).status == 0
+    for command in (both, ["score", "mine"]):
+        refused = cli(*command, "--corrections", "fix.jsonl")
+        assert (refused.status, "is for one benchmark" in refused.err) == (2, True)
+    assert cli("score", f"mine@{Path(quiz).stem}", "--corrections", "fix.jsonl").status == 0
+
+
+def test_corrections_keep_the_prompt_search_and_its_calls_under_any_metric(cli, quiz):
+    command = ["run", quiz, "-m", FIRST, "--prompt", "best", "--repeats", 2, "--json"]
+    command += ["--temperature", 1, "--metric", "majority"]
+    plain = cli(*command).run
+    fixed = cli(*command, "--corrections", "fix.jsonl")
+    assert (fixed.status, fixed.run["calls"]["made"], fixed.run["value"]) == (0, 0, 100)
+    assert (
+        cli("score", plain["id"], "--corrections", "fix.jsonl", "--json").run["id"]
+        == (fixed.run["id"])
+    )
+    searched = snellen.load(plain["id"]).protocol.prompt_search.items[0]
+    write_rows(Path("one.jsonl"), [{"id": searched, "answer": None}])
+    unscored = cli(*command, "--corrections", "one.jsonl")
+    assert (unscored.status, "has no effect" in unscored.err) == (0, True)

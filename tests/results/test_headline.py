@@ -174,6 +174,20 @@ def test_repeats_give_pass_at_k_and_the_majority():
     assert voted.metrics == run.metrics
 
 
+@pytest.mark.parametrize(
+    ("kind", "gold", "replies"),
+    [
+        ("set", ["a", "b"], ["a, b", "b, a", "c"]),
+        ("fields", {"a": "x", "b": "1"}, ['{"a": "x", "b": 1}', '{"b": 1, "a": "X"}', '{"a": 2}']),
+    ],
+)
+def test_the_order_of_an_answers_parts_does_not_split_its_votes(kind, gold, replies):
+    said = iter(replies)
+    rows = [{"question": "Which?", "answer": gold}]
+    run = snellen.run(rows, lambda *_: next(said), id="1", kind=kind, repeats=3, temperature=1)
+    assert run.metrics["majority"] == 100
+
+
 def test_pass_at_k_is_the_mean_over_every_choice_of_k_repeats():
     rng = random.Random(0)
     for _ in range(50):

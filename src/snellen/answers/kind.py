@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from snellen.core.blocks import Section
 from snellen.core.call import Reply
@@ -100,6 +101,10 @@ class Kind:
         """Apply a mapping's `[fields]` to prepared cases."""
         raise InputError(f"[fields] sets rules for the kind fields, not for {self.name}")
 
+    def with_gold(self, case: Case, gold: tuple[str, ...]) -> Case:
+        """Return the case with a corrected answer, or raise a `ValueError` if it doesn't fit."""
+        return replace(case, gold=gold)
+
     def errors(self, case: Case) -> Iterable[str]:
         """Return the reasons why the case can't be scored."""
         return ()
@@ -134,6 +139,10 @@ class Kind:
     def scores(self, answer: str | None, case: Case) -> dict[str, float]:
         """Return named scores. `score`, from 0 to 1, says whether the answer is right."""
         return {"score": float(answer in case.gold)}
+
+    def same_answer(self, a: str, b: str, case: Case) -> bool:
+        """Return whether two answers mean the same, so that their votes are counted together."""
+        return a == b
 
     def after_scoring(self, attempt: Attempt, case: Case, protocol: Protocol) -> Attempt:
         """Return the attempt with any changes that the protocol asks for, such as a tolerance."""

@@ -10,7 +10,7 @@ from snellen.answers.tolerance import has_tolerance, within_tolerance
 from snellen.core.item import Case
 from snellen.core.protocol import Protocol
 from snellen.core.result import Attempt
-from snellen.parsing.short.matching import canonical_yes_no, guess_kind
+from snellen.parsing.short.matching import canonical_yes_no, guess_kind, matches
 from snellen.parsing.short.numbers import quantity
 
 
@@ -33,6 +33,9 @@ class OpenAnswer(ShortAnswer):
 
     def dependencies(self, cases: Sequence[Case], protocol: Protocol) -> tuple[str, ...]:
         return checker_for(cases, protocol)
+
+    def same_answer(self, a: str, b: str, case: Case) -> bool:
+        return a == b or (matches(a, b, self.name) and matches(b, a, self.name))
 
     def after_scoring(self, attempt: Attempt, case: Case, protocol: Protocol) -> Attempt:
         if attempt.scores.get("score") == 1:
@@ -59,6 +62,9 @@ class Number(OpenAnswer):
 
     def recognises(self, cell: AnswerCell) -> bool:
         return guess_kind(cell.texts) == "number"
+
+    def with_gold(self, case: Case, gold: tuple[str, ...]) -> Case:
+        return replace(case, gold=gold, kind=case.kind if guess_kind(gold) == "number" else "text")
 
     def warnings(self, case: Case) -> Iterable[str]:
         yield from super().warnings(case)

@@ -41,6 +41,8 @@ def score(
         raise InputError(f"--budget is for one run: pick one, as in {found[0].model}@BENCHMARK")
     if execution.name and len({each.model for each in found}) > 1:
         raise InputError("--name names one model, and these runs are of several")
+    if chosen.corrections:
+        _refuse_several_benchmarks(found)
     folders = [Path(store or each.store) for each in found]
     runs = [
         Run(rescore(each, chosen, replace(execution, store=folder)), folder)
@@ -54,6 +56,16 @@ def score(
     pairs = (before_and_after(a, b, rivals_in) for a, b in zip(found, runs, strict=True))
     order = reorderings([pair for each in pairs for pair in each])
     return runs_result(runs, lambda: reorderings_view(order), order=order)
+
+
+def _refuse_several_benchmarks(runs: Sequence[Run]) -> None:
+    """Ids such as row numbers recur across benchmarks, whose answers would be changed too."""
+    names = dict.fromkeys(run.benchmark for run in runs)
+    if len(names) > 1 and len({run.protocol.data.fingerprint for run in runs}) > 1:
+        raise InputError(
+            f"--corrections is for one benchmark, and these runs are of {', '.join(names)}. "
+            f"Pick one, as in {runs[0].model}@{runs[0].benchmark}"
+        )
 
 
 @observed

@@ -18,7 +18,6 @@ from snellen.core.wording import count, shortened
 from snellen.datasets.answers import gold_letter
 from snellen.datasets.corrections import drops, read_corrections
 from snellen.datasets.row import BadRow, Row
-from snellen.parsing.short.matching import guess_kind
 
 
 def corrections_in(
@@ -27,8 +26,10 @@ def corrections_in(
     """Return the changes that a file makes to these cases, and warnings about it."""
     rows, warnings = read_corrections(path), []
     known = {case.item.id for case in cases} | protocol.corrections.keys()
+    known.update(protocol.prompt_search.items if protocol.prompt_search else ())
     unknown = [id_ for id_ in rows if id_ not in known]
-    if unknown and not (protocol.limit or protocol.where or protocol.until_decided):
+    sampled = protocol.limit or protocol.where or protocol.until_decided or protocol.shots
+    if unknown and not sampled:
         first = f'{rows[unknown[0]].where}: no item has the id "{shortened(unknown[0], 60)}"'
         if len(unknown) == len(rows):
             raise InputError(f"{first}. No id in the file is one of {protocol.benchmark}.")
@@ -115,14 +116,8 @@ def _gold(case: Case, row: Row) -> tuple[str, ...]:
 
 
 def _with_gold(case: Case, gold: tuple[str, ...]) -> Case:
-    item, kind = case.item, case.kind
-    if kind == "number" and guess_kind(gold) != "number":
-        kind = "text"
-    if item.classes:  # An item's class is also its group.
-        groups = {name: gold if each == case.gold else each for name, each in item.groups.items()}
-        item = replace(item, groups=groups)
     # The reference restates the old answer, and a judge would be shown it.
-    return replace(case, item=item, kind=kind, gold=gold, reference="")
+    return replace(kind_of(case).with_gold(case, gold), reference="")
 
 
 def _moved(gold: tuple[str, ...], case: Case, other: Case) -> tuple[str, ...]:

@@ -52,6 +52,7 @@ def under_metric(runs: Sequence[Run], name: str) -> list[Run]:
         fields = asdict(replace(run.head, protocol=protocol))
         fields["stored_id"] = run.id
         found = Run(_ViewedHead(**fields), run.results)
+        found.model, found.running = run.model, run.running
         if run.without_tools:
             found.without_tools = viewed(run.without_tools, protocol.without_tools())
         return found

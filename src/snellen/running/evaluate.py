@@ -111,6 +111,11 @@ def prepare(
     names = names or [_benchmark_in_protocol_file(options)]
     members, suites = expand(names)
     changes = _changes_by_member(per_benchmark or {}, members)
+    if options.corrections and sum("corrections" not in own for own in changes.values()) > 1:
+        raise InputError(
+            "--corrections is for one benchmark, since ids recur across benchmarks. "
+            "Run them apart, or give each its own file with --config."
+        )
     judges = {id(options.judge): to_judge(options, execution)}
     plans: dict[str, Plan] = {}
     not_run: dict[str, str] = {}

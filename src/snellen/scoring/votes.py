@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from statistics import fmean
 
+from snellen.answers.registry import kind_of
 from snellen.core.result import Result
-from snellen.parsing.short.matching import matches
 
 
 def majority_score(result: Result, scores: Sequence[float]) -> float:
@@ -12,18 +12,15 @@ def majority_score(result: Result, scores: Sequence[float]) -> float:
 
     A reply with no answer doesn't vote. A tie gets the mean of the tied answers' scores.
     """
+    kind = kind_of(result.case)
     votes: dict[str, list[float]] = {}
     for attempt, score in zip(result.attempts, scores, strict=True):
         if attempt.reading and (answer := attempt.reading.answer) is not None:
             if answer not in votes:
-                same = (each for each in votes if _are_same(answer, each, result.case.kind))
+                same = (each for each in votes if kind.same_answer(answer, each, result.case))
                 answer = next(same, answer)
             votes.setdefault(answer, []).append(score)
     if not votes:
         return fmean(scores)
     most = max(map(len, votes.values()))
     return fmean(fmean(each) for each in votes.values() if len(each) == most)
-
-
-def _are_same(a: str, b: str, kind: str) -> bool:
-    return kind in ("text", "number") and matches(a, b, kind) and matches(b, a, kind)

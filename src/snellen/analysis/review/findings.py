@@ -109,7 +109,8 @@ def _refuse_unlike(runs: Sequence[Run]) -> None:
         same_data = run.protocol.data.fingerprint == first.protocol.data.fingerprint
         if run.benchmark != first.benchmark and not same_data:
             raise InputError(
-                f"name runs of one benchmark, not of {first.benchmark} and {run.benchmark}"
+                f"name runs of one benchmark, not of {first.benchmark} and {run.benchmark}. "
+                f"Pick one, as in {first.model}@{first.benchmark}"
             )
         if run.protocol.corrections != first.protocol.corrections:
             raise InputError(

@@ -10,7 +10,6 @@ import numpy as np
 from snellen.answers.registry import kind_of
 from snellen.core.item import LETTERS, Case
 from snellen.core.result import Attempt, Result
-from snellen.parsing.short.matching import matches
 from snellen.stats.label_errors import Votes
 
 GOLD = ""
@@ -107,9 +106,16 @@ def _shares(attempt: Attempt, case: Case) -> Shares:
             key = GOLD if name in case.gold else name
             odds[key] = odds.get(key, 0) + math.exp(logprob - ranked[answer])
         return {name: each / sum(odds.values()) for name, each in odds.items()}
-    if attempt.scores.get("score", 0) >= 0.5 or answer in case.gold:
+    if _agrees(attempt, case) or answer in case.gold:
         return {GOLD: 1}
-    return {answer: 1} if not names or answer in names else {}
+    fixed = fixed_answers(case)
+    return {answer: 1} if not fixed or answer in fixed else {}
+
+
+def _agrees(attempt: Attempt, case: Case) -> bool:
+    """Where an answer has parts, one part that differs may be the key's mistake."""
+    has_parts = "exact" in attempt.scores and not kind_of(case).short
+    return attempt.scores.get("exact" if has_parts else "score", 0) >= 0.5
 
 
 def _are_same(a: str, b: str, case: Case) -> bool:
@@ -119,7 +125,7 @@ def _are_same(a: str, b: str, case: Case) -> bool:
     if kind.coordinates:
         other = Case(item=case.item, kind=case.kind, gold=(b,), frame=case.frame)
         return not any(kind.errors(other)) and kind.scores(a, other).get("score", 0) >= _SAME_PLACE
-    return kind.short and matches(a, b, case.kind) and matches(b, a, case.kind)
+    return kind.same_answer(a, b, case)
 
 
 def _open_choices(items: Sequence[Sequence[Shares]]) -> float:

@@ -59,6 +59,12 @@ class Classes(Kind):
             prepared.append(replace(case, item=replace(item, groups=groups), gold=gold))
         return prepared
 
+    def with_gold(self, case: Case, gold: tuple[str, ...]) -> Case:
+        """An item's class is also its group."""
+        groups = {GROUP: case.gold} | case.item.groups
+        groups = {name: gold if each == case.gold else each for name, each in groups.items()}
+        return replace(case, item=replace(case.item, groups=groups), gold=gold)
+
     def errors(self, case: Case) -> Iterable[str]:
         for gold in case.gold:
             if gold not in case.item.classes:

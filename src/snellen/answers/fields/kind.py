@@ -12,7 +12,7 @@ from snellen.answers.fields.reading import parse_object, read_object, to_json
 from snellen.answers.fields.rules import IGNORE, RULES
 from snellen.answers.fields.scores import FIELD, RULES_SLOT, marks_of, rules_of, scores_of
 from snellen.answers.fields.section import SECTION
-from snellen.answers.fields.shape import described, schema_of, values_in
+from snellen.answers.fields.shape import described, fields_of, schema_of, values_in
 from snellen.answers.kind import AnswerCell, Display, Kind
 from snellen.core.errors import InputError, unknown_name
 from snellen.core.item import Case, Item
@@ -80,6 +80,20 @@ class Fields(Kind):
                 raise unknown_name(f"rule for the field {name}:", rule, (*RULES, IGNORE))
         return self.prepare([_with_slots(case, {RULES_SLOT: to_json(rules)}) for case in cases])
 
+    def with_gold(self, case: Case, gold: tuple[str, ...]) -> Case:
+        """A correction is the whole object: a field that it left out would go unscored."""
+        corrected = replace(case, gold=gold)
+        new = _values_by_field([corrected])
+        asked = list(fields_of(case.item.schema or {}))
+        if unknown := [name for name in new if asked and name not in asked]:
+            raise ValueError(f'the field "{unknown[0]}" was not asked for: {", ".join(asked)}')
+        if lost := [name for old in _golds([case]) for name in old or () if name not in new]:
+            raise ValueError(
+                f'the answer lacks the field "{lost[0]}". Write the whole object, with null for '
+                "a value that is not shown."
+            )
+        return corrected
+
     def errors(self, case: Case) -> Iterable[str]:
         if not all(map(parse_object, case.gold)):
             yield "the kind is fields, but the answer is not a JSON object with fields"
@@ -100,6 +114,9 @@ class Fields(Kind):
 
     def scores(self, answer: str | None, case: Case) -> dict[str, float]:
         return scores_of(marks_of(answer, case))
+
+    def same_answer(self, a: str, b: str, case: Case) -> bool:
+        return a == b or bool(self.scores(a, replace(case, gold=(b,)))["exact"])
 
     def metrics(self, cases: Sequence[Case]) -> tuple[Metric, ...]:
         marks = (mark for case in cases if case.gold for mark in marks_of(None, case))

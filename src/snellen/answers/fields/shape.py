@@ -52,6 +52,15 @@ def _form(schema: Schema) -> str:
     return " (a list)" if "items" in schema else ""
 
 
+def fields_of(schema: Schema, path: str = "") -> Iterator[str]:
+    """Yield the path of every field, as `values_in` writes it."""
+    if "items" in schema:
+        yield from fields_of(schema["items"], path)
+    for name, part in schema.get("properties", {}).items():
+        yield joined(path, name)
+        yield from fields_of(part, joined(path, name))
+
+
 def values_in(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     """Yield every field with its path, parents first. A list's members share its path."""
     if isinstance(value, list):

@@ -107,6 +107,9 @@ class Sets(Kind):
         f1 = 2 * len(right) / (2 * len(right) + errors) if errors else 1.0
         return {"score": f1, "exact": float(not errors)}
 
+    def same_answer(self, a: str, b: str, case: Case) -> bool:
+        return a == b or bool(self.scores(a, replace(case, gold=(b,)))["exact"])
+
     def metrics(self, cases: Sequence[Case]) -> tuple[Metric, ...]:
         return Metric(name="f1"), Metric(name="exact", score="exact")
 
