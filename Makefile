@@ -34,6 +34,7 @@ test-llamacpp: $(READY)
 
 perf: $(READY)
 	$(BIN)/python -m perf.overhead $(FLAGS)
+	$(BIN)/python -m perf.photos
 	$(BIN)/python -m perf.local
 	$(BIN)/python -m perf.workers
 	$(BIN)/python -m perf.linear

@@ -8,7 +8,6 @@ import asyncio
 import base64
 import io
 import json
-import os
 import random
 import re
 import shutil
@@ -86,39 +85,34 @@ def run(items, url, options=""):
     return measured
 
 
-def beside_the_bare_client(mock, items, count, delay_ms):
+def bare(mock, items, count):
+    """It holds one item at a time, so a few items show its memory and its pace."""
     command = (sys.executable, "-m", "perf.photos", "--bare", items, mock.url)
-    bare = mock.serving(count, partial(measure, *command))
-    return mock.serving(count, partial(run, items, mock.url), delay_ms), bare
+    return mock.serving(count, partial(measure, *command))
+
+
+def served(mock, items, count):
+    return mock.serving(count, partial(run, items, mock.url), delay_ms=1000)
 
 
 def rotated_photos(folder, mock):
-    work = "16 items of six rotated photos"
-    ours, bare = beside_the_bare_client(mock, write_items(folder, "rotated", 16, 6), 16, 1000)
-    row(f"{work}: memory, over the bare client's", ours.megabytes, bare.megabytes, "MB", "≤ 700 MB")
-    row("The same: CPU", ours.cpu, bare.cpu, "s", "")
-    cores = ours.cpu / ours.wall, bare.cpu / bare.wall
-    row("The same: cores in use", *cores, "cores", f"{os.cpu_count()} cores")
+    floor = bare(mock, write_items(folder, "rotated", 2, 6), 2)
+    ours = served(mock, write_items(folder, "rotated", 16, 6), 16)
+    work = "16 items of six rotated photos: memory, over the bare client's"
+    row(work, ours.megabytes, floor.megabytes, "MB", "≤ 700 MB")
+    row("The same: CPU an item", ours.cpu / 16, floor.cpu / 2, "s", "")
+    cores = ours.cpu / ours.wall, floor.cpu / floor.wall
+    row("The same: cores in use", *cores, "cores", "2 cores")
     row("The same: longest recorded latency, over the server's", max(ours.latencies), 1, "s", "")
 
 
 def many_photos(folder, mock):
-    ours, bare = beside_the_bare_client(mock, write_items(folder, "upright", 5, 30), 5, 1000)
-    row(
-        "5 items of 30 photos: memory, over the bare client's",
-        ours.megabytes,
-        bare.megabytes,
-        "MB",
-        "≤ 1 GB",
-    )
-    more = mock.serving(20, partial(run, write_items(folder, "upright", 20, 30), mock.url), 1000)
-    row(
-        "20 items of 30 photos: memory, over that of 5",
-        more.megabytes,
-        ours.megabytes,
-        "MB",
-        "≤ 1 GB",
-    )
+    floor = bare(mock, write_items(folder, "upright", 1, 30), 1)
+    few = served(mock, write_items(folder, "upright", 5, 30), 5)
+    many = served(mock, write_items(folder, "upright", 20, 30), 20)
+    work = "20 items of 30 photos: memory, over the bare client's"
+    row(work, many.megabytes, floor.megabytes, "MB", "≤ 1 GB")
+    row("The same, over that of 5 items", many.megabytes, few.megabytes, "MB", "")
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from snellen.core.errors import unknown_name
 from snellen.core.image import Image
@@ -39,7 +40,7 @@ def render_text(item: Item, prompt: Prompt) -> str:
     lines = []
     template = prompt.choice if item.options else prompt.open
     for line in ((BOX_FORMAT in item.slots and prompt.box) or template).split("\n"):
-        slots = _SLOT.findall(line)
+        slots = _split(line)[1::2]
         if not slots or any(values.get(slot) for slot in slots):
             lines.append(_substitute(line, values))
     return "\n".join(lines)
@@ -83,4 +84,13 @@ def _listed(classes: tuple[str, ...]) -> str:
 
 def _substitute(template: str, values: Mapping[str, str]) -> str:
     # One pass, so that braces in a question stay text.
-    return _SLOT.sub(lambda slot: values.get(slot[1], ""), template)
+    parts = list(_split(template))
+    for at in range(1, len(parts), 2):
+        parts[at] = values.get(parts[at], "")
+    return "".join(parts)
+
+
+@lru_cache(maxsize=256)
+def _split(template: str) -> tuple[str, ...]:
+    """Return the template's texts, with a slot's name between each and the next."""
+    return tuple(_SLOT.split(template))

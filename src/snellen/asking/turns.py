@@ -4,7 +4,7 @@ from collections.abc import Collection
 from itertools import takewhile
 
 from snellen.asking.media import with_media
-from snellen.asking.render import place_images, render_text
+from snellen.asking.render import place_images, render, render_text
 from snellen.core.call import Message
 from snellen.core.item import Item
 from snellen.core.medium import Medium
@@ -15,6 +15,9 @@ _BREAK = "\0"
 
 def item_turns(item: Item, protocol: Protocol, accepts: Collection[str]) -> tuple[Message, ...]:
     """Return the item's turns after its system text. Unmarked media open the first user turn."""
+    if not item.turns:
+        parts = with_media(render(item, protocol.prompt), item.media, protocol, accepts)
+        return (Message("user", parts),)
     turns = [turn for turn in item.turns if turn.role != "system"]
     greeting = list(takewhile(lambda turn: turn.role == "assistant", turns))
     earlier, question = turns[len(greeting) :], render_text(item, protocol.prompt)

@@ -11,7 +11,7 @@ from msgspec import Struct
 from snellen.core.errors import BadImage
 from snellen.core.image import Image
 from snellen.media.appearance import as_seen, looks_as_stored
-from snellen.media.opening import MAX_PIXELS, open_header
+from snellen.media.opening import MAX_PIXELS, open_header, plain_jpeg_size
 
 Size = tuple[int, int]
 
@@ -51,21 +51,21 @@ def prepare(image: Image, limits: Limits = NO_LIMITS) -> Picture:
     """The file to send: the stored bytes where they need no change. Raises `BadImage`."""
     data = image.read()
     with _as_bad_image(image):
+        if picture := _unchanged(data, limits):
+            return picture
         opened = open_header(data)
-        if _is_ready(data, opened, limits):
-            return _as_stored(data, opened)
+        format_ = str(opened.format)
         pixels, notes = _decode_as_seen(data)
-        if _is_within(data, opened, limits) and not notes:
-            return _as_stored(data, opened)
-        return _encode(pixels, notes, limits, str(opened.format), len(data))
+        if not notes and (picture := _as_stored(data, format_, opened.size, limits)):
+            return picture
+        return _encode(pixels, notes, limits, format_, len(data))
 
 
 def unchanged(image: Image, limits: Limits) -> Picture | None:
     """Return what `prepare` would, or None if that needs the pixels decoded."""
     data = image.read()
     with _as_bad_image(image):
-        opened = open_header(data)
-        return _as_stored(data, opened) if _is_ready(data, opened, limits) else None
+        return _unchanged(data, limits)
 
 
 def decode(image: Image, limits: Limits = NO_LIMITS) -> tuple[PIL.Image.Image, tuple[str, ...]]:
@@ -99,24 +99,23 @@ def _as_bad_image(image: Image) -> Iterator[None]:
         raise BadImage(f"{image.name}: {cause}") from None
 
 
-def _as_stored(data: bytes, opened: PIL.Image.Image) -> Picture:
-    return Picture(data, f"image/{str(opened.format).lower()}", *opened.size)
+def _unchanged(data: bytes, limits: Limits) -> Picture | None:
+    if size := plain_jpeg_size(data):
+        return _as_stored(data, "JPEG", size, limits)
+    opened = open_header(data)
+    format_ = str(opened.format)
+    picture = _as_stored(data, format_, opened.size, limits)
+    return picture if picture and _is_complete(data, format_) and looks_as_stored(opened) else None
 
 
-def _is_within(data: bytes, opened: PIL.Image.Image, limits: Limits) -> bool:
-    return (
-        limits.takes(str(opened.format))
+def _as_stored(data: bytes, format_: str, size: Size, limits: Limits) -> Picture | None:
+    """Return the file as it is, or None if it is outside the limits."""
+    within = (
+        limits.takes(format_)
         and len(data) <= (limits.max_bytes or math.inf)
-        and _layout(opened.size, limits) == (opened.size, opened.size)
+        and _layout(size, limits) == (size, size)
     )
-
-
-def _is_ready(data: bytes, opened: PIL.Image.Image, limits: Limits) -> bool:
-    return (
-        _is_within(data, opened, limits)
-        and _is_complete(data, str(opened.format))
-        and looks_as_stored(opened)
-    )
+    return Picture(data, f"image/{format_.lower()}", *size) if within else None
 
 
 def _is_complete(data: bytes, format_: str) -> bool:

@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from functools import cache
 from itertools import groupby
+from typing import TYPE_CHECKING
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from msgspec import Struct
 
 from snellen.core.blocks import Block, Chart, Group, View
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 
 class Drawing(Struct, frozen=True):
@@ -26,7 +29,9 @@ def to_html(view: View, drawings: Mapping[Chart, Drawing] | None = None) -> str:
 
 
 @cache
-def template(package: str, name: str) -> Template:
+def template(package: str, name: str) -> "Template":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader(package, ""),
         autoescape=True,

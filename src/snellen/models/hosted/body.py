@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+from pybase64 import b64encode
 
 _MOST_ENCODED_AT_ONCE = 2**20
 _PIECE_BYTES = 3 * 2**16
 """A multiple of 3, so that only a file's last piece is padded."""
 _PLACEHOLDER = secrets.token_hex(16)
-_encoder = msgspec.json.Encoder()
 
 
 class Base64:
@@ -20,12 +20,7 @@ class Base64:
         self.data, self.prefix = data, prefix
 
     def as_json(self) -> msgspec.Raw:
-        """Return the string, encoded in place: the image is most of a request's CPU time."""
-        head = f'"{self.prefix}'.encode()
-        buffer = bytearray(head)
-        _encoder.encode_into(self.data, buffer, len(head) - 1)
-        buffer[len(head) - 1] = head[-1]  # The encoder's opening quotation mark was here.
-        return msgspec.Raw(buffer)
+        return msgspec.Raw(b"".join((b'"', self.prefix.encode(), b64encode(self.data), b'"')))
 
     def __len__(self) -> int:
         return len(self.prefix) + 4 * ((len(self.data) + 2) // 3)
@@ -34,7 +29,7 @@ class Base64:
         yield self.prefix.encode()
         data = memoryview(self.data)
         for start in range(0, len(data), _PIECE_BYTES):
-            yield _encoder.encode(data[start : start + _PIECE_BYTES])[1:-1]
+            yield b64encode(data[start : start + _PIECE_BYTES])
 
 
 class LargeBody:

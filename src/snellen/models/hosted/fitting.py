@@ -18,7 +18,7 @@ _FIRST_REFIT_BYTES = 3_600_000
 _FEWEST_BYTES = 20_000
 _SHORTEST_SIDE = 256
 _QUICK_BYTES = 500_000
-"""Reading this much takes about a millisecond, and handing it to a thread would add a third."""
+"""Reading this much takes about a millisecond, which is not worth a thread."""
 _decoding = Semaphore(4)
 """A 12-megapixel photo takes 100 MB while it is turned."""
 
@@ -43,12 +43,10 @@ class Fitter:
 
     def quickly(self, images: list[Image]) -> list[Prepared] | None:
         """Return small files that need no change, or None if the work belongs in a thread."""
-        if any(image.is_derived or image.size is None for image in images):
-            return None
-        if sum(image.size or 0 for image in images) > _QUICK_BYTES:
-            return None
-        found = []
+        found, room = [], _QUICK_BYTES
         for image in images:
+            if image.is_derived or image.size is None or (room := room - image.size) < 0:
+                return None
             if not (picture := unchanged(image, self._limits_of(images))):
                 return None
             found.append(Prepared(picture, (picture.width, picture.height), image.notes))

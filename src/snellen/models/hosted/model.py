@@ -184,29 +184,28 @@ class HostedModel(ABC):
     ) -> AsyncIterator[None]:
         """Keep the request's media ready for every `answer` that this task calls meanwhile."""
         images, files = request.images, self.files_to_hold(request)
-        async with AsyncExitStack() as held:
-            found = None if files else self._fitter.quickly(images)
-            if found is None:
-                videos = [Recipe(file.digest, partial(self._read_video, file)) for file in files]
-                self._queue = shared_queue()
-                holding = self._queue.holding(self._fitter.recipes(images) + videos, check)
-                found = await held.enter_async_context(holding)
-            ready = self._as_ready(request, found)
-            ready.held = held
-            token = _ready.set(ready)
-            try:
-                yield
-            finally:
-                _ready.reset(token)
-                # An error's traceback may keep these lists alive for long.
-                for each in (found, ready.images, ready.videos):
-                    each.clear()
+        held, found = None, None if files else self._fitter.quickly(images)
+        if found is None:
+            videos = [Recipe(file.digest, partial(self._read_video, file)) for file in files]
+            held, self._queue = AsyncExitStack(), shared_queue()
+            holding = self._queue.holding(self._fitter.recipes(images) + videos, check)
+            found = await held.enter_async_context(holding)
+        ready = self._as_ready(request, images, found)
+        ready.held, token = held, _ready.set(ready)
+        try:
+            yield
+        finally:
+            _ready.reset(token)
+            # A copy of this context, or an error's traceback, may keep these lists for long.
+            for each in (found, ready.images, ready.videos):
+                each.clear()
+            if ready.held:
+                await ready.held.aclose()
 
     def _read_video(self, file: VideoFile) -> Prepared:
         return Prepared(self.attach_video(file))
 
-    def _as_ready(self, request: Request, found: list[Prepared]) -> _Ready:
-        images = request.images
+    def _as_ready(self, request: Request, images: list[Image], found: list[Prepared]) -> _Ready:
         for image, each in zip(images, found, strict=False):
             image.notes = each.notes  # Another request's copy may be the one that was read.
         own, videos = found[: len(images)], found[len(images) :]
@@ -214,7 +213,7 @@ class HostedModel(ABC):
         return _Ready(request.messages, own, notes, videos)
 
     async def _refit(self, images: list[Image], ready: _Ready) -> None:
-        assert ready.held
+        ready.held = ready.held or AsyncExitStack()
         holding = shared_queue().holding(
             self._fitter.recipes(images), lambda: None, ignore_limit=True
         )
@@ -310,7 +309,7 @@ class HostedModel(ABC):
     def compose(self, request: Request) -> tuple[Json, Json, tuple[str, ...]]:
         """The body, its parameters alone, and a note for each change to the request."""
         found = [recipe.make() for recipe in self._fitter.recipes(request.images)]
-        return self._compose(request, self._as_ready(request, found))
+        return self._compose(request, self._as_ready(request, request.images, found))
 
     def _compose(self, request: Request, ready: _Ready) -> tuple[Json, Json, tuple[str, ...]]:
         notes = ready.notes

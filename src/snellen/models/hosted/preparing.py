@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 from snellen.core.convention import Size
 from snellen.media.picture import Picture
 
-MOST_BYTES = 200_000_000
+MOST_BYTES = 128_000_000
 """Held for the requests of all models together. One request may go past it."""
 THREADS = max(2, min(8, os.cpu_count() or 1))
 _MOST_KEPT_BYTES = 32_000_000

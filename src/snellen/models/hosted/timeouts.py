@@ -5,9 +5,7 @@ connection is closed. So a request isn't given up while those ahead of it are be
 """
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from types import TracebackType
 from weakref import WeakValueDictionary
 
 from yarl import URL
@@ -15,19 +13,6 @@ from yarl import URL
 _OVERTAKING_FACTOR = 2
 """Queues aren't strictly in order: each other request in flight may get ahead this many times."""
 _CLOCK_SLACK = 1e-6
-
-
-@dataclass(eq=False, slots=True)
-class Waiter:
-    seconds: float
-    since: float
-    """When it was sent, or when the queue last moved for it."""
-    overtaken: int = 0
-    answered: bool = False
-    """Set this if the server worked on the request, which frees a slot."""
-
-    def is_due(self, now: float) -> bool:
-        return self.since + self.seconds <= now + _CLOCK_SLACK
 
 
 class ServerQueue:
@@ -39,47 +24,75 @@ class ServerQueue:
         self._silent = False
         """Whether a request has timed out since the last answer."""
 
-    @asynccontextmanager
-    async def timeout(self, seconds: float) -> AsyncIterator[Waiter]:
-        """Raise `TimeoutError` when the queue hasn't moved for this request for `seconds`."""
-        loop = asyncio.get_running_loop()
-        waiter = Waiter(seconds, loop.time())
-        timer: asyncio.TimerHandle
+    def timeout(self, seconds: float) -> "Waiter":
+        return Waiter(self, seconds)
 
-        def expire() -> None:
-            nonlocal timer
-            now = loop.time()
-            if waiter.is_due(now) and not self._silent:
-                # One endless reply may block the slot. The oldest request goes first, and the
-                # others get one more wait.
-                self._silent = True
-                self._moved(next(each for each in self._waiters if each.is_due(now)), now)
-            if waiter.is_due(now):
-                limit.reschedule(now)
-            else:
-                timer = loop.call_at(waiter.since + seconds, expire)
-
+    def join(self, waiter: "Waiter") -> None:
         self._waiters.append(waiter)
         self._peak = max(self._peak, len(self._waiters))
-        timer = loop.call_at(waiter.since + seconds, expire)
-        try:
-            async with asyncio.timeout(None) as limit:
-                yield waiter
-        finally:
-            timer.cancel()
-            if waiter.answered:
-                self._silent = False
-                self._moved(waiter, loop.time())
-            self._waiters.remove(waiter)
 
-    def _moved(self, left: Waiter, now: float) -> None:
+    def leave(self, waiter: "Waiter", now: float) -> None:
+        if waiter.answered:
+            self._silent = False
+            self._moved(waiter, now)
+        self._waiters.remove(waiter)
+
+    def stalled(self, now: float) -> None:
+        """One endless reply may block the slot: drop the oldest, and let the rest wait again."""
+        if not self._silent:
+            self._silent = True
+            self._moved(next(each for each in self._waiters if each.is_due(now)), now)
+
+    def _moved(self, left: "Waiter", now: float) -> None:
         """Restart the others' time, but not that of one which later requests keep passing."""
         place, most = self._waiters.index(left), _OVERTAKING_FACTOR * (self._peak - 1)
         for older in self._waiters[:place]:
             older.overtaken += 1
-        for waiter in self._waiters:
-            if waiter is not left and waiter.overtaken <= most:
-                waiter.since = now
+            if older.overtaken <= most:
+                older.since = now
+        for later in self._waiters[place + 1 :]:
+            later.since = now
+
+
+class Waiter:
+    """Raises `TimeoutError` in its block when the queue hasn't moved for it for `seconds`."""
+
+    def __init__(self, queue: ServerQueue, seconds: float) -> None:
+        self._queue, self._seconds = queue, seconds
+        self._loop, self._limit = asyncio.get_running_loop(), asyncio.timeout(None)
+        self.since = self._loop.time()
+        """When it was sent, or when the queue last moved for it."""
+        self.overtaken = 0
+        self.answered = False
+        """Set this if the server worked on the request, which frees a slot."""
+
+    def is_due(self, now: float) -> bool:
+        return self.since + self._seconds <= now + _CLOCK_SLACK
+
+    async def __aenter__(self) -> "Waiter":
+        await self._limit.__aenter__()
+        self._queue.join(self)
+        self._timer = self._loop.call_at(self.since + self._seconds, self._expire)
+        return self
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._timer.cancel()
+        self._queue.leave(self, self._loop.time())
+        await self._limit.__aexit__(kind, error, traceback)
+
+    def _expire(self) -> None:
+        now = self._loop.time()
+        if self.is_due(now):
+            self._queue.stalled(now)
+        if self.is_due(now):
+            self._limit.reschedule(now)
+        else:
+            self._timer = self._loop.call_at(self.since + self._seconds, self._expire)
 
 
 _queues: WeakValueDictionary[tuple[object, ...], ServerQueue] = WeakValueDictionary()
