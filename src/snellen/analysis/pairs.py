@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, partial
+from itertools import compress
+from operator import ne
 from typing import TypeVar
 
 from msgspec import Struct
@@ -181,7 +183,8 @@ class Matched:
         leads: dict[str, float] = defaultdict(float)
         headline, (ours, theirs) = self._protocols[0].metrics[0], self._samples
         sign = -1 if headline.lower_is_better else 1
-        for x, y in zip(ours.terms, theirs.terms, strict=True):
+        differ = map(ne, ours.terms, theirs.terms)
+        for x, y in compress(zip(ours.terms, theirs.terms, strict=True), differ):
             if not x.statistics:
                 # Centred, so that a term of no weight, a true negative, beats an error.
                 leads[x.unit] += sign * (x.weight * (x.score - 0.5) - y.weight * (y.score - 0.5))

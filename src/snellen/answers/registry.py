@@ -1,6 +1,8 @@
 """Answer kinds by name. The built-in ones register through entry points, as a plug-in's do."""
 
+import sys
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -51,14 +53,20 @@ def kind_versions(cases: Sequence[Case], protocol: Protocol) -> tuple[str, ...]:
 
 def case_from(cell: AnswerCell, name: str | None) -> Case:
     """Read a row's answer as the named kind, or else as the kind that recognises it."""
-    if name:
-        kind = KINDS.find(name)
-    else:
-        ranked = sorted(KINDS.values(), key=lambda each: -each.priority)
-        kind = next(each for each in ranked if each.recognises(cell))
+    kind = KINDS.find(name) if name else _recognised(cell)
     answered = cell.texts or (kind.takes_empty_list and cell.value in ([], "[]"))
     gold = tuple(kind.read_gold(cell)) if answered else ()
     return Case(item=kind.read_item(cell.item), kind=kind.name, gold=gold)
+
+
+def _recognised(cell: AnswerCell) -> Kind:
+    return next(kind for kind in _by_priority(*sys.path) if kind.recognises(cell))
+
+
+@lru_cache(maxsize=1)
+def _by_priority(*path: str) -> list[Kind]:
+    """As in the registry, the kinds change only with the import path."""
+    return sorted(KINDS.values(), key=lambda kind: -kind.priority)
 
 
 def prepared(dataset: Dataset, name: str | None) -> Dataset:

@@ -33,6 +33,9 @@ ANNOTATED = "benchmark.json"
 UNFINISHED = ".unfinished.json"
 """The suffix of the file beside it, whose entries are not items."""
 
+_MOST_ROWS_KEPT = 10_000
+"""A larger table is read again if it is needed again, so that a run doesn't hold it."""
+
 
 @cache
 def _loaders(search_path: tuple[str, ...]) -> dict[str, Callable[[], Benchmark]]:
@@ -144,6 +147,8 @@ def file_benchmark(path: Path) -> Benchmark:
             file, table = path, with_pictures_in(table_at(path), wanted.data)
         else:
             file, table = wanted.data or path, table_at(wanted.data or path)
+        if len(table.rows) > _MOST_ROWS_KEPT:
+            table_at.cache_clear()
         stated = annotated_kind(file)
         return load_table(table, fetch_urls=wanted.fetch_urls, kind=wanted.kind or stated)
 

@@ -17,6 +17,7 @@ Meanings = dict[Written, str]
 _INDICES: set[Written] = {"index0", "index1"}
 _NAMES = {"letter": "letter", "text": "text", "index0": "index from 0", "index1": "index from 1"}
 _LETTER = re.compile(r"(?:(?:option|choice|answer):? ?)?[(\[*]*([a-z])(?:[)\].:*]+ ?(.*))?", re.S)
+_INDEX = re.compile(r"[0-9]{1,2}")
 _NUMBER = re.compile(r"[-+]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})")
 
 
@@ -47,8 +48,13 @@ def gold_letter(
 
 
 def meanings(answer: str, options: Sequence[str]) -> Meanings:
-    options = options[: len(LETTERS)]
-    plain, plain_options = _fold(answer), [_fold(option) for option in options]
+    """Don't change the result: equal rows share it."""
+    return _meanings(answer, tuple(options[: len(LETTERS)]))
+
+
+@lru_cache(maxsize=4096)
+def _meanings(answer: str, options: tuple[str, ...]) -> Meanings:
+    plain, plain_options = _fold(answer), list(map(_fold, options))
     places: dict[Written, int] = {}
     if lettered := _LETTER.fullmatch(plain):
         at = ord(lettered[1]) - ord("a")
@@ -58,7 +64,7 @@ def meanings(answer: str, options: Sequence[str]) -> Meanings:
         places["text"] = options.index(answer)
     elif plain and plain_options.count(plain) == 1:
         places["text"] = plain_options.index(plain)
-    if re.fullmatch(r"[0-9]{1,2}", plain):
+    if _INDEX.fullmatch(plain):
         places |= {"index0": int(plain), "index1": int(plain) - 1}
     return {way: LETTERS[at] for way, at in places.items() if 0 <= at < len(options)}
 
@@ -74,7 +80,7 @@ class AnswerFormat:
     """Infers a file's answer format (letter, text or index) from its unambiguous rows."""
 
     def __init__(self, rows: Iterable[Meanings]) -> None:
-        fitting = [set(found) for found in rows if found]
+        fitting = [set(ways) for ways in {tuple(found) for found in rows if found}]
         # An index rarely shows whether it counts from 0 or from 1, but shows that it is one.
         self._shown = {
             way for ways in fitting if len(ways) == 1 or ways <= _INDICES for way in ways
@@ -82,7 +88,10 @@ class AnswerFormat:
         self._fits_all = set.intersection(*fitting) if fitting else set()
 
     def letter(self, answer: str, options: Sequence[str]) -> str:
-        ways = set(meanings(answer, options))
+        found = meanings(answer, options)
+        if len(found) == 1 and (letter := found.get("letter") or found.get("text")):
+            return letter
+        ways = set(found)
         if ways <= _INDICES:
             return gold_letter(answer, options)
         if self._shown and not self._shown & _INDICES:

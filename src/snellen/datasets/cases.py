@@ -67,16 +67,15 @@ def collect(
             faults.append(f'the id "{item.id}" is already used at {first_seen[item.id]}')
             item = replace(item, id=f"{item.id}#{len(cases) + 1}")
         first_seen[item.id] = case.where
-        found = [Problem(case.where, what, strict) for what in faults]
+        found = [Problem(case.where, what, strict) for what in faults] if faults else []
         found += _missing_files(case, strict)
-        found += [
-            Problem(case.where, what, strict and not odd_options) for what in _option_errors(item)
-        ]
+        for what in _option_errors(item):
+            found.append(Problem(case.where, what, strict and not odd_options))
         problems += found
-        if any(problem.fatal for problem in found):
+        if found and any(problem.fatal for problem in found):
             broken_units.add(item.unit)
         else:
-            cases.append(replace(case, item=item))
+            cases.append(case if item is case.item else replace(case, item=item))
 
     broken_units.discard(None)
     problems += [
@@ -131,7 +130,7 @@ def _image_errors(item: Item, unfetched: dict[str, str], strict: bool) -> Iterat
     if item.media and not (strict or item.images):
         return  # In published data, the marker then refers to a frame or a page.
     text = "\n".join((item.question_in_context, *item.options, *item.slots.values()))
-    for number in sorted(set(map(int, IMAGE_MARKER.findall(text)))):
+    for number in sorted(set(map(int, IMAGE_MARKER.findall(text)))) if "<" in text else ():
         if not 1 <= number <= len(item.images):
             yield f"<image {number}> has no image: the row has {len(item.images)}, counted from 1"
 
@@ -145,9 +144,11 @@ def _missing_files(case: Case, strict: bool) -> Iterator[Problem]:
 
 
 def _option_errors(item: Item) -> Iterator[str]:
-    options = [option.strip() for option in item.options]
+    options = list(map(str.strip, item.options))
     if len(options) == 1:
         yield 'it has only one option. Write a list, as ["cat", "dog"], or use columns A, B, ...'
+    if all(options) and len(set(options)) == len(options):
+        return
     for text, count in Counter(options).items():
         if not text or count > 1:
             letters = " and ".join(LETTERS[at] for at, each in enumerate(options) if each == text)

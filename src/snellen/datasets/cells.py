@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from datetime import datetime, time
 from decimal import Decimal
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from msgspec import Struct
@@ -50,16 +50,20 @@ def lighten(value: Any, reload: Callable[[], Any], depth: int = 0) -> Any:
         raise BadRow(f"it is nested more than {MAX_NESTING} levels deep")
     pairs = value.items() if isinstance(value, dict) else enumerate(value)
     parts = [
-        part if _is_short_ascii(part) else lighten(part, partial(_part, reload, key), depth + 1)
+        _shared(part)
+        if type(part) is str and len(part) <= HEAVY and part.isascii()
+        else lighten(part, partial(_part, reload, key), depth + 1)
         for key, part in pairs
     ]
     if isinstance(value, list):
         return parts
-    return dict(zip(map(_without_surrogates, value), parts, strict=True))
+    return dict(zip(map(_shared, value), parts, strict=True))
 
 
-def _is_short_ascii(value: Any) -> bool:
-    return isinstance(value, str) and len(value) <= HEAVY and value.isascii()
+@lru_cache(maxsize=4096)
+def _shared(text: str) -> str:
+    """Return one copy of a text that many rows repeat, such as a column's name or a label."""
+    return _without_surrogates(text)
 
 
 def _without_surrogates(text: str) -> str:
@@ -94,9 +98,12 @@ def without_fillers(options: Iterable[str]) -> tuple[str, ...]:
 
 def as_text(value: Any) -> str:
     """Format a cell as a person would type it: 3.0 is `3`, and a date is `2024-01-31`."""
+    if isinstance(value, str):
+        text = value.replace("\0", "")  # Fixed-width exports pad with it.
+        return text if text.isascii() else _without_surrogates(text)
+    if type(value) is int:
+        return str(value)
     match value:
-        case str():
-            return _without_surrogates(value.replace("\0", ""))  # Fixed-width exports pad with it.
         case Blob():
             return as_text(value.load())
         case bytes():

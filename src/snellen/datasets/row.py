@@ -83,6 +83,8 @@ class Row:
 
     def value(self, column: str) -> Any:
         """The cell as it is stored, such as a nested object. None if there is no such column."""
+        if column in self.cells and not self.fault:
+            return self.cells[column]
         name = self._name(column)
         return None if name is None else self.cells[name]
 
@@ -92,17 +94,20 @@ class Row:
 
     def text(self, column: str, default: str | None = None) -> str:
         """Return the cell as text, or `default` for an empty cell or a missing column."""
-        if default is not None and not self.has(column):
+        value = self.value(column)
+        if default is not None and is_blank(value):
             return default
-        if self._name(column) is None:
+        if value is None and self._name(column) is None:
             raise BadRow(f'it has no "{column}"')
-        return as_text(self.value(column))
+        return as_text(value)
 
     def texts(self, column: str) -> tuple[str, ...]:
         """Return the cell as a list of texts. A list literal is parsed."""
         value = self.value(column)
         if is_blank(value):
             return ()
+        if isinstance(value, str) and "[" not in value:
+            return (as_text(value),)
         listed = parse_list(value) if isinstance(value, str) else value
         return tuple(map(as_text, listed if isinstance(listed, list) else [value]))
 
@@ -113,6 +118,8 @@ class Row:
 
     def images(self, *columns: str) -> tuple[Image, ...]:
         """Return lazy images from paths, URLs, base64, bytes, `{bytes, path}` or lists of them."""
+        if not columns:
+            return ()
         return tuple(
             image
             for column in columns

@@ -1,6 +1,7 @@
 """Checks on the cases that a benchmark returns. A plug-in's come straight from its own code."""
 
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 from msgspec.structs import replace
@@ -57,11 +58,10 @@ def _as_text(case: Case) -> Case:
     Left as it is, `gold="12"` would be read as the answers "1" and "2".
     """
     item = case.item
-    changes: dict[str, Any] = {
-        name: str(value)
-        for name in ("id", "cluster", "unit")
-        if type(value := getattr(item, name)) is int
-    }
+    changes: dict[str, Any] = {}
+    for name in ("id", "cluster", "unit"):
+        if type(value := getattr(item, name)) is int:
+            changes[name] = str(value)
     if isinstance(item.groups, dict) and any(isinstance(v, str) for v in item.groups.values()):
         changes["groups"] = {name: _as_tuple(values) for name, values in item.groups.items()}
     if changes or not isinstance(case.gold, tuple):
@@ -79,9 +79,8 @@ def _type_faults(case: Case) -> Iterator[str]:
     item = case.item
     if not isinstance(case.kind, str) or case.kind not in KINDS:
         yield f"the kind {case.kind!r} is not one of {', '.join(KINDS)}"
-    texts = {"id": item.id, "question": item.question, "reference": case.reference}
-    texts |= {"cluster": item.cluster or "", "unit": item.unit or ""}
-    for name, value in texts.items():
+    texts = item.id, item.question, case.reference, item.cluster or "", item.unit or ""
+    for name, value in zip(("id", "question", "reference", "cluster", "unit"), texts, strict=True):
         if not isinstance(value, str):
             yield f"{name} must be a string, not {_type(value)}"
     for name, values in (("gold", case.gold), ("options", item.options)):
@@ -121,13 +120,15 @@ def _warnings(case: Case) -> Iterator[str]:
     if item.media and not item.images:
         return  # A marker then refers to a frame or a page.
     text = "\n".join((item.question, *item.options, *item.slots.values()))
-    for number in sorted(set(map(int, IMAGE_MARKER.findall(text)))):
+    for number in sorted(set(map(int, IMAGE_MARKER.findall(text)))) if "<" in text else ():
         if not 1 <= number <= len(item.images):
             yield f"<image {number}> has no image: it has {len(item.images)}, counted from 1"
 
 
 def _all_of(values: object, kind: type) -> bool:
-    return isinstance(values, tuple | list) and all(isinstance(each, kind) for each in values)
+    if not isinstance(values, (tuple, list)):
+        return False
+    return not values or all(map(isinstance, values, repeat(kind)))
 
 
 def _type(value: object) -> str:

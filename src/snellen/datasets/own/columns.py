@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
+from itertools import repeat
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -59,20 +59,21 @@ def to_dataset(
     """Convert rows to cases. Without `answer_is`, the answer format is inferred from all rows."""
     if not table.rows:
         raise InputError(f"{table.source}: it has no rows of data")
-    read: list[Answered] = []
-    for row in table.rows:
-        with suppress(BadRow):
-            read.append((row.where, answers_of(row, columns), options_of(row, columns)))
+    by_row = {row: found for row in table.rows if (found := _answered(row, columns))}
+    read = by_row.values()
     labels = (*filter(None, (columns.hint, columns.cluster)), *columns.groups)
     filler, doubts = nan_is_filler(
         table, [each for each in read if each[2]], columns.options, labels
     )
-    answered = [(where, answers, _shown(each, filler)) for where, answers, each in read if answers]
+    for row, (where, answers, options) in by_row.items():
+        by_row[row] = where, answers, _shown(options, filler)
+    answered = [each for each in read if each[1]]
     answer_format = AnswerFormat(
         meanings(each, options) for _, answers, options in answered if options for each in answers
     )
     table = replace(table, warnings=(*table.warnings, *doubts, *retyped(answered)))
-    units = rotation_units(table)
+    units, has_answers = rotation_units(table), bool(answered)
+    del answered
 
     def to_letter(answer: str, options: tuple[str, ...]) -> str:
         if answer_is:
@@ -80,9 +81,12 @@ def to_dataset(
         return answer_format.letter(answer, options)
 
     def to_case(row: Row) -> Case:
-        item = with_numbered_markers(_item(row, columns, units.get(row.position), filler))
+        known = by_row.pop(row, None)  # A bad row is read again, to raise its error.
+        item = _item(row, columns, units.get(row.position))
+        options = known[2] if known else _shown(options_of(row, columns), filler)
+        item = with_numbered_markers(replace(item, options=tuple(options)))
         check_picture(row, item)
-        answers = answers_of(row, columns)
+        answers = tuple(known[1]) if known else answers_of(row, columns)
         cell = AnswerCell(
             value=row.value(columns.answer) if columns.answer else None,
             texts=answers,
@@ -93,7 +97,7 @@ def to_dataset(
             case = case_from(cell, columns.kind)
         except ValueError as error:
             raise BadRow(str(error)) from error
-        if answered and not case.gold:
+        if has_answers and not case.gold:
             raise BadRow("the answer is missing, though other rows have one")
         return case
 
@@ -109,21 +113,36 @@ def to_dataset(
     )
 
 
-def _item(row: Row, columns: Columns, unit: str | None, nan_is_filler: bool) -> Item:
+def _answered(row: Row, columns: Columns) -> Answered | None:
+    try:
+        return row.where, answers_of(row, columns), options_of(row, columns)
+    except BadRow:
+        return None
+
+
+@lru_cache(maxsize=4096)
+def _groups(names: tuple[str, ...], *cells: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    """Items in the same groups share one dict."""
+    values = (tuple(filter(None, map(str.strip, texts))) for texts in cells)
+    return {name: each for name, each in zip(names, values, strict=True) if each}
+
+
+def _item(row: Row, columns: Columns, unit: str | None) -> Item:
+    """Return the row's item without its options."""
     id_ = _text(row, columns.id) if columns.id else str(row.position)
     question, hint = _text(row, columns.question), _text(row, columns.hint)
     if not id_ or not question:
         raise BadRow(f"the {'question' if id_ else 'id'} is empty")
-    groups = {name: tuple(filter(None, map(str.strip, row.texts(name)))) for name in columns.groups}
+    groups = _groups(tuple(columns.groups), *map(row.texts, columns.groups))
+    media = media_in(row, columns.media) if columns.media else ()
     return Item(
         id=id_,
         question=question,
         images=images_of(row, columns),
-        media=tuple(with_details(m, row, columns.of_video) for m in media_in(row, columns.media)),
+        media=tuple(with_details(m, row, columns.of_video) for m in media),
         turns=row.value(columns.turns) if columns.turns else (),
-        options=_shown(options_of(row, columns), nan_is_filler),
         slots={"hint": hint} if hint not in ("", NAN) else {},
-        groups={name: values for name, values in groups.items() if values},
+        groups=groups,
         cluster=_text(row, columns.cluster) or None,
         unit=_text(row, columns.unit) or unit,
     )
@@ -152,7 +171,7 @@ def answers_of(row: Row, columns: Columns) -> tuple[str, ...]:
     if isinstance(cell, list) and cell and isinstance(cell[0], Image):
         raise BadRow("the answer is a pasted picture. Write text.")
     # With no quotes, [0, 1] is an interval and [B] a letter.
-    one = isinstance(cell, str) and not re.search("['\"]", cell) and cell != "[]"
+    one = isinstance(cell, str) and "'" not in cell and '"' not in cell and cell != "[]"
     answers = (as_text(cell),) if one else row.texts(columns.answer)
     return tuple(filter(None, map(str.strip, answers)))
 
@@ -161,7 +180,7 @@ def options_of(row: Row, columns: Columns) -> tuple[str, ...]:
     """Return the row's options as written, without trailing empty ones."""
     for cell in map(row.value, columns.options):
         listed = parse_list(cell) if isinstance(cell, str) and len(columns.options) == 1 else cell
-        if isinstance(listed, list) and any(isinstance(each, Image | dict) for each in listed):
+        if isinstance(listed, list) and any(map(isinstance, listed, repeat((Image, dict)))):
             raise BadRow(
                 "an option is an object or a picture. Write options as text. "
                 "For a picture, put it in image_1, image_2, ..., and write <image 1>."
@@ -170,7 +189,7 @@ def options_of(row: Row, columns: Columns) -> tuple[str, ...]:
         texts = _listed_options(row, columns.options[0])
     else:
         texts = [row.text(column, "") for column in columns.options]
-    options = [text.strip() for text in texts]
+    options = list(map(str.strip, texts))
     while options and not options[-1]:
         options.pop()
     return tuple(options)
@@ -179,9 +198,10 @@ def options_of(row: Row, columns: Columns) -> tuple[str, ...]:
 def _shown(options: Sequence[str], nan_is_filler: bool) -> tuple[str, ...]:
     options = without_fillers(options) if nan_is_filler else options
     # The prompt adds the labels, so "A. cat" would get a second one.
-    labelled = [found for option in options if (found := _LABELLED.fullmatch(option))]
-    if len(options) > 1 and [found[1] for found in labelled] == list(LETTERS[: len(options)]):
-        return tuple(found[2] for found in labelled)
+    if len(options) > 1 and _LABELLED.fullmatch(options[0]):
+        labelled = [found for option in options if (found := _LABELLED.fullmatch(option))]
+        if [found[1] for found in labelled] == list(LETTERS[: len(options)]):
+            return tuple(found[2] for found in labelled)
     return tuple(options)
 
 

@@ -13,9 +13,11 @@ _BARE = re.compile("<image>", re.IGNORECASE)
 
 def with_numbered_markers(item: Item) -> Item:
     """Each marker takes the next image, and a lone marker takes them all."""
+    if not item.images:
+        return item
     texts = (item.question, *item.options)
     markers = sum(len(_BARE.findall(text)) for text in texts)
-    if not (markers and item.images) or any(map(IMAGE_MARKER.search, texts)):
+    if not markers or any(map(IMAGE_MARKER.search, texts)):
         return item
     numbered = [f"<image {number}>" for number in range(1, len(item.images) + 1)]
     if markers not in (1, len(numbered)):
