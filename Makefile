@@ -38,6 +38,7 @@ perf: $(READY)
 	$(BIN)/python -m perf.local
 	$(BIN)/python -m perf.workers
 	$(BIN)/python -m perf.linear
+	$(BIN)/python -m perf.scale
 
 READY_FOR_DOCS := .venv/.installed-docs
 
