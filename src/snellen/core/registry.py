@@ -31,10 +31,15 @@ class Name(NamedTuple):
         return f"{self.base}@{self.version}" if self.version else self.base
 
 
+@lru_cache(maxsize=4)
+def _scan(*path: str) -> Callable[..., EntryPoints]:
+    """Scanning the packages is slow, so it is done again only if the import path changes."""
+    return entry_points().select
+
+
 @lru_cache(maxsize=32)
 def _installed(group: str, *path: str) -> EntryPoints:
-    """Scanning the packages is slow, so it is done again only if the import path changes."""
-    return entry_points(group=group)
+    return _scan(*path)(group=group)
 
 
 class Registry(Mapping[str, T]):

@@ -178,6 +178,8 @@ def _lists_of_tags(lists: Sequence[Case]) -> list[Case]:
 
     Several people's answers repeat each other, and spellings of one answer resemble each other.
     """
+    if not lists:
+        return []
     from rapidfuzz.fuzz import partial_ratio
 
     distinct = [
