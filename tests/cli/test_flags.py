@@ -93,6 +93,7 @@ PROTOCOL_FLAGS = {
     "repeats": ["--repeats", 2],
     "kind": ["--kind", "set"],
     "structured": ["--structured"],
+    "stop_loops": ["--stop-loops", 64],
     "absolute_tolerance": ["--absolute-tolerance", 1],
     "relative_tolerance": ["--relative-tolerance", 0.05],
     "strategy": ["--strategy", "unknown"],

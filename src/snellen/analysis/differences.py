@@ -28,7 +28,7 @@ FIELDS = tuple(_PARTS)
 
 _ALSO_ALLOWS = {
     "protocol": FIELDS,
-    "method": ("prompt", "parser", "max-tokens"),
+    "method": ("prompt", "parser", "max-tokens", "stop-loops"),
     "circular": ("metric",),
     "scorer": ("parser",),
     "judge": ("rubric",),

@@ -70,6 +70,11 @@ def _how_asked(protocol: Protocol, notes: Iterable[str], has_images: bool) -> It
             f'Replies to the prompt "{protocol.prompt.name}" were generated {decoding}, '
             f"with at most {protocol.max_tokens} tokens."
         )
+        if protocol.stop_loops:
+            yield (
+                f"A reply was cut off once its last {protocol.stop_loops} tokens only repeated "
+                "one passage."
+            )
     else:
         ranked = "Options" if protocol.method == "rank" else "The options' letters"
         yield f'{ranked} were ranked by log-likelihood after the prompt "{protocol.prompt.name}".'

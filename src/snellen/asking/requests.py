@@ -70,6 +70,7 @@ def requests(
             options=item.options,
             context_from=len(messages) - len(own) if len(own) > 1 else None,
             schema=item.schema if protocol.structured else None,
+            stop_loops=protocol.stop_loops if protocol.method == "generate" else None,
         )
         for sample in range(protocol.repeats)
     ]

@@ -50,6 +50,8 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     tools: tuple[Tool, ...] = ()
     """Only for a model whose card has `calls_tools`."""
     tool_choice: Literal["auto", "none"] = "auto"
+    stop_loops: int | None = None
+    """End a reply whose last so many tokens repeat one passage. For a card with `stops_loops`."""
 
     @property
     def images(self) -> list[Image]:
@@ -86,6 +88,7 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
             self.sample,
             *([self.schema] if self.schema else []),
             *([self.tools, self.tool_choice] if self.tools else []),
+            *([{"stop_loops": self.stop_loops}] if self.stop_loops else []),
         )
 
 

@@ -33,6 +33,8 @@ class ModelCard(Struct, frozen=True, kw_only=True):
     """The tags of the media that it takes besides pictures. It gets all others converted."""
     calls_tools: bool = False
     """Whether it takes `Request.tools`. Any other model is offered them in its prompt."""
+    stops_loops: bool = False
+    """Whether it takes `Request.stop_loops`."""
     local: bool = False
     """Runs in this process: local models take turns, while served ones run side by side."""
     concurrency: int = 1

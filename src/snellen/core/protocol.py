@@ -364,6 +364,15 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     max_tokens: Annotated[
         int | None, Setting(help="The token limit of a reply.", least=1, needs="generate")
     ] = None
+    stop_loops: Annotated[
+        int | None,
+        Setting(
+            help="Cut a reply off once this many tokens (try 512) only repeat one passage. "
+            "For hf: models.",
+            least=16,
+            needs="generate",
+        ),
+    ] = None
     structured: Annotated[
         bool,
         Setting(help="Have the provider hold replies to the fields' schema.", needs="generate"),
@@ -539,6 +548,7 @@ def traits(protocol: Protocol) -> list[str]:
         f"{protocol.dpi} dpi" if protocol.dpi != SETTINGS["dpi"].default else "",
         "circular" if protocol.circular else "",
         "structured" if protocol.structured else "",
+        f"loops stopped at {protocol.stop_loops} tokens" if protocol.stop_loops else "",
         f"grid {protocol.grid}" if protocol.grid else "",
         f"seed {protocol.seed}" if protocol.seed else "",
         f"judge: {protocol.judge_name}" if protocol.judge else "",

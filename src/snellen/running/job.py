@@ -303,6 +303,11 @@ def _check_fit(plan: Plan, card: ModelCard) -> None:
         )
     if protocol.tools and card.has_members:
         raise InputError(f"{card.label} is a team, which can't call tools: leave out --tools")
+    if protocol.stop_loops and protocol.method == "generate" and not card.stops_loops:
+        raise InputError(
+            f"{card.label} can't be stopped in a loop: --stop-loops is for hf: models. "
+            "Bound its replies with --max-tokens."
+        )
     kinds = kinds_in(plan.cases)
     if protocol.scorer.startswith("box@") and any(kind.short for kind in kinds):
         raise InputError(

@@ -88,9 +88,7 @@ def from_loaded(
     identity = {"weights": in_memory.fingerprint(network, chat), "dtype": str(network.dtype)}
     name = name or network.name_or_path or type(network).__name__
     card = _card(name, typed, parsed, identity, sees=chat.sees)
-    return LocalModel(
-        card, partial(Runner, network, chat, parsed.decoding), parsed, owns_weights=False
-    )
+    return LocalModel(card, partial(Runner, network, chat, parsed), parsed, owns_weights=False)
 
 
 def _load(checkpoint: Checkpoint, adapter: Checkpoint | None, options: HfOptions) -> "Runner":
@@ -115,7 +113,7 @@ def _card(
     shown = [
         f"{key}={value if isinstance(value, str) else msgspec.json.encode(value).decode()}"
         for key, value in typed.items()
-        if key not in ("batch_size", "device", "device_map", "trust_remote_code")
+        if key not in ("batch_size", "batch_tokens", "device", "device_map", "trust_remote_code")
     ]
     packages = ["torch", "transformers"]
     if sees:
@@ -129,6 +127,7 @@ def _card(
         sees=sees,
         accepts=(FRAMES,) if sees else (),  # Only the loaded processor knows if it takes video.
         calls_tools=True,  # in the text form, if its template turns out to have none
+        stops_loops=True,
         local=True,
         concurrency=2 * options.batch,  # one batch is prepared while another is computed
         versions={package: found for package in packages if (found := _version(package))},

@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from snellen.core.call import Reply, Request
@@ -12,12 +14,8 @@ from snellen.models.background import in_background
 from snellen.models.hf.options import HfOptions
 
 if TYPE_CHECKING:
-    from snellen.models.hf.runner import PreparedRequest, Runner
-
-Waiting = list[tuple["PreparedRequest", asyncio.Future[Reply]]]
-
-# A CPU gains nothing from reading images together, and replies arrive only as a batch ends.
-_CPU_IMAGES = 4
+    from snellen.models.hf.runner import Runner
+    from snellen.models.hf.scheduler import Scheduler
 
 
 class LocalModel:
@@ -31,44 +29,45 @@ class LocalModel:
     ) -> None:
         self.card = card
         self._load = load
+        self._options = options
         self._owns_weights = owns_weights
-        self._size = options.batch
-        self._images = _CPU_IMAGES if options.device == "cpu" and not options.batch_size else None
         self._loading: Future[Runner] | None = None
+        self._scheduler: Scheduler | None = None
         self._preparer = ThreadPoolExecutor(1, "snellen-prepare")
         self._computer = ThreadPoolExecutor(1, "snellen-compute")
-        self._preparing = 0
-        self._waiting: Waiting = []
-        self._serving: asyncio.Task[None] | None = None
+        self._next_run: Future[None] | None = None
+        self._replies: set[asyncio.Future[Reply]] = set()
 
     async def answer(self, request: Request) -> Reply:
         runner = await self._runner()
+        from snellen.models.hf.scheduler import Scheduler, Ticket
+
+        scheduler = self._scheduler = self._scheduler or Scheduler(runner, self._options)
         loop = asyncio.get_running_loop()
         reply: asyncio.Future[Reply] = loop.create_future()
-        self._preparing += 1
+        self._replies.add(reply)
+        reply.add_done_callback(self._replies.discard)
+        scheduler.expected += 1
         try:
             job = await loop.run_in_executor(self._preparer, runner.prepare, request)
-            self._waiting.append((job, reply))
+            scheduler.arrivals.append(Ticket(job, reply.done, partial(_deliver, reply)))
         except Exception as error:
-            raise _failure(error) from error
+            reply.cancel()
+            raise as_failure(error) from error
         finally:
-            self._preparing -= 1
-            if self._serving is None or self._serving.done():
-                self._serving = loop.create_task(self._serve(runner))
+            scheduler.expected -= 1
+            self._wake(scheduler)
         return await reply
 
     async def close(self) -> None:
-        for _, reply in self._waiting:
+        for reply in self._replies:
             reply.cancel()
-        if self._serving and not self._serving.done():
-            self._serving.cancel()
-            await asyncio.wait([self._serving])
         loaded = bool(self._loading and self._loading.done() and not self._loading.exception())
-        self._loading, self._serving, self._waiting = None, None, []
+        self._loading, self._scheduler, self._next_run, self._replies = None, None, None, set()
         # Wait behind an abandoned batch, until it has put the network back as it was.
         await asyncio.wrap_future(self._computer.submit(lambda: None))
         if loaded and self._owns_weights:
-            from snellen.models.hf.runner import release_memory
+            from snellen.models.hf.memory import release_memory
 
             release_memory()
 
@@ -79,64 +78,29 @@ class LocalModel:
             return self._loading.result()
         return await asyncio.wrap_future(self._loading)
 
-    async def _serve(self, runner: "Runner") -> None:
-        """Compute batches until the rest could still be joined by requests in preparation."""
-        while True:
-            self._waiting = [entry for entry in self._waiting if not entry[1].done()]
-            count = self._batch_length()
-            if not count or (self._preparing and count == len(self._waiting) < self._size):
-                return
-            batch, self._waiting = self._waiting[:count], self._waiting[count:]
-            try:
-                await self._compute(runner, batch)
-            finally:
-                for _, reply in batch:
-                    reply.cancel()
-
-    def _batch_length(self) -> int:
-        images = set()
-        for count, (job, _) in enumerate(self._waiting[: self._size]):
-            images.add(job.prompt.images)
-            if self._images and len(images - {""}) > self._images:
-                return count
-        return min(len(self._waiting), self._size)
-
-    async def _compute(self, runner: "Runner", batch: Waiting) -> None:
-        """A batch that fails is split, until the request at fault fails alone."""
-        from snellen.models.hf.runner import out_of_memory
-
-        def abandoned() -> bool:
-            return all(reply.done() for _, reply in batch)
-
-        def attempt() -> list[Reply] | CallFailed:
-            try:
-                return runner.answer([job for job, _ in batch], abandoned)
-            except Exception as error:  # its traceback holds the batch's tensors: let it go
-                failure, full = _failure(error), out_of_memory(error)
-            if full:
-                runner.free_memory()
-                if len(batch) > 1:
-                    self._size = min(self._size, (len(batch) + 1) // 2)
-            return failure
-
-        outcome = await asyncio.wrap_future(self._computer.submit(attempt))
-        if abandoned():
-            return
-        if not isinstance(outcome, CallFailed):
-            for (_, reply), answer in zip(batch, outcome, strict=True):
-                if not reply.done():
-                    reply.set_result(answer)
-        elif len(batch) == 1:
-            batch[0][1].set_exception(outcome)
-        else:
-            left, half = batch, (len(batch) + 1) // 2
-            while left:
-                count = min(half, self._size)
-                await self._compute(runner, left[:count])
-                left = left[count:]
+    def _wake(self, scheduler: "Scheduler") -> None:
+        """Make sure that a run has yet to start, since one in progress may be about to end."""
+        queued = self._next_run and not (self._next_run.running() or self._next_run.done())
+        if scheduler is self._scheduler and not queued:
+            self._next_run = self._computer.submit(scheduler.run)
 
 
-def _failure(error: Exception) -> CallFailed:
+def as_failure(error: Exception) -> CallFailed:
     if isinstance(error, CallFailed):
         return type(error)(str(error))
     return CallFailed(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
+
+
+def _deliver(reply: asyncio.Future[Reply], outcome: Reply | CallFailed) -> None:
+    """Hand an outcome from the computing thread to the event loop."""
+
+    def settle() -> None:
+        if reply.done():
+            return
+        if isinstance(outcome, CallFailed):
+            reply.set_exception(outcome)
+        else:
+            reply.set_result(outcome)
+
+    with suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
+        reply.get_loop().call_soon_threadsafe(settle)

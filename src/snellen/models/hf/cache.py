@@ -1,14 +1,16 @@
 """A size-limited cache of tensors."""
 
+import math
 from collections import OrderedDict
 from collections.abc import Hashable, Mapping
 from typing import Any
 
 
 class TensorCache:
-    """Keeps the most recently used values that fit in `megabytes`."""
+    """Keeps the most recently used values that fit in `megabytes`, and at most `entries`."""
 
-    def __init__(self, megabytes: float) -> None:
+    def __init__(self, megabytes: float, entries: float = math.inf) -> None:
+        self._most_entries = entries
         self._room = megabytes * 2**20
         self._used = 0
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
@@ -26,7 +28,7 @@ class TensorCache:
             return
         self._entries[key] = (value, size)
         self._used += size
-        while self._used > self._room:
+        while self._used > self._room or len(self._entries) > self._most_entries:
             self._used -= self._entries.popitem(last=False)[1][1]
 
     def clear(self) -> None:

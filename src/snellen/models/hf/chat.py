@@ -17,6 +17,7 @@ from snellen.core.hashing import digest, digest_bytes
 from snellen.core.image import Image
 from snellen.core.medium import Medium
 from snellen.core.video import Frames
+from snellen.models.hf.cache import TensorCache
 from snellen.models.hf.framing import framing
 from snellen.models.hf.options import HfOptions
 from snellen.models.hf.pictures import PixelCache, image_backend, image_settings
@@ -47,6 +48,7 @@ class Chat:
         self.image_backend = image_backend(processor.image_processor) if self.sees else ""
         self._original = processor
         self._pictures = PixelCache()
+        self._prefixes = TensorCache(megabytes=1, entries=64)
         self._processor = self._pictures.remembering(processor) if self.sees else self.tokenizer
         self._settings = image_settings(getattr(processor, "image_processor", None), options)
         self._choose_template(options)
@@ -65,6 +67,7 @@ class Chat:
         if request.images and not self.sees:
             raise CallFailed("this model reads text only, and the request has an image")
         notes = [self._framing.note] if self._framing else []
+        own_turns = _own_turns(request)
         if request.tools and not self.tools.native:
             request = offered_as_text(request)
             notes.append("tools in the text form: the chat template has none that can be read")
@@ -84,8 +87,12 @@ class Chat:
         else:
             texts = [self._as_text(text, notes) for text in request.continuations]
             prompt = self._with_continuations(turns, texts, request.method)
+        before = messages[:-own_turns]
+        prefix = self._prefix(before, turns, tool_variables(request.tools))
         return msgspec.structs.replace(
             prompt,
+            prefix_tokens=common_length(prefix, prompt.tokens),
+            prefix_images=len(Request(messages=before).images),
             images=_images_key([*request.images, *videos], prompt.pixels),
             singles=() if videos else self._singles(request.images, prompt.pixels),
             has_video=bool(videos),
@@ -123,6 +130,23 @@ class Chat:
                 notes.append(f"image settings not applied to video: {', '.join(self._settings)}")
             return request.messages
         return tuple(map(frames_as_pictures, request.messages))
+
+    def _prefix(
+        self, before: tuple[Message, ...], turns: Turns, variables: dict[str, Any]
+    ) -> tuple[int, ...]:
+        """Return the tokens of the turns `before`, followed by a placeholder for the question."""
+        if not before or self._bare or videos_in(before):
+            return ()
+        key = digest(before, variables)
+        tokens: tuple[int, ...] | None = self._prefixes.get(key)
+        if tokens is None:
+            try:
+                asked = [*turns[: len(before)], self._turn("user", ["~"])]
+                tokens = self._encode(asked, **variables).tokens
+            except (jinja2.TemplateError, TypeError, ValueError):
+                tokens = ()
+            self._prefixes.put(key, tokens)
+        return tokens
 
     def _singles(self, images: list[Image], pixels: dict[str, Any]) -> tuple[TokenizedPrompt, ...]:
         """Return a prompt for each image, or none if images affect each other, as by padding."""
@@ -321,6 +345,15 @@ class Chat:
 def _is_mark(name: str, value: Any, ids: Any) -> bool:
     aligned = torch.is_tensor(value) and value.shape[:2] == ids.shape
     return aligned and not name.startswith(("pixel", "image_grid", "image_size", "qformer"))
+
+
+def _own_turns(request: Request) -> int:
+    """Count the turns that follow the system text and the examples."""
+    start = request.context_from
+    if start is None:
+        before_calls = (at - 1 for at, turn in enumerate(request.messages) if turn.verbatim)
+        start = next(before_calls, len(request.messages) - 1)
+    return len(request.messages) - start
 
 
 def _images_key(images: Sequence[Medium], pixels: dict[str, Any]) -> str:

@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -34,24 +34,45 @@ class Encoder:
 
     def inputs(self, prompt: TokenizedPrompt) -> dict[str, Any]:
         """Its image inputs, with features in place of the pixels if the network takes them."""
-        pixels = self._arguments & prompt.pixels.keys() & _PIXELS
-        beside_video = "pixel_values_videos" in prompt.pixels  # Networks refuse a mixture.
-        if not self._encode or not pixels or beside_video or "input_ids" in self._arguments:
+        if not self._takes_features(prompt):
             return self._placed(prompt, prompt.pixels)
-        if prompt.singles and self._joins is None:
-            self._joins = self._can_join(prompt)
-        if prompt.singles and self._joins:
+        if self.reads_singly(prompt):
             features = join([self._features(single) for single in prompt.singles])
         else:
             features = copy.copy(self._features(prompt))
         return {**self.sizes(prompt), "mm_encoder_outputs": {"image": features}}
+
+    def reads_singly(self, prompt: TokenizedPrompt) -> bool:
+        """Whether the prompt has several images, and each can be encoded without the others."""
+        if not (prompt.singles and self._takes_features(prompt)):
+            return False
+        if self._joins is None:
+            self._joins = self._can_join(prompt)
+        return self._joins
+
+    def inputs_after_prefix(self, prompt: TokenizedPrompt) -> dict[str, Any]:
+        """The inputs of the item's own images. If the prefix has any, `reads_singly` must hold."""
+        if not prompt.prefix_images:
+            return self.inputs(prompt)
+        return self.inputs_of(prompt.singles[prompt.prefix_images :])
+
+    def inputs_of(self, singles: Sequence[TokenizedPrompt]) -> dict[str, Any]:
+        features = [self._features(each) for each in singles]
+        return {"mm_encoder_outputs": {"image": join(features)}} if features else {}
+
+    def _takes_features(self, prompt: TokenizedPrompt) -> bool:
+        pixels = self._arguments & prompt.pixels.keys() & _PIXELS
+        beside_video = "pixel_values_videos" in prompt.pixels  # Networks refuse a mixture.
+        return bool(pixels) and not beside_video and "input_ids" not in self._arguments
 
     def _can_join(self, prompt: TokenizedPrompt) -> bool:
         whole = self._features(prompt)
         try:
             joined = join([self._features(single) for single in prompt.singles])
             rounding = 0.05 if rounds_coarsely(self._network) else 1e-4
-            torch.testing.assert_close(dict(joined), dict(whole), rtol=rounding, atol=rounding)
+            torch.testing.assert_close(
+                _as_read(joined), _as_read(whole), rtol=rounding, atol=rounding
+            )
         except (AssertionError, LookupError, TypeError, ValueError, RuntimeError):
             return False
         return True
@@ -75,6 +96,14 @@ class Encoder:
             return value
         dtype = self._network.dtype if value.is_floating_point() else value.dtype
         return value.to(self._network.device, dtype)
+
+
+def _as_read(features: Any) -> dict[str, Any]:
+    """SmolVLM2 lists its features by prompt and others by image, but all concatenate the list."""
+    pooled = features.get("pooler_output")
+    if isinstance(pooled, list | tuple):
+        return {**features, "pooler_output": torch.cat([each.flatten() for each in pooled])}
+    return dict(features)
 
 
 def join(values: list[Any]) -> Any:

@@ -19,6 +19,10 @@ def note_without_adapter(model_type: str) -> str:
     return _family(model_type).get("without_adapter", "")
 
 
+def reads_examples_anew(model_type: str) -> bool:
+    return "reads_examples_anew" in _family(model_type)
+
+
 def _family(model_type: object) -> dict[str, str]:
     return _families().get(str(model_type), {})
 

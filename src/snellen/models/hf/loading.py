@@ -27,7 +27,7 @@ def load(checkpoint: Checkpoint, adapter: Checkpoint | None, options: HfOptions)
 
         with _loading(adapter, options) as (source, where):
             network = with_adapter(network, source, where)
-    return Runner(network, chat, options.decoding)
+    return Runner(network, chat, options)
 
 
 def load_chat(checkpoint: Checkpoint, options: HfOptions) -> Chat:

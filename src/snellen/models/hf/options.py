@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import msgspec
 from msgspec import Struct
@@ -16,7 +16,7 @@ LOADING = frozenset(
     {"adapter", "attn_implementation", "device", "device_map", "dtype", "image_backend"}
     | {"load_in_4bit", "load_in_8bit", "revision", "trust_remote_code"}
 )
-_OWN = LOADING | {"batch_size", "chat_template", "chat_template_kwargs"}
+_OWN = LOADING | {"batch_size", "batch_tokens", "chat_template", "chat_template_kwargs"}
 _DECODING = Decoding.__struct_fields__
 _BACKENDS = ("pil", "torchvision")
 _RUN_FLAGS = {
@@ -31,6 +31,7 @@ class HfOptions(Struct, frozen=True, kw_only=True):
     adapter: str = ""
     attn_implementation: str = ""
     batch_size: int | None = None
+    batch_tokens: Annotated[int, msgspec.Meta(ge=1)] | None = None
     chat_template: str = ""
     """The template's text. The user names a file."""
     chat_template_kwargs: dict[str, Any] = {}

@@ -18,6 +18,10 @@ class TokenizedPrompt(Struct, frozen=True, kw_only=True):
     singles: tuple["TokenizedPrompt", ...] = ()
     """With several images, each by itself, if `pixels` are theirs put together."""
     has_video: bool = False
+    prefix_tokens: int = 0
+    """How many tokens come before the item's own turns: the system text and the examples."""
+    prefix_images: int = 0
+    """How many pictures are among those."""
     continuations: tuple[tuple[int, ...], ...] = ()
     decoder_start: tuple[int, ...] = ()
     """For an encoder-decoder, the tokens that its decoder reads before the reply."""

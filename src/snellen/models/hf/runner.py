@@ -1,24 +1,26 @@
 """A loaded model: it answers a batch of requests, by the shared path where that is exact."""
 
-import gc
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
+from contextlib import AbstractContextManager
 from typing import Any
 
 import msgspec
-import torch
 from msgspec import Struct
 
 from snellen.core.call import Likelihood, Reply, Request, Usage
 from snellen.core.errors import CallFailed
+from snellen.core.wording import count
 from snellen.models.hf import plain
 from snellen.models.hf.chat import Chat
-from snellen.models.hf.decoding import Decoding
 from snellen.models.hf.encoder import Encoder
 from snellen.models.hf.families import note_without_adapter
 from snellen.models.hf.in_memory import evaluating
+from snellen.models.hf.memory import TokenBudget, out_of_memory, release_memory
+from snellen.models.hf.options import HfOptions
 from snellen.models.hf.precision import float32_logits, output_layers, rounds_coarsely
 from snellen.models.hf.prompt import TokenizedPrompt
+from snellen.models.hf.refill import Row, RunningBatch
 from snellen.models.hf.shared import SharedPath
 from snellen.models.hf.writers import ForcedWriter, FreeWriter, Writer
 
@@ -33,12 +35,12 @@ class PreparedRequest(Struct, frozen=True):
 
 
 class Runner:
-    """`prepare` and `answer` may run at once, each in a thread of its own."""
+    """`prepare` may run in one thread while the other methods run in another."""
 
-    def __init__(self, network: Any, chat: Chat, decoding: Decoding) -> None:
+    def __init__(self, network: Any, chat: Chat, options: HfOptions) -> None:
         self._network = network
         self._chat = chat
-        self._decoding = decoding
+        self._decoding = options.decoding
         config = network.config.get_text_config(decoder=True)
         self._context = getattr(config, "max_position_embeddings", None) or _UNKNOWN_CONTEXT
         ends = network.generation_config.eos_token_id
@@ -52,6 +54,9 @@ class Runner:
         self._encoder = Encoder(network, tested=tested)
         self._shared = SharedPath(network, self._encoder, self._pad, self._context)
         self._why_not_shared = _why_not_shared(network)
+        self.budget = TokenBudget(network, options.batch_tokens)
+        self.budget.splits = not self._why_not_shared
+        self.batch = RunningBatch(self._shared, self.budget)
         # These rotary embeddings follow the batch's longest row, which would affect the others.
         self._alone = _has_rope(config, "dynamic") or _has_rope(config, "longrope")
         self._checked = {"text", "images"} if tested else set()
@@ -67,31 +72,50 @@ class Runner:
             request, msgspec.structs.replace(prompt, decoder_start=self._decoder_start)
         )
 
-    def answer(self, jobs: Sequence[PreparedRequest], abandoned: Callable[[], bool]) -> list[Reply]:
-        def stop_if_abandoned() -> None:
-            if abandoned():
-                raise CancelledError
+    def evaluating(self, before_layer: Callable[[], None]) -> AbstractContextManager[None]:
+        """Every method that runs the network must be called inside this."""
+        return evaluating(self._network, before_layer)
 
+    def choose_path(self, jobs: Sequence[PreparedRequest]) -> None:
+        """Check the shared path on each kind of prompt that it hasn't yet been checked on."""
+        for job in jobs:
+            if not self._why_not_shared and job.prompt.shows not in self._checked:
+                self._why_not_shared = self._compare_paths(job.prompt)
+                self._checked.add(job.prompt.shows)
+        self.budget.splits = not self._why_not_shared
+
+    def refills(self, job: PreparedRequest) -> bool:
+        """Whether the job goes to `start` and then to `batch`. Any other goes to `answer`."""
+        return job.request.method == "generate" and not self._why_not_shared
+
+    def start(self, jobs: Sequence[PreparedRequest], writers: Sequence[FreeWriter]) -> list[Row]:
+        """Read each prompt, and whatever its writer wrote before a pause."""
+        contexts = self._shared.read([job.prompt for job in jobs])
+        for row, writer in enumerate(writers):
+            contexts[row] = self._shared.extend(contexts[row], writer.tokens)
+        return list(map(Row.after, contexts, writers))
+
+    def answer(self, jobs: Sequence[PreparedRequest]) -> list[Reply]:
+        """Answer the jobs as one static batch."""
         writing = {row: job for row, job in enumerate(jobs) if job.request.method == "generate"}
         ranking = {row: job for row, job in enumerate(jobs) if row not in writing}
-        writers = [self._writer(job) for job in writing.values()]
-        with evaluating(self._network, stop_if_abandoned):
-            for job in jobs:
-                if not self._why_not_shared and job.prompt.shows not in self._checked:
-                    self._why_not_shared = self._compare_paths(job.prompt)
-                    self._checked.add(job.prompt.shows)
-            run = self._run_plain if self._why_not_shared else self._run_shared
-            # Text is written from the network's own logits, as `generate` writes it.
+        run = self._run_plain if self._why_not_shared else self._run_shared
+        replies: dict[int, Reply] = {}
+        if writing:  # Text is written from the network's own logits, as `generate` writes it.
+            writers = [self.writer(job) for job in writing.values()]
             run([job.prompt for job in writing.values()], dict(enumerate(writers)))
+            replies.update(zip(writing, map(self.written, writing.values(), writers), strict=True))
+        if ranking:
             with float32_logits(self._network):
                 scores = run([job.prompt for job in ranking.values()], {})
-        replies = dict(zip(writing, map(self._written, writing.values(), writers), strict=True))
-        replies.update(zip(ranking, map(self._ranked, ranking.values(), scores), strict=True))
-        return [replies[row] for row in range(len(jobs))]
+            replies.update(zip(ranking, map(self._ranked, ranking.values(), scores), strict=True))
+        path = (f"plain path: {self._why_not_shared}",) if self._why_not_shared else ()
+        ordered = (replies[row] for row in range(len(jobs)))
+        return [msgspec.structs.replace(each, notes=each.notes + path) for each in ordered]
 
     def free_memory(self) -> None:
         self._encoder.memo.clear()
-        self._shared.heads.clear()
+        self._shared.clear()
         release_memory()
 
     def _run_shared(
@@ -99,11 +123,11 @@ class Runner:
     ) -> list[list[float]]:
         contexts = self._shared.read(prompts)
         scores = [
-            self._shared.score(context, _scorable(prompt))
+            self._shared.score(context, _scorable(prompt), self.budget.tokens)
             for context, prompt in zip(contexts, prompts, strict=True)
         ]
-        if writers:
-            self._shared.write([contexts[row] for row in writers], list(writers.values()))
+        rows = [Row.after(contexts[row], writer) for row, writer in writers.items()]
+        RunningBatch(self._shared, self.budget).finish(rows)
         return scores
 
     def _run_plain(
@@ -142,17 +166,22 @@ class Runner:
         rounding = 0.5 if rounds_coarsely(self._network) else 1e-3
         return f"the shared one differs by {gap:.2g} in log-likelihood" if gap > rounding else ""
 
-    def _writer(self, job: PreparedRequest) -> FreeWriter:
+    def writer(self, job: PreparedRequest) -> FreeWriter:
         request, prompt = job.request, job.prompt
         room = self._context - len(prompt.tokens)
         limit = min(request.max_tokens or room, room)
-        seed = int(request.key("")[:15], 16)
+        # Stopping at a loop must not change what is sampled before it.
+        seed = int(msgspec.structs.replace(request, stop_loops=None).key("")[:15], 16)
         before = prompt.decoder_start or prompt.tokens
-        return FreeWriter(limit, self._ends, request.temperature, seed, self._decoding, before)
+        return FreeWriter(
+            limit, self._ends, request.temperature, seed, self._decoding, before, request.stop_loops
+        )
 
-    def _written(self, job: PreparedRequest, writer: FreeWriter) -> Reply:
+    def written(self, job: PreparedRequest, writer: FreeWriter) -> Reply:
         written = len(writer.tokens) + writer.ended
-        limit = {"max_tokens": job.request.max_tokens} if job.request.max_tokens else {}
+        given = {"max_tokens": job.request.max_tokens, "stop_loops": job.request.stop_loops}
+        limit = {name: value for name, value in given.items() if value}
+        loop = f"stopped in a loop: it repeats {count(writer.loop_length, 'token')}"
         used, unused = self._decoding.split(job.request.temperature)
         reply = self._chat.reply(writer.tokens, ended=writer.ended)
         return msgspec.structs.replace(
@@ -161,6 +190,7 @@ class Runner:
             sent={**self._sent(job), "temperature": job.request.temperature, **limit, **used},
             notes=(
                 *self._notes(job.prompt),
+                *([loop] if writer.loop_length else []),
                 *(f"{name} unused: decoding is greedy without --temperature" for name in unused),
             ),
         )
@@ -189,21 +219,7 @@ class Runner:
         notes = prompt.notes
         if prompt.images and self._adapter_note:
             notes += (self._adapter_note,)
-        return (*notes, f"plain path: {self._why_not_shared}") if self._why_not_shared else notes
-
-
-def out_of_memory(error: BaseException) -> bool:
-    words = ("out of memory", "can't allocate memory", "not enough memory")
-    known = isinstance(error, MemoryError | torch.OutOfMemoryError)
-    return known or (isinstance(error, RuntimeError) and any(w in str(error) for w in words))
-
-
-def release_memory() -> None:
-    gc.collect()
-    if torch.cuda.is_initialized():
-        torch.cuda.empty_cache()
-    if torch.backends.mps.is_available():
-        torch.mps.empty_cache()
+        return notes
 
 
 def _scorable(prompt: TokenizedPrompt) -> list[tuple[int, ...]]:

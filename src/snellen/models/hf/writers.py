@@ -10,6 +10,7 @@ import transformers
 
 from snellen.core.errors import CallFailed
 from snellen.models.hf.decoding import Decoding
+from snellen.models.hf.loops import LoopDetector
 
 # In the order of transformers' `generate`, which divides by the temperature between the two.
 _PENALTIES: dict[str, Any] = {
@@ -22,13 +23,16 @@ _FILTERS: dict[str, Any] = {
     "min_p": transformers.MinPLogitsWarper,
 }
 
+Likeliest = tuple[float, int]
+"""The largest logit, and its token."""
+
 
 class Writer(typing.Protocol):
     @property
     def done(self) -> bool: ...
 
-    def take(self, logits: Any) -> int:
-        """The next token, given the model's logits for it."""
+    def take(self, logits: Any, likeliest: Likeliest | None = None) -> int:
+        """The next token, given the model's logits for it, and their maximum if that is known."""
 
 
 class FreeWriter:
@@ -42,10 +46,15 @@ class FreeWriter:
         seed: int,
         decoding: Decoding,
         before: Sequence[int],
+        loop_window: int | None = None,
     ) -> None:
         """`before` holds the tokens that the decoder has read, which count as repeated."""
         self.tokens: list[int] = []
         self.ended = False
+        self.loop_length = 0
+        """The tokens in the passage that the reply kept repeating, if that stopped it."""
+        # A window beyond the limit is never filled.
+        self._loops = LoopDetector(loop_window) if loop_window and loop_window < limit else None
         self._limit = limit
         self._ends = ends
         self._temperature = temperature
@@ -58,23 +67,25 @@ class FreeWriter:
 
     @property
     def done(self) -> bool:
-        return self.ended or len(self.tokens) >= self._limit
+        return self.ended or self.loop_length > 0 or len(self.tokens) >= self._limit
 
-    def take(self, logits: Any) -> int:
+    def take(self, logits: Any, likeliest: Likeliest | None = None) -> int:
         if self._penalties or self._presence:
-            logits = self._penalised(logits)
-        best, token = logits.max(-1)
+            logits, likeliest = self._penalised(logits), None
+        best, chosen = likeliest or logits.max(-1)
         _finite(float(best))
         if self._temperature > 0:
             scaled = (logits - best).cpu().double() / self._temperature
             for keep_likeliest in self._filters:
                 scaled = keep_likeliest(None, scaled[None])[0]
-            token = torch.multinomial(scaled.softmax(-1), 1, generator=self._generator)
-        if int(token) in self._ends:
+            chosen = torch.multinomial(scaled.softmax(-1), 1, generator=self._generator)
+        token = int(chosen)
+        if token in self._ends:
             self.ended = True
         else:
-            self.tokens.append(int(token))
-        return int(token)
+            self.tokens.append(token)
+            self.loop_length = self._loops.add(token) if self._loops else 0
+        return token
 
     def _penalised(self, logits: Any) -> Any:
         scores = logits[None].to(torch.float32, copy=True)
@@ -97,7 +108,7 @@ class ForcedWriter:
     def done(self) -> bool:
         return not self._left
 
-    def take(self, logits: Any) -> int:
+    def take(self, logits: Any, likeliest: Likeliest | None = None) -> int:
         token = self._left.pop(0)
         self.logprob += _finite(float(logits.float().log_softmax(-1)[token]))
         return token
