@@ -36,6 +36,7 @@ perf: $(READY)
 	$(BIN)/python -m perf.overhead $(FLAGS)
 	$(BIN)/python -m perf.photos
 	$(BIN)/python -m perf.local
+	$(BIN)/python -m perf.generation
 	$(BIN)/python -m perf.workers
 	$(BIN)/python -m perf.linear
 	$(BIN)/python -m perf.scale
