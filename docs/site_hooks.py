@@ -18,6 +18,15 @@ def on_config(config: MkDocsConfig) -> None:
         config.nav.append({group.partition("\n")[0]: pages})
 
 
+def on_page_markdown(markdown: str, **_: object) -> str:
+    """In a table, GitHub needs a `|` inside code to be escaped, and MkDocs shows the backslash."""
+
+    def unescape_code(row: re.Match[str]) -> str:
+        return re.sub(r"`[^`]+`", lambda code: code[0].replace(r"\|", "|"), row[0])
+
+    return re.sub(r"^\|.*", unescape_code, markdown, flags=re.MULTILINE)
+
+
 def on_files(files: Files, config: MkDocsConfig) -> None:
     home = README.read_text(encoding="utf-8").replace("](docs/", "](")
     files.append(File.generated(config, "index.md", content=home))

@@ -101,7 +101,7 @@ class Notes(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Mapping(Struct, frozen=True, kw_only=True):
-    """docs/data.md describes each key. `benchmarks.declared` interprets the protocols."""
+    """docs/mappings.md has each key. `benchmarks.declared` interprets the protocols."""
 
     name: str = ""
     title: str = ""
