@@ -145,6 +145,14 @@ def test_a_bad_file_is_refused_by_name_before_any_call(cli, tmp_path, write, cau
     ]
 
 
+def test_a_tiff_with_too_many_pages_is_refused(tmp_path, monkeypatch):
+    """The limit is lowered: writing 10,000 pages takes minutes."""
+    monkeypatch.setattr("snellen.media.documents.scan._MAX_FRAMES", 3)
+    assert ask(quiz(write_tiff(tmp_path / "a.tiff", 3)))[0].complete
+    with pytest.raises(snellen.InputError, match=r"b\.tiff: the TIFF has over 3 pages"):
+        ask(quiz(write_tiff(tmp_path / "b.tiff", 4)))
+
+
 def test_a_long_file_is_read_if_few_pages_are_chosen(tmp_path):
     _, [(_, images)] = ask(quiz(write_pdf(tmp_path / "a.pdf", 1002)), pages=1002, skip_bad=True)
     assert colours(images) == [shade(1002)]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import struct
 from fractions import Fraction
 
 import av
@@ -308,6 +309,37 @@ def test_limits_are_refused_by_name(watcher, tmp_path, clip):
     for options in ({"frames": 2049}, {"fps": 0}, {"video_start": 2, "video_end": 1}):
         with pytest.raises(snellen.InputError, match="must be"):
             watcher.run(clip, **options)
+
+
+def test_too_many_pixels_in_all_are_refused_before_any_is_decoded(watcher, tmp_path):
+    first, *rest = (PIL.Image.new("L", (1, 1), 4 * n) for n in range(60))
+    first.save(path := tmp_path / "wide.gif", save_all=True, append_images=rest, duration=100)
+    data = path.read_bytes()
+    path.write_bytes(data[:6] + struct.pack("<HH", 8192, 4320) + data[10:])
+    watcher.run(path, frames=60)
+    assert "60 frames of 8192x4320 are over the limit of 2,000,000,000" in watcher.errors[0]
+    assert not watcher.calls
+
+
+def test_a_subtitle_file_past_its_limit_fails_its_item(watcher, tmp_path):
+    path = write_clip(tmp_path / "a.mp4", 3)
+    with (tmp_path / "a.srt").open("wb") as file:
+        file.truncate(16 * 2**20 + 1)
+    watcher.run(path, subtitles=True)
+    assert "a.srt is over the limit of 16 MiB" in watcher.errors[0]
+    assert not watcher.calls
+
+
+def test_a_file_with_too_many_frames_fails_its_item(watcher, tmp_path, clip, monkeypatch):
+    """The limit is lowered: five million frames take minutes to write."""
+    script = tmp_path / "lowered.py"
+    script.write_text(processes._SCRIPT.read_text().replace("FILE = 5_000_000", "FILE = 299"))
+    monkeypatch.setattr(processes, "_SCRIPT", script)
+    processes.stop_decoders()
+    done = watcher.run(clip, write_clip(tmp_path / "short.mp4", 3))
+    processes.stop_decoders()
+    assert [result.status for result in done.results] == ["failed", "answered"]
+    assert "clip.mp4: it is over the limit of 299 frames" in watcher.errors[0]
 
 
 def test_a_real_file_whose_header_counts_no_frames(watcher, shared):

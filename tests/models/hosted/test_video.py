@@ -104,6 +104,16 @@ def test_vllm_gets_the_file_and_never_ignores_its_bounds(run, tmp_path):
     assert "vLLM takes no start or end" in cut.results[0].shown.call.error
 
 
+def test_a_file_past_the_limit_is_never_sent(run, tmp_path):
+    with (tmp_path / "a.mp4").open("ab") as file:
+        file.write((2**30).to_bytes(4) + b"free")  # A box of padding, which takes no room on disk.
+        file.truncate(file.tell() - 8 + 2**30)
+    with Vllm() as server:
+        done = run(f"openai:m,server=vllm,base_url={server.url}", video_as="file")
+    assert not server.requests
+    assert "a.mp4: it is over the limit of 1,024 MiB" in done.results[0].shown.call.error
+
+
 def test_the_file_is_refused_where_it_cannot_be_sent_as_asked(run):
     with pytest.raises(snellen.InputError, match="can't be sent a video's file"):
         run(f"anthropic:m,base_url={NOWHERE}", video_as="file")
