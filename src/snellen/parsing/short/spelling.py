@@ -64,8 +64,8 @@ _FRACTION = regex(r"\\[dt]?frac ?\{((?:[^{}]|\{[^{}]*\})*)\} ?\{((?:[^{}]|\{[^{}
 _OPTIONAL_MARKS = ("LATIN", "GREEK", "ARABIC", "HEBREW")
 """Scripts in which a word stays the same without its accents or vowel points."""
 _POLITE_ENDING = regex(r"(?<=.)(?:입니다|이에요|예요|です|である|ครับ|ค่ะ)\W*$")
-_RANGE = regex(r"(?:\b(?:from )?(\d[\d.]*) to|\bbetween (\d[\d.]*) and) (?=\d)")
-_GROUPED_CODE = regex(r"\d{2,}(?:-\d{2,}){2,}|\b\d{3}-\d{4}\b")
+_RANGE = regex(r"(?:\b(?:from )?(\d[\d.]{0,40}) to|\bbetween (\d[\d.]*) and) (?=\d)")
+_GROUPED_CODE = regex(r"(?<!\d)\d{2,}(?:-\d{2,}){2,}|\b\d{3}-\d{4}\b")
 _ARTICLE = regex(
     r"(?:^\W*An?|(?<![\w-])an?|\b(?i:the)) +(?!(?i:and|or|to|major|minor)\b)(?=[^\W\d_]{2})"
 )
