@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from snellen.analysis.alignment import same_items
-from snellen.analysis.curves import Curve, curves
+from snellen.analysis.curves import TrainingCurve, curves
 from snellen.analysis.differences import allowed_by, differences, refuse_unlike
 from snellen.analysis.gap import Guesses, explain, guesses
 from snellen.analysis.leaderboard import (
@@ -48,7 +48,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     pairs: list[Pair] = []
     average_pairs: list[AveragePair] = []
     leaderboard: list[LeaderboardRow] = []
-    curves: list[Curve] = []
+    curves: list[TrainingCurve] = []
     regressions: list[Regression] = []
     """With two models, the groups in which the first, or the later checkpoint, is surely worse."""
     guesses: list[Guesses] = []

@@ -19,7 +19,7 @@ class CurvePoint(Struct, frozen=True, kw_only=True):
     complete: bool
 
 
-class Curve(Struct, frozen=True, kw_only=True):
+class TrainingCurve(Struct, frozen=True, kw_only=True):
     name: str
     """The checkpoints' name, with `*` in place of the step."""
     benchmark: str
@@ -35,7 +35,7 @@ class Curve(Struct, frozen=True, kw_only=True):
     best_beats_last: bool = False
 
 
-def curves(benchmark: str, runs: Sequence[Run], pairs: Sequence[Pair]) -> list[Curve]:
+def curves(benchmark: str, runs: Sequence[Run], pairs: Sequence[Pair]) -> list[TrainingCurve]:
     """`runs` have scores on the benchmark, and `pairs` compares each with each."""
     stepped = [(step, run) for run in runs if (step := step_of(run.head)) is not None]
     stepped.sort(key=lambda each: (each[0], each[1].head.started))
@@ -49,7 +49,7 @@ def curves(benchmark: str, runs: Sequence[Run], pairs: Sequence[Pair]) -> list[C
     return [_curve(name, benchmark, own, pairs) for name, own in by_name.items() if len(own) > 1]
 
 
-def _curve(name: str, benchmark: str, runs: dict[int, Run], pairs: Sequence[Pair]) -> Curve:
+def _curve(name: str, benchmark: str, runs: dict[int, Run], pairs: Sequence[Pair]) -> TrainingCurve:
     best_step = max(runs, key=lambda step: (score_at_worst(runs[step]), step))
     best, last = runs[best_step], runs[max(runs)]
     points = [
@@ -65,7 +65,7 @@ def _curve(name: str, benchmark: str, runs: dict[int, Run], pairs: Sequence[Pair
         low, high = pair.interval
         difference = pair.difference if pair.a == best.id else -pair.difference
         interval = (low, high) if pair.a == best.id else (-high, -low)
-    return Curve(
+    return TrainingCurve(
         name=name,
         benchmark=benchmark,
         metric=best.metric,

@@ -13,7 +13,7 @@ from snellen.benchmarks.catalogue import benchmark_names
 from snellen.core.errors import InputError
 from snellen.core.options import DEFAULT_STORE, Execution, Options, given_flags
 from snellen.experiments.audit_findings import findings
-from snellen.experiments.published import Figure, trace
+from snellen.experiments.published import PublishedNumber, trace
 from snellen.experiments.rescorings import rescorings
 from snellen.views.rescorings import rescoring_conclusions, rescorings_view
 
@@ -32,7 +32,7 @@ def audit_stored(
         raise InputError(f"name a run, as in `snellen audit 3fa1`. {_FOR_A_BENCHMARK}")
     if isinstance(given, str) and given in benchmark_names():
         raise InputError(f"{given} is a benchmark. {_FOR_A_BENCHMARK}")
-    figure = None if published is None else Figure.parse(published)
+    figure = None if published is None else PublishedNumber.parse(published)
     is_file = isinstance(given, str | os.PathLike) and Path(given).exists()
     allowed = {"store", "quiet", "scorer", *(("data", "split", "name") if is_file else ())}
     flags = given_flags(options) | given_flags(execution)

@@ -44,13 +44,13 @@ class Listing(Struct, frozen=True):
     text: str
 
 
-class Point(Struct, frozen=True):
+class ChartPoint(Struct, frozen=True):
     value: float
     interval: Sequence[float] | None = None
 
 
-def point(value: float | None, interval: Sequence[float] | None) -> Point | None:
-    return None if value is None else Point(value, interval)
+def point(value: float | None, interval: Sequence[float] | None) -> ChartPoint | None:
+    return None if value is None else ChartPoint(value, interval)
 
 
 class Chart(Struct, frozen=True, eq=False):
@@ -62,7 +62,7 @@ class Chart(Struct, frozen=True, eq=False):
 
 class Bars(Chart, frozen=True, eq=False):
     rows: Sequence[str]
-    series: Mapping[str, Sequence[Point | None]]
+    series: Mapping[str, Sequence[ChartPoint | None]]
     """For each series, usually a model, a point or a gap in each row."""
     axis: str
     digits: int = 1
@@ -83,7 +83,7 @@ class Grid(Chart, frozen=True, eq=False):
 class Trace(Struct, frozen=True):
     """One series of a `Plot`."""
 
-    points: Sequence[tuple[float, Point]] = ()
+    points: Sequence[tuple[float, ChartPoint]] = ()
     line: Sequence[tuple[float, float]] = ()
     dotted: bool = False
     banded: bool = False

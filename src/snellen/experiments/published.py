@@ -11,7 +11,7 @@ from snellen.experiments.rescorings import Scoring
 _NUMBER = re.compile(r"([-+]?\d{0,12}(?:\.(\d{1,20}))?)\s*(%?)")
 
 
-class Figure(Struct, frozen=True):
+class PublishedNumber(Struct, frozen=True):
     """A published number. Its digits say how closely another must agree."""
 
     value: float
@@ -19,16 +19,16 @@ class Figure(Struct, frozen=True):
     may_be_fraction: bool
 
     @classmethod
-    def parse(cls, given: str | float) -> "Figure":
+    def parse(cls, given: str | float) -> "PublishedNumber":
         found = _NUMBER.fullmatch(str(given).strip().replace("\N{MINUS SIGN}", "-"))
         if not (found and re.search(r"\d", found[1])):
             raise InputError(f'--published takes a number such as 41.67, not "{given}"')
         value = float(found[1])
         return cls(value, len(found[2] or ""), 0 < value <= 1 and not found[3])
 
-    def in_units_of(self, scoring: Scoring) -> "Figure":
+    def in_units_of(self, scoring: Scoring) -> "PublishedNumber":
         """A fraction such as 0.4167 is 41.67 for a percentage, unless it is nearer as it is."""
-        scaled = Figure(100 * self.value, self.digits - 2, False)
+        scaled = PublishedNumber(100 * self.value, self.digits - 2, False)
         nearer = abs(scaled.value - scoring.value) < abs(self.value - scoring.value)
         return scaled if self.may_be_fraction and scoring.digits == 1 and nearer else self
 
@@ -40,7 +40,7 @@ class Figure(Struct, frozen=True):
         return abs(self.gap_to(scoring)) <= half_a_step + 1e-9
 
 
-class Published(Struct, frozen=True, kw_only=True):
+class PublishedMatches(Struct, frozen=True, kw_only=True):
     value: float
     digits: int
     matches: list[Scoring]
@@ -54,12 +54,12 @@ class Published(Struct, frozen=True, kw_only=True):
     """Whether the figure lies in the run's own interval."""
 
 
-def trace(figure: Figure, scorings: Sequence[Scoring]) -> Published:
+def trace(figure: PublishedNumber, scorings: Sequence[Scoring]) -> PublishedMatches:
     """`scorings` starts with the run's own."""
     matches = [each for each in scorings if figure.is_given_by(each)]
     nearest = next(iter(matches), None) or min(scorings, key=lambda it: abs(figure.gap_to(it)))
     own, shown = scorings[0], figure.in_units_of(nearest)
-    return Published(
+    return PublishedMatches(
         value=shown.value,
         digits=max(0, shown.digits),
         matches=matches,

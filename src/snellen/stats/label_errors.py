@@ -35,14 +35,14 @@ class Votes(Struct, frozen=True):
     """By item: how many answers a guess would pick from."""
 
 
-class Weights(Struct, frozen=True):
+class VoteWeights(Struct, frozen=True):
     of_models: Floats
     """They add up to the number of independent models that these are worth."""
     groups: list[list[int]]
     """Each model is in one group, with its near-copies."""
 
 
-def model_weights(votes: Votes, identities: Sequence[str]) -> Weights:
+def model_weights(votes: Votes, identities: Sequence[str]) -> VoteWeights:
     """Runs with one identity are one model, however their answers differ."""
     alike = _error_correlations(votes)
     groups = [
@@ -58,7 +58,7 @@ def model_weights(votes: Votes, identities: Sequence[str]) -> Weights:
             break
         groups[a] = sorted(groups[a] + groups.pop(b))
     # Kish's design effect: n raters with correlation r are worth n / (1 + (n - 1) r).
-    return Weights(1 / (1 + between.sum(axis=1)) @ members, groups)
+    return VoteWeights(1 / (1 + between.sum(axis=1)) @ members, groups)
 
 
 def _error_correlations(votes: Votes) -> Floats:

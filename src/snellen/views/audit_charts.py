@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from snellen.core.blocks import Bars, Chart, Point, point
+from snellen.core.blocks import Bars, Chart, ChartPoint, point
 from snellen.core.wording import count, marked
 from snellen.experiments.audit_findings import Audited, Findings
 from snellen.results.run import Run
@@ -22,7 +22,7 @@ def audit_charts(audited: Audited, found: Findings) -> Iterator[Chart]:
         yield status_chart("Statuses by variant" + (f": {model}" if len(runs) > 1 else ""), own)
 
 
-def _score(run: Run | None) -> Point | None:
+def _score(run: Run | None) -> ChartPoint | None:
     return point(run.value, run.interval) if run else None
 
 
@@ -73,7 +73,7 @@ def _positions(found: Findings) -> Iterator[Chart]:
         return
     unbiased = max((each.unbiased for each in rotations.values()), key=len)
     picked = {model: each.picked for model, each in rotations.items()} | {"with no bias": unbiased}
-    series = {x: [Point(each.get(x, 0.0)) for each in picked.values()] for x in unbiased}
+    series = {x: [ChartPoint(each.get(x, 0.0)) for each in picked.values()] for x in unbiased}
     questions = count(max(each.questions for each in rotations.values()), "question")
     caption = f"The positions picked when the options of {questions} take every position in turn."
     yield Bars("Position bias", caption, list(picked), series, "% of the answers", style="shares")

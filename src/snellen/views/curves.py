@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from snellen.analysis.curves import Curve
+from snellen.analysis.curves import TrainingCurve
 from snellen.analysis.regressions import Regression
-from snellen.core.blocks import Group, Paragraph, Plot, Point, Table, Trace, View
+from snellen.core.blocks import ChartPoint, Group, Paragraph, Plot, Table, Trace, View
 from snellen.core.wording import estimate, marked, number, p_value, shortened, span
 
 
-def curves_view(curves: Sequence[Curve]) -> View:
+def curves_view(curves: Sequence[TrainingCurve]) -> View:
     several = len({curve.name for curve in curves}) > 1
     if curves:
         yield ""
@@ -17,7 +17,7 @@ def curves_view(curves: Sequence[Curve]) -> View:
         yield Paragraph(f"{whose}: {verdict(curve)}")
 
 
-def verdict(curve: Curve) -> str:
+def verdict(curve: TrainingCurve) -> str:
     last = curve.points[-1].step
     steps = ", ".join(str(point.step) for point in curve.points if not point.complete)
     missing = f" Incomplete at step {steps}." if steps else ""
@@ -31,11 +31,11 @@ def verdict(curve: Curve) -> str:
     )
 
 
-def curve_chart(curves: Sequence[Curve], axis: str) -> Plot:
+def curve_chart(curves: Sequence[TrainingCurve], axis: str) -> Plot:
     """Draw the curves of one benchmark."""
     series = {
         marked(curve.name, all(point.complete for point in curve.points)): Trace(
-            [(point.step, Point(point.value, point.interval)) for point in curve.points],
+            [(point.step, ChartPoint(point.value, point.interval)) for point in curve.points],
             [(point.step, point.value) for point in curve.points],
             marked_x=curve.best_step,
             banded=True,

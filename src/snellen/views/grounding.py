@@ -4,7 +4,18 @@ from collections.abc import Iterator, Mapping
 from math import log10
 
 from snellen.analysis.grounding import Figure, Grounding, grounding_of
-from snellen.core.blocks import Bars, Chart, Group, Notice, Plot, Point, Section, Table, Trace, View
+from snellen.core.blocks import (
+    Bars,
+    Chart,
+    ChartPoint,
+    Group,
+    Notice,
+    Plot,
+    Section,
+    Table,
+    Trace,
+    View,
+)
 from snellen.core.wording import estimate, number
 
 _MOST_DOTS = 1500
@@ -75,10 +86,15 @@ def _charts(found: Mapping[str, Grounding]) -> Iterator[Chart]:
             "Spread of grades",
             "A judge's grade of each description; 3 is best.",
             list(next(iter(graded.values()))),
-            {m: [Point(f.value, f.interval) for f in own.values()] for m, own in graded.items()},
+            {
+                m: [ChartPoint(f.value, f.interval) for f in own.values()]
+                for m, own in graded.items()
+            },
             "% of the objects",
         )
-    rates = {m: [Point(f.value, f.interval)] for m, g in found.items() if (f := g.hallucination)}
+    rates = {
+        m: [ChartPoint(f.value, f.interval)] for m, g in found.items() if (f := g.hallucination)
+    }
     if rates:
         caption = "How often an object that isn't there got a box."
         yield Bars("Hallucination", caption, ["boxed"], rates, "% of the absent objects")
@@ -95,7 +111,9 @@ def _histogram(found: Grounding) -> Trace:
 
 
 def _scatter(found: Grounding, step: int) -> Trace:
-    points = [(p.size, Point(p.giou)) for p in found.points if p.giou is not None and p.size > 0]
+    points = [
+        (p.size, ChartPoint(p.giou)) for p in found.points if p.giou is not None and p.size > 0
+    ]
     for fit in found.lines:
         if (fit.x, fit.y) == ("log10_size", "giou"):
             ends = min(x for x, _ in points), max(x for x, _ in points)

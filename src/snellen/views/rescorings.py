@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from snellen.core.blocks import Listing, Paragraph, Table, View
 from snellen.core.wording import count, marked, number, span
 from snellen.experiments.audit_findings import Findings
-from snellen.experiments.published import Published
+from snellen.experiments.published import PublishedMatches
 from snellen.experiments.rescorings import Scoring
 from snellen.results.cautions import incomplete_note
 from snellen.results.run import Run
@@ -19,7 +19,7 @@ def rescorings_view(
     run: Run,
     scorings: Sequence[Scoring],
     skipped: Mapping[str, str],
-    published: Published | None,
+    published: PublishedMatches | None,
     paragraphs: Sequence[str],
 ) -> View:
     parsers = count(len({each.parser for each in scorings}), "parser")
@@ -40,7 +40,7 @@ def rescorings_view(
 
 
 def rescoring_conclusions(
-    run: Run, scorings: Sequence[Scoring], found: Findings, published: Published | None
+    run: Run, scorings: Sequence[Scoring], found: Findings, published: PublishedMatches | None
 ) -> list[str]:
     paragraphs = [] if run.complete else [incomplete_note(run.model, run)]
     if not published:
@@ -49,7 +49,7 @@ def rescoring_conclusions(
     return [*paragraphs, " ".join(about(published, scorings))]
 
 
-def _about_match(published: Published, scorings: Sequence[Scoring]) -> Iterator[str]:
+def _about_match(published: PublishedMatches, scorings: Sequence[Scoring]) -> Iterator[str]:
     own, match = scorings[0], published.nearest
     if match is own:
         yield f"The run's own scoring gives {_figure(published)}."
@@ -66,7 +66,7 @@ def _about_match(published: Published, scorings: Sequence[Scoring]) -> Iterator[
     yield f"Among {figures} one can agree by chance, so check this against the source."
 
 
-def _about_miss(published: Published, scorings: Sequence[Scoring]) -> Iterator[str]:
+def _about_miss(published: PublishedMatches, scorings: Sequence[Scoring]) -> Iterator[str]:
     own, nearest = scorings[0], published.nearest
     digits = max(_digits(published), nearest.digits)
     whose = "the run's own" if nearest is own else f"with {_changes(nearest, own)}"
@@ -126,14 +126,14 @@ def _table(scorings: Iterable[Scoring], digits: int, most: int | None = None) ->
     return Table((*header, "protocol"), rows, "...brrr")
 
 
-def _digits(published: Published | None) -> int:
+def _digits(published: PublishedMatches | None) -> int:
     return min(max(published.digits if published else 0, 2), 6)
 
 
-def _figure(published: Published) -> str:
+def _figure(published: PublishedMatches) -> str:
     return number(published.value, min(published.digits, 6))
 
 
-def _value(scoring: Scoring, published: Published) -> str:
+def _value(scoring: Scoring, published: PublishedMatches) -> str:
     digits = max(_digits(published), scoring.digits)
     return f"{number(scoring.value, digits)} {span(scoring.interval, scoring.digits)}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from snellen.analysis.pairs import Change
-from snellen.core.blocks import Bars, Chart, Paragraph, Point, Table, View, point
+from snellen.core.blocks import Bars, Chart, ChartPoint, Paragraph, Table, View, point
 from snellen.core.wording import count, marked, number, p_value, span
 from snellen.experiments.shift_findings import Drops, StyleDrop, StyleOrder
 from snellen.results.cautions import cluster_notes
@@ -75,5 +75,5 @@ def _charts(found: Drops, base: Run) -> Iterator[Chart]:
         yield Bars(title, "", rows, gains, f"{base.metric} {better}", digits, "dots", zero)
 
 
-def _point(change: Change | None) -> Point | None:
-    return Point(change.lead, lead_interval(change)) if change else None
+def _point(change: Change | None) -> ChartPoint | None:
+    return ChartPoint(change.lead, lead_interval(change)) if change else None

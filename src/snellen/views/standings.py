@@ -5,7 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from snellen.analysis.compare import Comparison
 from snellen.analysis.leaderboard import BenchmarkScore
-from snellen.core.blocks import Bars, Chart, Group, Notice, Plot, Point, Table, Trace, View, point
+from snellen.core.blocks import (
+    Bars,
+    Chart,
+    ChartPoint,
+    Group,
+    Notice,
+    Plot,
+    Table,
+    Trace,
+    View,
+    point,
+)
 from snellen.core.result import MISSING, STATUSES
 from snellen.core.wording import dollars
 from snellen.results.cautions import incomplete_note, score_at_worst
@@ -59,7 +70,9 @@ def notices(runs: Sequence[Run]) -> Iterator[Notice]:
 
 
 def status_chart(title: str, runs: Mapping[str, Run]) -> Chart:
-    series = {str(each): [Point(run.counts[each]) for run in runs.values()] for each in STATUSES}
+    series = {
+        str(each): [ChartPoint(run.counts[each]) for run in runs.values()] for each in STATUSES
+    }
     caption = (
         "Unreadable, refused and truncated replies count as wrong. "
         "Failed, pending and unscored items are left out."

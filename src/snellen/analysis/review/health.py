@@ -36,7 +36,7 @@ class Inverted(Struct, frozen=True):
     """One-sided, for this item alone."""
 
 
-class Blind(Struct, frozen=True):
+class BlindItems(Struct, frozen=True):
     runs: int
     right: list[str]
     """The items that every run without pictures gets right."""
@@ -74,7 +74,7 @@ class Health(Struct, frozen=True, kw_only=True):
     none_right: list[str]
     inverted: list[Inverted] | None
     """None with fewer than three distinct models."""
-    blind: Blind | None
+    blind: BlindItems | None
     positions: list[Positions]
     separation: list[Separation]
 
@@ -157,10 +157,10 @@ def _inverted(ids: Sequence[str], right: np.ndarray) -> list[Inverted] | None:
     ]
 
 
-def _blind(cases: Mapping[str, Case], runs: Sequence[Mapping[str, Result]]) -> Blind:
+def _blind(cases: Mapping[str, Case], runs: Sequence[Mapping[str, Result]]) -> BlindItems:
     marks = _marks(cases, runs)
     closed = (case for key in marks if fixed_answers(case := cases[key]))
-    return Blind(
+    return BlindItems(
         len(runs),
         [cases[key].item.id for key, each in marks.items() if all(each)],
         len(marks),

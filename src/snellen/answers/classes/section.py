@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from snellen.core.blocks import Bars, Block, Chart, Grid, Group, Point, Section, Table, View
+from snellen.core.blocks import Bars, Block, Chart, ChartPoint, Grid, Group, Section, Table, View
 from snellen.core.result import LEFT_OUT
 from snellen.core.wording import estimate, shortened
 from snellen.stats import interval
@@ -28,9 +28,9 @@ _WEIGHTS = {
 
 class ClassFigures(Struct, frozen=True):
     items: int
-    precision: Point | None
-    recall: Point | None
-    f1: Point | None
+    precision: ChartPoint | None
+    recall: ChartPoint | None
+    f1: ChartPoint | None
     predicted: dict[str, int]
     """Its row of the confusion matrix: how many replies named each label."""
     no_label: int
@@ -66,21 +66,23 @@ def sort_key(label: str) -> tuple[int, str, str]:
     return len(label) if label.isdecimal() else 10**6, label.casefold(), label
 
 
-def _figure(outcomes: list[tuple[str, str, str]], weights: dict[str, int]) -> Point | None:
+def _figure(outcomes: list[tuple[str, str, str]], weights: dict[str, int]) -> ChartPoint | None:
     terms = tuple(
         Term(id_, cluster, float(outcome == "hit"), weights[outcome])
         for id_, cluster, outcome in outcomes
         if outcome in weights
     )
     found = interval.estimate(Sample(terms)) if terms else None
-    return Point(found.value, (found.low, found.high)) if found else None
+    return ChartPoint(found.value, (found.low, found.high)) if found else None
 
 
 def _shown(classes: Mapping[str, ClassFigures]) -> list[str]:
     """Return all the labels, or of very many those with the lowest F1."""
     if len(classes) <= _MOST_ROWS:
         return list(classes)
-    return sorted(classes, key=lambda label: (classes[label].f1 or Point(0)).value)[:_MOST_ROWS]
+    return sorted(classes, key=lambda label: (classes[label].f1 or ChartPoint(0)).value)[
+        :_MOST_ROWS
+    ]
 
 
 def _view(classes: dict[str, ClassFigures]) -> View:
@@ -98,7 +100,7 @@ def _view(classes: dict[str, ClassFigures]) -> View:
     yield Group("", [*blocks, "", _confusions(classes)])
 
 
-def _text(found: Point | None) -> str:
+def _text(found: ChartPoint | None) -> str:
     return estimate(found.value, found.interval) if found else "-"
 
 

@@ -23,7 +23,7 @@ from snellen.core.video import Video
 from snellen.core.wording import count
 from snellen.datasets.images import file_image, is_file
 from snellen.datasets.sources import packed, remote, urls
-from snellen.datasets.sources.packed import Member, PackedFile, SourceFile
+from snellen.datasets.sources.packed import ArchiveMember, PackedFile, SourceFile
 
 _MAX_DEPTH = 6
 _MOST_LISTED = 5
@@ -158,7 +158,7 @@ class HubFiles(_IndexedFiles):
 
         files, cache = repository_files(self.source, self._commit), self.cache / "contents"
         loose: list[tuple[str, _Place]] = [
-            (f.name, f.path or PackedFile(f, Member(f.name, 0, f.size, f.size), cache))
+            (f.name, f.path or PackedFile(f, ArchiveMember(f.name, 0, f.size, f.size), cache))
             for f in files
         ]
         return loose, [file for file in files if packed.is_archive(file.name)]

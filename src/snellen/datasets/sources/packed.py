@@ -44,7 +44,7 @@ class SourceFile(Struct, frozen=True):
     """Set if it is on this machine."""
 
 
-class Member(Struct, frozen=True, array_like=True):
+class ArchiveMember(Struct, frozen=True, array_like=True):
     name: str
     start: int
     end: int
@@ -55,7 +55,7 @@ class Member(Struct, frozen=True, array_like=True):
 
 
 class _Listing(Struct):
-    members: list[Member] = []
+    members: list[ArchiveMember] = []
     resume_at: int | None = 0
     """None once it is complete."""
 
@@ -98,7 +98,7 @@ def _joined(name: str, parts: list[SourceFile]) -> SourceFile:
     return SourceFile(name, size, key, read, parts[0].path if all(p.path for p in parts) else None)
 
 
-def members_of(archive: SourceFile, cache: Path) -> list[Member]:
+def members_of(archive: SourceFile, cache: Path) -> list[ArchiveMember]:
     """List an archive's files, once. A listing that was cut off goes on where it stopped."""
     path, listing = cache / f"{archive.key}.json", _Listing()
     with suppress(OSError, msgspec.DecodeError):
@@ -126,12 +126,12 @@ def _open(file: SourceFile) -> IO[bytes]:
     return io.BufferedReader(RangeReader(file.read, file.size), _READ_AHEAD)
 
 
-def _zip_members(archive: SourceFile) -> list[Member]:
+def _zip_members(archive: SourceFile) -> list[ArchiveMember]:
     with zipfile.ZipFile(_open(archive)) as file:
         infos = sorted(file.infolist(), key=lambda info: info.header_offset)
         ends = [*(info.header_offset for info in infos[1:]), file.start_dir]
     return [
-        Member(
+        ArchiveMember(
             info.filename.replace("\\", "/"),
             info.header_offset,
             end,
@@ -153,7 +153,9 @@ def _list_tar(archive: SourceFile, listing: _Listing, save: Callable[[], None]) 
         for number, info in enumerate(file, 1):
             if info.isfile():
                 start = info.offset_data
-                listing.members.append(Member(info.name, start, start + info.size, info.size))
+                listing.members.append(
+                    ArchiveMember(info.name, start, start + info.size, info.size)
+                )
             listing.resume_at = file.offset
             if number % _SAVE_EVERY == 0:
                 save()
@@ -163,7 +165,7 @@ class PackedFile(Struct, frozen=True):
     """A member of an archive, or all of a remote file."""
 
     source: SourceFile
-    member: Member
+    member: ArchiveMember
     cache: Path
 
     @property
@@ -229,7 +231,7 @@ class PackedFile(Struct, frozen=True):
             yield chunk
 
 
-def _unzipped(file: IO[bytes], member: Member) -> zipfile.ZipExtFile:
+def _unzipped(file: IO[bytes], member: ArchiveMember) -> zipfile.ZipExtFile:
     """Read a member from its header on, and check its checksum."""
     signature, name_bytes, extra_bytes = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
     if signature != b"PK\x03\x04" or member.zipped is None:

@@ -35,7 +35,7 @@ class ContentPart(Struct):
     """A path, or encoded content, which a table loads lazily."""
 
 
-class ChatMessage(Struct):
+class LoggedMessage(Struct):
     role: str = "user"
     content: str | list[ContentPart] = ""
 
@@ -49,7 +49,7 @@ class ChatMessage(Struct):
 
 
 class Completion(Struct):
-    message: ChatMessage
+    message: LoggedMessage
     stop_reason: str | None = None
 
 
@@ -70,12 +70,12 @@ class ModelOutput(Struct):
         return Reply(text=first.message.text, reasoning=as_text(reasoning), finish=finish)
 
 
-def last_question(messages: Sequence[ChatMessage]) -> ChatMessage:
-    return next((each for each in reversed(messages) if each.role == "user"), ChatMessage())
+def last_question(messages: Sequence[LoggedMessage]) -> LoggedMessage:
+    return next((each for each in reversed(messages) if each.role == "user"), LoggedMessage())
 
 
 def item_cells(
-    asked: ChatMessage,
+    asked: LoggedMessage,
     question: str,
     options: Sequence[str],
     targets: Sequence[str],

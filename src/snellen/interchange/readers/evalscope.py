@@ -41,7 +41,7 @@ class _Review(Struct):
     index: int
     sample_score: _SampleScore
     target: str | list[str] | None = None
-    messages: list[chat.ChatMessage] = []
+    messages: list[chat.LoggedMessage] = []
     input: str = ""
     """Earlier versions have this in place of `messages`."""
 

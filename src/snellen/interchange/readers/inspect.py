@@ -74,7 +74,7 @@ class _Header(Struct):
 
 class _Sample(Struct):
     id: str | int
-    input: str | list[chat.ChatMessage]
+    input: str | list[chat.LoggedMessage]
     output: chat.ModelOutput
     epoch: int = 1
     choices: list[str] | None = None
@@ -160,7 +160,7 @@ def _to_record(sample: _Sample, where: str) -> Record:
         return text if name == text else sample.attachments.get(name, text)
 
     given = sample.input
-    messages = [chat.ChatMessage(content=given)] if isinstance(given, str) else given
+    messages = [chat.LoggedMessage(content=given)] if isinstance(given, str) else given
     asked = chat.last_question(messages)
     for message in (asked, *(each.message for each in sample.output.choices)):
         message.content = [

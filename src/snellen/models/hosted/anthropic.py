@@ -24,7 +24,7 @@ from snellen.models.hosted.model import (
     ASSUMED_MAX_TOKENS,
     HostedModel,
     Json,
-    Turn,
+    PreparedTurn,
     as_json,
     count,
     may_call_tools,
@@ -100,7 +100,7 @@ class AnthropicModel(HostedModel):
             tool_choice={"type": "none"} if request.tool_choice == "none" else None,
         )
 
-    def messages(self, turns: list[Turn]) -> Json:
+    def messages(self, turns: list[PreparedTurn]) -> Json:
         system = [block for turn in turns if turn.role == "system" for block in _content(turn)]
         messages = [
             {"role": group[0].role, "content": [b for turn in group for b in _content(turn)]}
@@ -148,7 +148,7 @@ def from_spec(spec: ModelSpec) -> AnthropicModel:
     return AnthropicModel(spec)
 
 
-def _content(turn: Turn) -> list[Json]:
+def _content(turn: PreparedTurn) -> list[Json]:
     if turn.result is None:
         return turn.verbatim or _blocks(turn.parts)
     result = {"type": "tool_result", "tool_use_id": turn.result.call.id}

@@ -11,7 +11,7 @@ from snellen.media.opening import open_header
 from snellen.media.picture import Limits, Picture, prepare, unchanged
 from snellen.models.hosted.faults import TooLarge
 from snellen.models.hosted.options import HostedOptions
-from snellen.models.hosted.preparing import Prepared, Recipe
+from snellen.models.hosted.preparing import PictureRecipe, Prepared
 
 # In base64 this is under 5 MB, the commonest limit.
 _FIRST_REFIT_BYTES = 3_600_000
@@ -52,12 +52,12 @@ class Fitter:
             found.append(Prepared(picture, (picture.width, picture.height), image.notes))
         return found
 
-    def recipes(self, images: list[Image]) -> list[Recipe]:
+    def recipes(self, images: list[Image]) -> list[PictureRecipe]:
         if not images:
             return []
         limits = self._limits_of(images)
         return [
-            Recipe((each.digest, each.name, each.notes, limits), partial(_fit, each, limits))
+            PictureRecipe((each.digest, each.name, each.notes, limits), partial(_fit, each, limits))
             for each in images
         ]
 

@@ -26,7 +26,7 @@ from snellen.models.hosted.gemini_files import VideoUploads
 from snellen.models.hosted.model import (
     HostedModel,
     Json,
-    Turn,
+    PreparedTurn,
     as_json,
     count,
     may_call_tools,
@@ -127,7 +127,7 @@ class GeminiModel(HostedModel):
             toolConfig=no_calls if request.tool_choice == "none" else None,
         )
 
-    def messages(self, turns: list[Turn]) -> Json:
+    def messages(self, turns: list[PreparedTurn]) -> Json:
         system = [part for turn in turns if turn.role == "system" for part in _parts(turn.parts)]
         contents = [
             {"role": "model" if role == "assistant" else role, "parts": self._content(group)}
@@ -138,7 +138,7 @@ class GeminiModel(HostedModel):
             contents=contents, systemInstruction={"parts": system} if system else None
         )
 
-    def _content(self, turns: list[Turn]) -> list[Json]:
+    def _content(self, turns: list[PreparedTurn]) -> list[Json]:
         if turns[0].result is None:
             return turns[0].verbatim or _parts(turns[0].parts)
         # Before Gemini 3 a response can't hold a picture, so the pictures follow the responses.

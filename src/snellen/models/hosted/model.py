@@ -32,7 +32,7 @@ from snellen.models.hosted.endpoint import Endpoint, expected_form
 from snellen.models.hosted.faults import ErrorReply, TooLarge, TooLong
 from snellen.models.hosted.fitting import Fitter, ImageLimits
 from snellen.models.hosted.options import HostedOptions
-from snellen.models.hosted.preparing import PictureQueue, Prepared, Recipe, shared_queue
+from snellen.models.hosted.preparing import PictureQueue, PictureRecipe, Prepared, shared_queue
 from snellen.models.hosted.prices import Prices
 from snellen.models.hosted.video import attach, files_in
 
@@ -53,7 +53,7 @@ _OF_TOOLS = re.compile(r"\btools?\b|tool.?(choice|call)|function.?call", re.IGNO
 _OF_SCHEMAS = re.compile("response_format|schema|grammar", re.IGNORECASE)
 
 
-class Turn(NamedTuple):
+class PreparedTurn(NamedTuple):
     """A `Message` with each image ready to send."""
 
     role: str
@@ -140,7 +140,7 @@ class HostedModel(ABC):
         """The body's fields, but for the messages."""
 
     @abstractmethod
-    def messages(self, turns: list[Turn]) -> Json:
+    def messages(self, turns: list[PreparedTurn]) -> Json:
         """The body's fields that hold the messages."""
 
     @abstractmethod
@@ -186,7 +186,7 @@ class HostedModel(ABC):
         images, files = request.images, self.files_to_hold(request)
         held, found = None, None if files else self._fitter.quickly(images)
         if found is None:
-            videos = [Recipe(file.digest, partial(self._read_video, file)) for file in files]
+            videos = [PictureRecipe(file.digest, partial(self._read_video, file)) for file in files]
             held, self._queue = AsyncExitStack(), shared_queue()
             holding = self._queue.holding(self._fitter.recipes(images) + videos, check)
             found = await held.enter_async_context(holding)
@@ -332,7 +332,7 @@ class HostedModel(ABC):
             return part if isinstance(part, str) else next(pictures).picture
 
         turns = [
-            Turn(
+            PreparedTurn(
                 turn.role,
                 list(map(to_send, turn.content)),
                 msgspec.json.decode(turn.verbatim) if turn.verbatim else None,
@@ -388,9 +388,9 @@ def may_call_tools(sent: Json) -> bool:
     return not sent or "tools" in sent
 
 
-def with_results_together(turns: list[Turn]) -> list[list[Turn]]:
+def with_results_together(turns: list[PreparedTurn]) -> list[list[PreparedTurn]]:
     """Group turns into messages, for APIs that want all results of one reply in one message."""
-    groups: list[list[Turn]] = []
+    groups: list[list[PreparedTurn]] = []
     for turn in turns:
         if turn.result and groups[-1][-1].result:
             groups[-1].append(turn)

@@ -24,7 +24,7 @@ from snellen.models.hosted.fitting import ImageLimits
 from snellen.models.hosted.model import (
     HostedModel,
     Json,
-    Turn,
+    PreparedTurn,
     as_json,
     count,
     may_call_tools,
@@ -138,7 +138,7 @@ class OpenAIModel(HostedModel):
             )
         return super().attach_video(file)
 
-    def messages(self, turns: list[Turn]) -> Json:
+    def messages(self, turns: list[PreparedTurn]) -> Json:
         messages: list[Json] = []
         for group in with_results_together(turns):
             if (turn := group[0]).result:
@@ -149,7 +149,7 @@ class OpenAIModel(HostedModel):
                 )
         return {"messages": messages}
 
-    def _results(self, turns: list[Turn]) -> list[Json]:
+    def _results(self, turns: list[PreparedTurn]) -> list[Json]:
         """A tool's message holds only text, so the pictures follow in one message of the user."""
         messages: list[Json] = [
             {"role": "tool", "tool_call_id": turn.result.call.id, "content": turn.text}

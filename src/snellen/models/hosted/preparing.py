@@ -28,7 +28,7 @@ class Prepared(NamedTuple):
     """Those that a derived image gets when it is read."""
 
 
-class Recipe(NamedTuple):
+class PictureRecipe(NamedTuple):
     key: Hashable
     """Equal keys give equal pictures."""
     make: Callable[[], Prepared]
@@ -51,7 +51,7 @@ class _Entry:
 class _Order:
     """The pictures of one request."""
 
-    recipes: Sequence[Recipe]
+    recipes: Sequence[PictureRecipe]
     check: Callable[[], None]
     done: asyncio.Future[None]
     ignores_limit: bool
@@ -69,7 +69,11 @@ class PictureQueue:
 
     @asynccontextmanager
     async def holding(
-        self, recipes: Sequence[Recipe], check: Callable[[], None], *, ignore_limit: bool = False
+        self,
+        recipes: Sequence[PictureRecipe],
+        check: Callable[[], None],
+        *,
+        ignore_limit: bool = False,
     ) -> AsyncIterator[list[Prepared]]:
         """Wait for the pictures, which count against the limit until the block ends.
 
@@ -120,7 +124,7 @@ class PictureQueue:
         own = sum(entry.size for entry in set(order.entries))
         return not self._sending or self._held_bytes - own < MOST_BYTES
 
-    def _take(self, recipe: Recipe, order: _Order) -> None:
+    def _take(self, recipe: PictureRecipe, order: _Order) -> None:
         entry = self._entries.get(recipe.key)
         if entry is None:
             entry = self._entries[recipe.key] = _Entry(recipe.key)

@@ -9,7 +9,14 @@ from snellen.core.tools import ToolCall
 from snellen.media.picture import Picture
 from snellen.models.hosted.access import Vendor
 from snellen.models.hosted.endings import finish_of
-from snellen.models.hosted.model import Json, Turn, as_json, count, may_call_tools, without_none
+from snellen.models.hosted.model import (
+    Json,
+    PreparedTurn,
+    as_json,
+    count,
+    may_call_tools,
+    without_none,
+)
 from snellen.models.hosted.openai import OpenAIModel, data_url, strict_schema, tool_choice
 
 _SET_HERE = {"input", "max_output_tokens", "background"}
@@ -46,10 +53,10 @@ class ResponsesModel(OpenAIModel):
             store=False,  # Unlike Chat Completions, this API keeps every request by default.
         )
 
-    def messages(self, turns: list[Turn]) -> Json:
+    def messages(self, turns: list[PreparedTurn]) -> Json:
         return {"input": [item for turn in turns for item in turn.verbatim or [self._item(turn)]]}
 
-    def _item(self, turn: Turn) -> Json:
+    def _item(self, turn: PreparedTurn) -> Json:
         content = self._input(turn.role, turn.parts)
         if turn.result is None:
             return {"role": turn.role, "content": content}

@@ -19,7 +19,14 @@ from snellen.parsing.prose.reply import (
 from snellen.parsing.prose.stance import CONCLUSION, CORRECTION
 from snellen.parsing.prose.statements import meant_statements
 from snellen.parsing.prose.working import breaks_off
-from snellen.parsing.short.numbers import Number, amount_at, numbers, quantity, value, with_commas
+from snellen.parsing.short.numbers import (
+    WrittenNumber,
+    amount_at,
+    numbers,
+    quantity,
+    value,
+    with_commas,
+)
 from snellen.parsing.short.question import WORD, Question, answering, stem
 
 _RESULT = regex(
@@ -95,18 +102,18 @@ def _read(reply: Prose, cut_off: bool, question: Question) -> Reading:
     return _implied(reply, question)
 
 
-def _first_line(text: str) -> Number | None:
+def _first_line(text: str) -> WrittenNumber | None:
     """The number that has the first line to itself."""
     start, _ = trim(text, (0, len(text)))
     line = (start, line_end(text, start))
     return next(numbers(text, line), None) if quantity(text[slice(*line)]) else None
 
 
-def _reading(number: Number, rule: str) -> Reading:
+def _reading(number: WrittenNumber, rule: str) -> Reading:
     return Reading(number.written, rule, number.span)
 
 
-def _candidates(text: str, span: Span) -> list[Number]:
+def _candidates(text: str, span: Span) -> list[WrittenNumber]:
     """Return numbers that are not denied or used as names."""
     found = []
     for number in numbers(text, span):
@@ -120,13 +127,13 @@ def _candidates(text: str, span: Span) -> list[Number]:
     return found
 
 
-def _is_pronoun(text: str, one: Number, before: str) -> bool:
+def _is_pronoun(text: str, one: WrittenNumber, before: str) -> bool:
     """As in "No one knows" and "it is one of the bars", but not "One of the bars is red"."""
     is_part = text.startswith(" of", one.span[1]) and before.lower().strip() not in ("", "only")
     return is_part or before == "No "
 
 
-def _own(reply: Prose, span: Span, question: Question) -> list[Number]:
+def _own(reply: Prose, span: Span, question: Question) -> list[WrittenNumber]:
     """Return a sentence's candidates without those that it only repeats from the question."""
     text = reply.text
     given = {value(number.plain) for number in numbers(question.text, (0, len(question.text)))}
@@ -144,7 +151,7 @@ def _own(reply: Prose, span: Span, question: Question) -> list[Number]:
     return [number for number in found if not number.spelled or number in counts] or found
 
 
-def _stands_out(reply: Prose, number: Number, span: Span, question: Question) -> bool:
+def _stands_out(reply: Prose, number: WrittenNumber, span: Span, question: Question) -> bool:
     """Whether a number that the question also has is given as the result all the same."""
     text = reply.text
     is_last = not WORD.search(text, number.span[1], span[1])
@@ -152,12 +159,12 @@ def _stands_out(reply: Prose, number: Number, span: Span, question: Question) ->
     return bool(is_result) or _is_bold(reply, number) or _is_counted(text, number, question)
 
 
-def _is_claimed(reply: Prose, number: Number, span: Span) -> bool:
+def _is_claimed(reply: Prose, number: WrittenNumber, span: Span) -> bool:
     before = reply.text[span[0] : number.span[0]]
     return not WORD.search(before) or bool(_RESULT.search(before) or _HAS.search(before))
 
 
-def _echoes(text: str, number: Number, span: Span, question: Question) -> bool:
+def _echoes(text: str, number: WrittenNumber, span: Span, question: Question) -> bool:
     """Whether a number has the same word before it as in the question, or is only spoken of."""
     before = WORD.findall(text[span[0] : number.span[0]])[-1:]
     phrase = r"\W+".join(map(re.escape, [*before, text[slice(*number.span)]]))
@@ -169,7 +176,7 @@ def _echoes(text: str, number: Number, span: Span, question: Question) -> bool:
     return bool(_UNCERTAIN.search(text, span[0], number.span[0])) and not is_result
 
 
-def _is_counted(text: str, number: Number, question: Question) -> bool:
+def _is_counted(text: str, number: WrittenNumber, question: Question) -> bool:
     """Whether the things that the question counts follow the number."""
     counted = _COUNTED.search(question.text)
     following = re.match(r" +(?:of the )?(\w+)", text[number.span[1] : number.span[1] + 40])
@@ -178,21 +185,21 @@ def _is_counted(text: str, number: Number, question: Question) -> bool:
     return stem(following[1]) in map(stem, counted[1].split())
 
 
-def _is_bracketed(text: str, number: Number, span: Span) -> bool:
+def _is_bracketed(text: str, number: WrittenNumber, span: Span) -> bool:
     return text.count("(", span[0], number.span[0]) > text.count(")", span[0], number.span[0])
 
 
-def _is_bold(reply: Prose, number: Number) -> bool:
+def _is_bold(reply: Prose, number: WrittenNumber) -> bool:
     line = reply.marked.rfind("\n", 0, number.span[0]) + 1
     return reply.marked.count("**", line, number.span[0]) % 2 == 1
 
 
-def _is_list(text: str, found: list[Number]) -> bool:
+def _is_list(text: str, found: list[WrittenNumber]) -> bool:
     pairs = ((a, b) for a, b in pairwise(found) if _share(a) != _share(b))
     return any(_LIST.fullmatch(text, a.span[1], b.span[0]) for a, b in pairs)
 
 
-def _share(number: Number) -> Decimal:
+def _share(number: WrittenNumber) -> Decimal:
     """The value with its percent sign applied: "0.2 or 20%" is one answer."""
     return value(number.plain) / (100 if number.plain.endswith("%") else 1)
 
@@ -290,7 +297,7 @@ def _zero(text: str, span: Span, question: Question, rule: str) -> Reading | Non
     return Reading("0", rule, (span[0] + start, span[0] + end))
 
 
-def _asserted(reply: Prose, span: Span, question: Question) -> Number | None:
+def _asserted(reply: Prose, span: Span, question: Question) -> WrittenNumber | None:
     """The number that one sentence gives as a result."""
     text = reply.text
     found = _own(reply, span, question)

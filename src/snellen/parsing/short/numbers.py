@@ -91,7 +91,7 @@ _SPACED = regex(r"(?<![0-9] )(?<![0-9.,])[1-9][0-9]{0,2}(?: [0-9]{3}){1,5}(?=[.}
 _MOST_DIGITS = 60
 
 
-class Number(Struct, frozen=True):
+class WrittenNumber(Struct, frozen=True):
     figure: str
     """Such as "-1200.5", "1/3" or "50%"."""
     span: Span
@@ -113,7 +113,7 @@ class Number(Struct, frozen=True):
 
 
 class Amount(Struct, frozen=True):
-    number: Number
+    number: WrittenNumber
     unit: str
     """What follows the number, as it is spelled."""
     currency: str
@@ -126,7 +126,7 @@ class Amount(Struct, frozen=True):
         return f"{sign}{self.currency}{gap}{size} {self.unit}".rstrip()
 
 
-def numbers(text: str, span: Span) -> Iterator[Number]:
+def numbers(text: str, span: Span) -> Iterator[WrittenNumber]:
     """The numbers that stand alone: not the parts of 2√3, x ≥ 6, g(0), 2D, 3:45 or 1.5.2."""
     for match in _NUMBER.finditer(text, *span):
         start, end = match.span()
@@ -137,7 +137,7 @@ def numbers(text: str, span: Span) -> Iterator[Number]:
         if figure and len(figure) <= _MOST_DIGITS:
             scale = match["scale"] or _SHORT_SCALES.get((match["short"] or "").lower().strip()[:1])
             spelled = bool(match["words"] or match["chinese"] or match["parts"] or match["times"])
-            yield Number(figure, (start, end), spelled, (scale or "").lower())
+            yield WrittenNumber(figure, (start, end), spelled, (scale or "").lower())
 
 
 def _is_a_part(text: str, span: Span, within: Span) -> bool:
@@ -154,7 +154,7 @@ def _is_a_part(text: str, span: Span, within: Span) -> bool:
     )
 
 
-def amount_at(reply: Prose, number: Number) -> tuple[Amount, int]:
+def amount_at(reply: Prose, number: WrittenNumber) -> tuple[Amount, int]:
     """Return the number with its unit and currency, and where they end."""
     start, end = number.span
     digit = re.search(r"[\w.]|\\[a-z]", reply.text[start:end])
@@ -167,7 +167,7 @@ def amount_at(reply: Prose, number: Number) -> tuple[Amount, int]:
     elif not (currency or unit) and re.match(r" ?\$", reply.marked[end : end + 2]):
         unit = "" if reply.marked.count("$", 0, end) % 2 else "$"
     if currency and unit == "m":
-        number, unit = Number(number.figure, number.span, number.spelled, "million"), ""
+        number, unit = WrittenNumber(number.figure, number.span, number.spelled, "million"), ""
     return Amount(number, unit, currency), stop
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from snellen.core.blocks import Bars, Chart, Grid, Plot, Point
+from snellen.core.blocks import Bars, Chart, ChartPoint, Grid, Plot
 from snellen.core.wording import number, percent
 from snellen.web.report.drawing import INK, MUTED, PAPER, SERIES, blank, colour, marker
 from snellen.web.report.names import clipped
@@ -194,7 +194,7 @@ def _with_rows(axes: Axes, rows: Sequence[str], axis: str) -> Axes:
     return axes
 
 
-def _in_lanes(chart: Bars, rows: slice, lanes: int) -> Iterator[tuple[str, float, Point]]:
+def _in_lanes(chart: Bars, rows: slice, lanes: int) -> Iterator[tuple[str, float, ChartPoint]]:
     """Yield each point with its series and its height. Within a row, each series has a lane."""
     for lane, (name, points) in enumerate(chart.series.items()):
         shift = (lane % lanes - (lanes - 1) / 2) * 0.74 / lanes

@@ -1,6 +1,6 @@
 """Two pictures that differ in one detail."""
 
-from snellen.benchmarks.builtin.eyechart.families.table import Table
+from snellen.benchmarks.builtin.eyechart.families.table import DrawnTable
 from snellen.benchmarks.builtin.eyechart.park import Crowd
 from snellen.benchmarks.builtin.eyechart.puzzle import Family, Puzzle, as_options
 from snellen.benchmarks.builtin.eyechart.seeded import SeededRandom
@@ -18,7 +18,7 @@ def _tables(rng: SeededRandom, right: int) -> Puzzle:
     order, column, row = rng.shuffled(labels), rng.between(1, 3), rows[labels[right]]
     changed = rows | {labels[right]: (*row[:column], new, *row[column + 1 :])}
     before, after = (
-        Table(
+        DrawnTable(
             f"Results by {topic.noun}",
             ((topic.noun.title(), *headings), *map(by.__getitem__, order)),
         )

@@ -18,7 +18,7 @@ _QUESTIONS = {
 }
 
 
-class Table(Struct, frozen=True):
+class DrawnTable(Struct, frozen=True):
     title: str
     rows: tuple[tuple[str, ...], ...]
     """The first holds the headings."""
@@ -62,7 +62,9 @@ def _make_puzzle(task: str, rng: SeededRandom, right: int) -> Puzzle:
     question = _QUESTIONS[task].format(
         noun=topic.noun, subject=series.subject, column=headings[asked]
     )
-    return Puzzle(question, series.options, Table(title, ((topic.noun.title(), *headings), *body)))
+    return Puzzle(
+        question, series.options, DrawnTable(title, ((topic.noun.title(), *headings), *body))
+    )
 
 
 FAMILY = Family("table", tuple(_QUESTIONS), _make_puzzle)
