@@ -43,7 +43,7 @@ def test_its_calls_and_tool_steps_are_reused_and_its_corrections_apply(stored):
 
 
 def test_a_name_a_manifest_and_a_hash_are_found_again(stored):
-    run = stored("show", "tuned@receipts").run
+    run = stored("show", "tuned@receipts@5").run
     assert (run["id"], run["tags"]) == (NAMES["named"][0], {"step": "5"})
     (manifest,) = read_manifests(Path("store"))
     assert [id_ for id_, _ in manifest.roles] == NAMES["named"]
