@@ -16,6 +16,7 @@ from snellen.core.call import Call, FailedTry, Reply, Request, Usage
 from snellen.core.errors import CallFailed, InputError, ModelStopped
 from snellen.core.model import Model, Priced
 from snellen.core.options import Execution
+from snellen.core.sharing import one_copy
 from snellen.store.calls import CallLog
 from snellen.store.lines import StoreError
 
@@ -178,6 +179,7 @@ class Caller:
             raise ModelStopped(str(error)) from None
         if changes := tuple(note for image in request.images for note in image.notes):
             reply = replace(reply, notes=changes + reply.notes)
+        reply = replace(reply, sent=one_copy(reply.sent), served_by=one_copy(reply.served_by))
         cost = self._price(_billed(reply))
         return Call(key=key, at=time.time(), reply=reply, seconds=round(seconds, 3), cost=cost)
 

@@ -12,6 +12,7 @@ from snellen.core.item import LETTERS, Case
 from snellen.core.protocol import Protocol
 from snellen.core.registry import Name
 from snellen.core.result import Attempt, Reading, Result, Status, Verdict
+from snellen.core.sharing import one_copy
 from snellen.parsing.asked import Asked
 from snellen.parsing.registry import find_parser
 from snellen.parsing.short.doubt import is_doubtful
@@ -41,9 +42,9 @@ class Assessor:
             return Attempt(key=key, status="pending")
         if call.reply is None:
             return Attempt(key=key, status="failed", call=call)
-        reading = reading or self._read(case, call.reply)
+        reading = one_copy(reading or self._read(case, call.reply))
         status = _status(case, call.reply, reading)
-        scores = self.scores(reading.answer, case)
+        scores = one_copy(self.scores(reading.answer, case))
         attempt = Attempt(key=key, status=status, call=call, reading=reading, scores=scores)
         protocol, kind = self._protocol, kind_of(case)
         if case.gold and not self._own_scorer:
