@@ -147,3 +147,15 @@ def test_one_disputed_part_of_an_answer_makes_a_suspect(
     (suspect,) = found.suspects
     assert (suspect.id, suspect.for_suggested) == (runs[0].results[7].case.item.id, 3)
     assert [each.agreement for each in found.models] == [87.5] * 3
+    assert len(found.health.all_right) == 7
+
+
+def test_guessing_among_classes_is_allowed_for(tmp_path):
+    golds = ["cat", "dog"] * 4
+    runs = [
+        run_kind(tmp_path, golds, ["cat"] * 8, kind="class", id=name, blind=name == "blind")
+        for name in ("a", "b", "blind")
+    ]
+    found = snellen.review(runs)
+    assert (len(found.health.blind.right), found.health.blind.by_chance) == (4, 4)
+    assert {each.suggested for each in found.suspects} == {"cat"}

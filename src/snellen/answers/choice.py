@@ -1,6 +1,6 @@
 """Multiple choice. The gold answers are the letters of the right options."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from snellen.answers.kind import AnswerCell
 from snellen.answers.short import ShortAnswer
@@ -29,6 +29,9 @@ class Choice(ShortAnswer):
 
     def warnings(self, case: Case) -> Iterable[str]:
         return ()
+
+    def fixed_answers(self, case: Case) -> Sequence[str]:
+        return tuple(LETTERS[: len(case.item.options)])
 
     def example_reply(self, case: Case, protocol: Protocol) -> str:
         prompt, position = protocol.prompt, LETTERS.index(case.gold[0])

@@ -140,6 +140,10 @@ class Kind:
         """Return named scores. `score`, from 0 to 1, says whether the answer is right."""
         return {"score": float(answer in case.gold)}
 
+    def fixed_answers(self, case: Case) -> Sequence[str]:
+        """Return all the answers that the item allows, or nothing for an open question."""
+        return ()
+
     def same_answer(self, a: str, b: str, case: Case) -> bool:
         """Return whether two answers mean the same, so that their votes are counted together."""
         return a == b

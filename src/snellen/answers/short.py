@@ -79,6 +79,9 @@ class YesNo(ShortAnswer):
     def recognises(self, cell: AnswerCell) -> bool:
         return guess_kind(cell.texts) == "yes_no"
 
+    def fixed_answers(self, case: Case) -> Sequence[str]:
+        return "yes", "no"
+
     def read_gold(self, cell: AnswerCell) -> tuple[str, ...]:
         return tuple(canonical_yes_no(text) or text for text in super().read_gold(cell))
 

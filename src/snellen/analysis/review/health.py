@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from snellen.analysis.pairs import ALPHA, Matched
 from snellen.analysis.review.votes import fixed_answers, is_right
+from snellen.answers.registry import kind_of
 from snellen.core.item import Case
 from snellen.core.result import Result
 from snellen.results.run import Run
@@ -159,12 +160,12 @@ def _inverted(ids: Sequence[str], right: np.ndarray) -> list[Inverted] | None:
 
 def _blind(cases: Mapping[str, Case], runs: Sequence[Mapping[str, Result]]) -> BlindItems:
     marks = _marks(cases, runs)
-    closed = (case for key in marks if fixed_answers(case := cases[key]))
+    allowed = [(cases[key], kind_of(cases[key]).fixed_answers(cases[key])) for key in marks]
     return BlindItems(
         len(runs),
         [cases[key].item.id for key, each in marks.items() if all(each)],
         len(marks),
-        sum(len(case.gold) / len(fixed_answers(case)) for case in closed),
+        sum(len(case.gold) / len(fixed) for case, fixed in allowed if fixed),
     )
 
 

@@ -24,15 +24,14 @@ Shares = dict[str, float]
 
 def is_right(result: Result | None) -> bool | None:
     """None if the item is missing or has no score."""
-    score = result.score() if result else None
+    score = result.score(_deciding(result.shown, result.case)) if result else None
     return None if score is None else score >= 0.5
 
 
 def fixed_answers(case: Case) -> Sequence[str]:
-    """Return all the answers that the item allows, or nothing for an open question."""
-    if case.kind == "choice":
-        return LETTERS[: len(case.item.options)]
-    return ("yes", "no") if case.kind == "yes_no" else ()
+    """Return the answers that the item allows. With very many, it counts as an open question."""
+    fixed = kind_of(case).fixed_answers(case)
+    return fixed if len(fixed) <= len(LETTERS) else ()
 
 
 def collect_votes(
@@ -106,16 +105,15 @@ def _shares(attempt: Attempt, case: Case) -> Shares:
             key = GOLD if name in case.gold else name
             odds[key] = odds.get(key, 0) + math.exp(logprob - ranked[answer])
         return {name: each / sum(odds.values()) for name, each in odds.items()}
-    if _agrees(attempt, case) or answer in case.gold:
+    if attempt.scores.get(_deciding(attempt, case), 0) >= 0.5 or answer in case.gold:
         return {GOLD: 1}
     fixed = fixed_answers(case)
     return {answer: 1} if not fixed or answer in fixed else {}
 
 
-def _agrees(attempt: Attempt, case: Case) -> bool:
-    """Where an answer has parts, one part that differs may be the key's mistake."""
-    has_parts = "exact" in attempt.scores and not kind_of(case).short
-    return attempt.scores.get("exact" if has_parts else "score", 0) >= 0.5
+def _deciding(attempt: Attempt, case: Case) -> str:
+    """Return the score that says "right". In an answer with parts, any part may be the error."""
+    return "exact" if "exact" in attempt.scores and not kind_of(case).short else "score"
 
 
 def _are_same(a: str, b: str, case: Case) -> bool:

@@ -84,6 +84,9 @@ class Classes(Kind):
         cut_off = reply.finish == "length"
         return visible(reply).untagged().read_by(lambda text: read_label(text, labels, cut_off))
 
+    def fixed_answers(self, case: Case) -> Sequence[str]:
+        return case.item.classes
+
     def metrics(self, cases: Sequence[Case]) -> tuple[Metric, ...]:
         return Metric(), Metric(name="macro_f1", aggregator="macro-f1")
 

@@ -11,7 +11,7 @@ from snellen.answers.math.latex import is_formula
 from snellen.answers.math.reading import read_formula
 from snellen.core.call import Reply
 from snellen.core.errors import InputError
-from snellen.core.item import Case
+from snellen.core.item import LETTERS, Case
 from snellen.core.protocol import Protocol
 from snellen.core.result import Attempt, Reading, Result
 from snellen.core.wording import count
@@ -55,6 +55,9 @@ class MathKind(Kind):
                 )
             )
         return formula_in(reply, case)
+
+    def fixed_answers(self, case: Case) -> Sequence[str]:
+        return tuple(LETTERS[: len(case.item.options)])
 
     def scores(self, answer: str | None, case: Case) -> dict[str, float]:
         if answer is None or case.item.options:
