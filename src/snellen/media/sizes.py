@@ -10,7 +10,7 @@ import PIL.Image
 from snellen.core.convention import Size
 from snellen.core.image import Image
 from snellen.media.opening import open_header
-from snellen.media.picture import decode, encode_png, prepare
+from snellen.media.picture import NO_LIMITS, decode, encode_png, unchanged
 
 _ORIENTATION_TAG = 0x0112
 _ON_ITS_SIDE = (5, 6, 7, 8)
@@ -19,13 +19,14 @@ _RESIZED = re.compile(r"image resized: (\d+)x(\d+) to (\d+)x(\d+)")
 
 def upright_size(image: Image) -> Size:
     """Return the size after rotation, without decoding a JPEG. Raises `BadImage`."""
-    with suppress(Exception):  # `prepare` knows what to say of a damaged file.
+    with suppress(Exception):  # `decode` knows what to say of a damaged file.
         opened = open_header(image.read())
-        if opened.format == "JPEG":
+        if opened.format in ("JPEG", "MPO"):
             turned = opened.getexif().get(_ORIENTATION_TAG) in _ON_ITS_SIDE
             return (opened.height, opened.width) if turned else opened.size
-    picture = prepare(image)
-    return picture.width, picture.height
+    if picture := unchanged(image, NO_LIMITS):
+        return picture.width, picture.height
+    return decode(image)[0].size
 
 
 def resized(image: Image, rule: Callable[[Size], Size]) -> tuple[bytes, tuple[str, ...]]:

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from snellen.calls.callers import Callers
@@ -14,7 +15,8 @@ from snellen.core.image import Image
 from snellen.core.model import Model, ModelSpec
 from snellen.core.protocol import Protocol
 from snellen.core.result import Attempt
-from snellen.media.picture import decode, encode_png, prepare
+from snellen.media.picture import Picture, decode, encode_png, prepare
+from snellen.models.hosted.preparing import Prepared, Recipe, shared_queue
 from snellen.planning.plan import Plan
 from snellen.running.job import Job
 from snellen.running.stages import Stage, run_stages
@@ -33,12 +35,25 @@ class Editor:
         self._api, self._store = ImageEdits(spec), store
         self.card, self.pace = self._api.card, self._api.pace
         self.name = f"{self.card.label} ({self.card.id})"
+        self._pictures: dict[int, Picture] = {}
+        """By the `id` of each request that is being sent."""
+
+    @asynccontextmanager
+    async def prepared(self, request: Request, check: Callable[[], None]) -> AsyncIterator[None]:
+        (image,), limits = request.images, self._api.limits
+        recipe = Recipe((image.digest, limits), lambda: Prepared(prepare(image, limits)))
+        async with shared_queue().holding([recipe], check) as (ready,):
+            self._pictures[id(request)] = ready.picture
+            try:
+                yield
+            finally:
+                del self._pictures[id(request)]
 
     async def answer(self, request: Request) -> Reply:
         image, instruction = request.messages[0].content
         assert isinstance(image, Image)
         assert isinstance(instruction, str)
-        picture = await asyncio.to_thread(prepare, image, self._api.limits)
+        picture = self._pictures[id(request)]
         data, usage = await self._api.edit(picture, instruction)
         recipe = _recipe(self.name, instruction, image)
         notes = await asyncio.to_thread(self._keep, recipe, data, image)
