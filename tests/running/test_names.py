@@ -31,6 +31,12 @@ def test_a_name_and_tags_change_no_id_and_outlast_a_command_without_them(cli):
     assert plain["model"] in cli("show", "v2@quiz", "--methods").out
 
 
+def test_a_model_with_a_box_convention_gets_its_name_and_keeps_it(cli):
+    model = f"{GOOD},box=xyxy-1000"
+    assert cli("run", "quiz.jsonl", "-m", model, "--name", "v2", "--json").run["model"] == "v2"
+    assert cli("run", "other.jsonl", "-m", model, "--json").run["model"] == "v2"
+
+
 def test_a_name_stands_for_the_model_that_got_it_last(cli):
     cli("run", "quiz.jsonl", "-m", POOR, "--name", "new")
     cli("run", "quiz.jsonl", "-m", GOOD, "--name", "new")

@@ -76,7 +76,8 @@ class Job:
         self.earlier = read_head(callers.execution.store, self.id)
         """This run as the last command left it."""
         self._readings = EarlierReadings(callers.execution.store, self._head, self.earlier)
-        naming = callers.namings.get(model.card.id) or Naming.now(None, callers.execution.tag)
+        unnamed = Naming.now(None, callers.execution.tag)
+        naming = callers.namings.get(self.model.card.id, unnamed)
         self._head = naming.onto(self._head, self.earlier)
         self.tally = Tally(
             self.unfinished_fresh_since or (callers.began if callers.execution.fresh else None)

@@ -12,6 +12,7 @@ from snellen.core.naming import STEP, Naming, parse_tags
 from snellen.core.options import Execution
 from snellen.running.checkpoints import FoundCheckpoint, find_checkpoints
 from snellen.running.config import Config, read_config
+from snellen.running.framing import undeclared
 from snellen.running.models import ModelWithId, to_model, to_spec
 from snellen.store.runs import list_heads
 
@@ -37,7 +38,8 @@ def open_models(given: Sequence[Any], callers: Callers) -> list[Model]:
     opened = [pair for each in given for pair in _opened(each, execution, config)]
     heads = [] if all(n.names for _, n in opened) else list_heads(execution.store, lambda _: None)
     for model, naming in opened:
-        earlier = [pair for h in heads if h.model.id == model.card.id for pair in h.names.items()]
+        stored_id = undeclared(model)[0].card.id
+        earlier = [pair for h in heads if h.model.id == stored_id for pair in h.names.items()]
         if earlier and not naming.names:
             naming = replace(naming, names=dict([max(earlier, key=lambda pair: pair[1])]))
         callers.namings[model.card.id] = naming
