@@ -152,6 +152,10 @@ class Kind:
         """Return the attempt with any changes that the protocol asks for, such as a tolerance."""
         return attempt
 
+    def takes_tolerance(self, case: Case) -> bool:
+        """Return whether `after_scoring` could apply the protocol's tolerances to this case."""
+        return False
+
     def dependencies(self, cases: Sequence[Case], protocol: Protocol) -> tuple[str, ...]:
         """Return `name@version` of each optional library that decides these cases' scores."""
         return ()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from snellen.answers.kind import AnswerCell, Kind
+from snellen.answers.math.latex import is_latex
 from snellen.answers.math.short_answers import as_formula, checker_for
 from snellen.answers.tolerance import has_tolerance, within_tolerance
 from snellen.core.item import Case
@@ -36,6 +37,9 @@ class OpenAnswer(ShortAnswer):
 
     def same_answer(self, a: str, b: str, case: Case) -> bool:
         return a == b or (matches(a, b, self.name) and matches(b, a, self.name))
+
+    def takes_tolerance(self, case: Case) -> bool:
+        return any(quantity(gold) or is_latex(gold) for gold in case.gold)
 
     def after_scoring(self, attempt: Attempt, case: Case, protocol: Protocol) -> Attempt:
         if attempt.scores.get("score") == 1:

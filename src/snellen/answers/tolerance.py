@@ -1,10 +1,7 @@
 """The protocol's tolerances, within which a number counts as right."""
 
-from collections.abc import Iterable
 from decimal import Decimal
 
-from snellen.answers.math.latex import is_latex
-from snellen.core.item import Case
 from snellen.core.protocol import Protocol
 from snellen.parsing.short.matching import matches
 from snellen.parsing.short.numbers import quantity, value
@@ -12,16 +9,6 @@ from snellen.parsing.short.numbers import quantity, value
 
 def has_tolerance(protocol: Protocol) -> bool:
     return bool(protocol.absolute_tolerance or protocol.relative_tolerance)
-
-
-def takes_tolerance(cases: Iterable[Case]) -> bool:
-    """Whether any of the cases has a gold answer that may have a value."""
-    return any(
-        case.kind == "math" or quantity(gold) or is_latex(gold)
-        for case in cases
-        if case.kind in ("number", "text", "math")
-        for gold in case.gold
-    )
 
 
 def is_close(given: Decimal, wanted: Decimal, protocol: Protocol) -> bool:

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from snellen.answers.registry import kind_named
-from snellen.answers.tolerance import has_tolerance, takes_tolerance
+from snellen.answers.registry import kind_named, kind_of
+from snellen.answers.tolerance import has_tolerance
 from snellen.asking.render import slots_of
 from snellen.core.item import Case
 from snellen.core.model import Model, Priced
@@ -116,7 +116,7 @@ def unused_tolerances(cases: Sequence[Case], protocol: Protocol) -> Unused:
         return
     if Name.parse(protocol.scorer).function:
         yield from ((name, "your scorer decides what is right") for name in TOLERANCES)
-    elif not takes_tolerance(cases):
+    elif not any(kind_of(case).takes_tolerance(case) for case in cases):
         yield from ((name, "no answer is a number") for name in TOLERANCES)
 
 

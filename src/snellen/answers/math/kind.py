@@ -71,6 +71,9 @@ class MathKind(Kind):
             return attempt
         return replace(attempt, scores=formula_scores(answer, case.gold, protocol))
 
+    def takes_tolerance(self, case: Case) -> bool:
+        return bool(case.gold)
+
     def display(self, answer: str, case: Case, scores: dict[str, float]) -> Display:
         note = " (took too long to compare)" if scores.get(TIMED_OUT) else ""
         return Display(answer.strip("$") + note)

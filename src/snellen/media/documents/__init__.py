@@ -12,7 +12,7 @@ from snellen.core.pages import chosen_pages
 from snellen.core.protocol import Protocol
 from snellen.core.wording import count
 from snellen.media.documents.pdf import Pdf
-from snellen.media.documents.scan import Scan
+from snellen.media.documents.scan import TiffScan
 from snellen.media.picture import encode_png
 from snellen.media.registry import MediumType
 
@@ -32,7 +32,7 @@ class DocumentReader:
     def __init__(self) -> None:
         # PDFium crashes if two threads call it at once, even for different files.
         self._lock = threading.Lock()
-        self._last: tuple[str, Pdf | Scan] | None = None
+        self._last: tuple[str, Pdf | TiffScan] | None = None
         self._layouts: dict[tuple[str, str, int], tuple[list[int], int]] = {}
         self._pages: OrderedDict[str, Page] = OrderedDict()
         self._cached_bytes = 0
@@ -60,7 +60,7 @@ class DocumentReader:
                 self._cached_bytes -= len(self._pages.popitem(last=False)[1][0])
             return page
 
-    def _open(self, document: Medium) -> Pdf | Scan:
+    def _open(self, document: Medium) -> Pdf | TiffScan:
         if self._last and self._last[0] != document.digest:
             self._last[1].close()  # Here, under the lock, and not by the garbage collector.
             self._last = None
@@ -68,11 +68,11 @@ class DocumentReader:
             data = document.read()
             if len(data) > MAX_BYTES:
                 raise ValueError(f"the file is over the limit of {MAX_BYTES >> 20} MiB")
-            self._last = document.digest, Pdf(data) if Pdf.opens(data) else Scan(data)
+            self._last = document.digest, Pdf(data) if Pdf.opens(data) else TiffScan(data)
         return self._last[1]
 
 
-def _pages_to_send(opened: Pdf | Scan, protocol: Protocol) -> list[int]:
+def _pages_to_send(opened: Pdf | TiffScan, protocol: Protocol) -> list[int]:
     numbers = chosen_pages(protocol.pages, len(opened))
     if not numbers:
         choice = f", and --pages asks for {protocol.pages}" if protocol.pages else ""

@@ -17,7 +17,7 @@ _LEAST_DPI = 10
 _MAX_FRAMES = 10_000
 
 
-class Scan:
+class TiffScan:
     def __init__(self, data: bytes) -> None:
         try:
             self._file = open_header(data)
