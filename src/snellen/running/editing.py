@@ -16,7 +16,7 @@ from snellen.core.model import Model, ModelSpec
 from snellen.core.protocol import Protocol
 from snellen.core.result import Attempt
 from snellen.media.picture import Picture, decode, encode_png, prepare
-from snellen.models.hosted.preparing import Prepared, Recipe, shared_queue
+from snellen.models.hosted.preparing import PictureRecipe, Prepared, shared_queue
 from snellen.planning.plan import Plan
 from snellen.running.job import Job
 from snellen.running.stages import Stage, run_stages
@@ -41,7 +41,7 @@ class Editor:
     @asynccontextmanager
     async def prepared(self, request: Request, check: Callable[[], None]) -> AsyncIterator[None]:
         (image,), limits = request.images, self._api.limits
-        recipe = Recipe((image.digest, limits), lambda: Prepared(prepare(image, limits)))
+        recipe = PictureRecipe((image.digest, limits), lambda: Prepared(prepare(image, limits)))
         async with shared_queue().holding([recipe], check) as (ready,):
             self._pictures[id(request)] = ready.picture
             try:
