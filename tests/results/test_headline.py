@@ -177,11 +177,12 @@ def test_repeats_give_pass_at_k_and_the_majority():
 @pytest.mark.parametrize(
     ("kind", "gold", "replies"),
     [
+        ("math", "0.5", [r"\boxed{\frac{1}{2}}", r"\boxed{0.5}", r"\boxed{2}"]),
         ("set", ["a", "b"], ["a, b", "b, a", "c"]),
         ("fields", {"a": "x", "b": "1"}, ['{"a": "x", "b": 1}', '{"b": 1, "a": "X"}', '{"a": 2}']),
     ],
 )
-def test_the_order_of_an_answers_parts_does_not_split_its_votes(kind, gold, replies):
+def test_the_spelling_of_an_answer_does_not_split_its_votes(kind, gold, replies):
     said = iter(replies)
     rows = [{"question": "Which?", "answer": gold}]
     run = snellen.run(rows, lambda *_: next(said), id="1", kind=kind, repeats=3, temperature=1)

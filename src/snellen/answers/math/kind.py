@@ -16,7 +16,7 @@ from snellen.core.protocol import Protocol
 from snellen.core.result import Attempt, Reading, Result
 from snellen.core.wording import count
 from snellen.parsing import shared
-from snellen.parsing.short.matching import guess_kind
+from snellen.parsing.short.matching import guess_kind, matches
 from snellen.parsing.thinking import visible
 
 
@@ -63,6 +63,11 @@ class MathKind(Kind):
         if answer is None or case.item.options:
             return super().scores(answer, case)
         return formula_scores(answer, case.gold, Protocol())
+
+    def same_answer(self, a: str, b: str, case: Case) -> bool:
+        """Go by spelling and plain values: a stored run must open without the checker."""
+        same_bars = a.count("|") == b.count("|")  # The rule for text takes |x| for x.
+        return a == b or (same_bars and matches(a, b, "text") and matches(b, a, "text"))
 
     def after_scoring(self, attempt: Attempt, case: Case, protocol: Protocol) -> Attempt:
         """Apply the protocol's tolerances."""
