@@ -109,7 +109,9 @@ def transformers_serve(folder):
         url = f"http://127.0.0.1:{port}/v1/chat/completions"
         post = Request(url, data, {"Content-Type": "application/json"})
         with build_opener(ProxyHandler({})).open(post) as reply:
-            return json.load(reply)["choices"][0]["message"]["content"].strip()
+            text = json.load(reply)["choices"][0]["message"]["content"]
+        # The server echoes a prompt that lacks the markers of Qwen's own template.
+        return text.rpartition("assistant:")[2].strip()
 
     def clock():
         return sum(sum(each.cpu_times()[:2]) for each in (server, *server.children(recursive=True)))
