@@ -125,7 +125,7 @@ class _Group:
         return _PreallocatedLayer(keys, values, self._width)
 
 
-class _PreallocatedLayer(DynamicLayer):  # type: ignore[no-untyped-call]
+class _PreallocatedLayer(DynamicLayer):  # type: ignore[misc]
     """Writes new tokens in place. `DynamicLayer` copies the whole cache at every step."""
 
     def __init__(self, keys: Any, values: Any, length: int) -> None:
