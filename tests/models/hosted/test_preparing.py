@@ -155,3 +155,10 @@ def test_large_pictures_arrive_byte_for_byte(provider):
     body = json.dumps(server.requests[0])
     places = [body.index(b64encode(each.read()).decode()) for each in pictures]
     assert places == sorted(places)
+
+
+def test_one_requests_pictures_are_prepared_side_by_side():
+    make, both = Maker(), threading.Barrier(2, timeout=60)
+    with OpenAIServer() as server:
+        request = asking(make("first"), make("a", both.wait), make("b", both.wait))
+        assert answer(hosted("openai", server.url), request).text == "A"
