@@ -36,6 +36,7 @@ QUESTIONS = [
     (Asked(kind="yes_no"), "Yes, maybe.", "No"),
     (Asked(kind="number"), "The answer is 7.", "12"),
     (Asked(kind="text"), "It could be SALE.", "SAFE"),
+    (Asked(kind="text"), '{"short answer": "SALE"}', '{"short answer": "SAFE"}'),
 ]
 
 
@@ -46,12 +47,13 @@ def test_every_parser_reads_a_wrapped_reply_as_it_reads_the_bare_one(name):
     for asked, thought, answer in QUESTIONS:
         bare = read(Reply(text=answer), asked).answer
         found.append(bare)
+        marked = "SAFE" if "SAFE" in answer else answer
         assert read(Reply(text=f"\n\n{answer}", reasoning=thought), asked).answer == bare
         for form in FORMS + ([] if name == "whole" else TAGGED):
             text = form.format(thought=thought, answer=answer)
             reading = read(Reply(text=text), asked)
             assert reading.answer == bare, text
-            assert reading.span is None or answer in text[slice(*reading.span)]
+            assert reading.span is None or marked in text[slice(*reading.span)]
     assert any(found)
 
 
