@@ -94,7 +94,7 @@ def api_page():
         if inspect.isclass(value):
             sections.append(f"## {name} (class)")
         else:
-            sections += [f"## {name}", f"```py\n{call_of(value)}\n```"]
+            sections += [f"## {name}", f"```text\n{call_of(value)}\n```"]
         details = _EXAMPLE.sub(r"```pycon\n\g<0>\n```", details)
         sections += filter(None, [summary, details])
     head = ["# Python API", NOTICE, API_INTRO, table(["Name", "Does"], overview)]
