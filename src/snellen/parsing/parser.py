@@ -16,6 +16,8 @@ class Parser(Struct, frozen=True):
     """Goes up whenever the parser could read some reply differently."""
     ranks: bool = False
     """Reads likelihoods, not text."""
+    peer_with_judge: str = ""
+    """The tool whose rules these are, if it asks a judge about replies that they can't read."""
 
 
 def text_parser(

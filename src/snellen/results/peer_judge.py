@@ -4,21 +4,16 @@ from collections.abc import Iterator
 
 from snellen.core.registry import Name
 from snellen.core.wording import count
+from snellen.parsing.registry import PARSERS
 from snellen.results.run import Run
 
-_PEERS = {
-    "blink": "BLINK",
-    "vlmevalkit": "VLMEvalKit",
-    "vlmevalkit-2024": "VLMEvalKit",
-    "lmms-eval-mmbench": "lmms-eval",
-}
-"""The parsers whose tools fall back on a judge."""
 _LEAST_SHARE = 0.01
 
 
 def peer_judge_lines(run: Run) -> Iterator[str]:
     """Yield a warning with the commands that read those replies, if they are 1% or more."""
-    peer = _PEERS.get(Name.parse(run.protocol.parser).base)
+    parser = PARSERS.get(Name.parse(run.protocol.parser).base)
+    peer = parser and parser.peer_with_judge
     if not peer or run.protocol.judge:
         return
     left = [
