@@ -8,7 +8,7 @@ SMOLVLM := hf:HuggingFaceTB/SmolVLM-256M-Instruct,do_image_splitting=false
 
 setup: $(READY)
 
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 
 $(READY_TO_RUN): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -17,13 +17,14 @@ $(READY_TO_RUN): pyproject.toml constraints.txt
 
 $(READY): $(READY_TO_RUN)
 	$(INSTALL) --editable ".[local,dev]"
-	$(BIN)/python -m compileall -q src
+	@# The tests start many commands. Some libraries ship files that aren't meant to compile.
+	$(BIN)/python -m compileall -qq -j 0 src .venv/lib || true
 	touch $@
 
 # Bar charts with large text: a family and sizes that this small model can see.
 demo: $(READY_TO_RUN)
 	$(BIN)/snellen audit eyechart -m $(SMOLVLM) --where family=bar --where size=18,13 \
-		--method rank --limit 20 --max-tokens 16 --store snellen-runs/demo
+		--method rank --limit 12 --max-tokens 16 --store snellen-runs/demo
 	$(BIN)/snellen report --store snellen-runs/demo -o snellen-runs/demo.html
 
 test: $(READY)
