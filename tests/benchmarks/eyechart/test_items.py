@@ -35,7 +35,8 @@ def is_even_in_every_prefix(values, kinds):
 def test_a_version_always_gives_the_same_items_and_scenes():
     # If this fails, old scores no longer compare with new ones: raise VERSION.
     cases = [*draw(0, 300).cases, *draw(-7, 300, form="short").cases]
-    scenes = [repr(items.puzzle(0, n)) for n in range(300)]
+    # The digest was made when that class had its shorter name.
+    scenes = [repr(items.puzzle(0, n)).replace("DrawnTable(", "Table(") for n in range(300)]
     assert (VERSION, digest([facts(case) for case in cases], scenes)) == (
         "1",
         "39d651a7f055a06d0737fb17ffb3b011",

@@ -17,6 +17,18 @@ def questions(count):
     return [asking(f"Question {number}?", max_tokens=2) for number in range(count)]
 
 
+def answers_once_loaded(model, requests):
+    """Requests that wait for the model to load can be overtaken, so one is asked ahead."""
+
+    async def ask():
+        await model.answer(asking("Ready?", max_tokens=1))
+        found = await asyncio.gather(*map(model.answer, requests), return_exceptions=True)
+        await model.close()
+        return found
+
+    return asyncio.run(ask())
+
+
 def test_a_batch_that_runs_out_of_memory_is_split_and_stays_small():
     network, tokenizer = tiny.build(tiny.llama)
     expected = answers(from_loaded(network, tokenizer), questions(24))
@@ -29,7 +41,7 @@ def test_a_batch_that_runs_out_of_memory_is_split_and_stays_small():
 
     network.get_input_embeddings().register_forward_pre_hook(allocate)
     model = from_loaded(network, tokenizer, options={"batch_size": 8})
-    assert answers(model, questions(24)) == expected
+    assert answers_once_loaded(model, questions(24)) == expected
     assert [size for size in sizes if size > 2] == [8, 4]
 
 
@@ -44,7 +56,7 @@ def test_a_request_that_the_network_fails_on_fails_alone_and_batches_stay_large(
 
     network.get_input_embeddings().register_forward_pre_hook(refuse)
     model = from_loaded(network, tokenizer, options={"batch_size": 4})
-    failure, *replies = answers(model, [asking("long " * 20), *questions(7)])
+    failure, *replies = answers_once_loaded(model, [asking("long " * 20), *questions(7)])
     assert isinstance(failure, CallFailed)
     assert "too wide" in str(failure)
     assert all(reply.usage.output_tokens for reply in replies)
