@@ -139,9 +139,10 @@ def _about_spread(subject: str, factor: str, found: Spread) -> str:
             f"{subject} scores from {low} ({found.lowest}) to {high} ({found.highest}) under "
             f"{over}, so the {factor} matters (p {p_value(found.p_value)})."
         )
+    near_miss = ", not significant among several tests" if found.p_value < ALPHA else ""
     return (
         f"{subject} scores from {low} to {high} under {over}, a spread that luck could give "
-        f"(p {p_value(found.p_value)})."
+        f"(p {p_value(found.p_value)}{near_miss})."
     )
 
 
